@@ -1,0 +1,76 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, gocritic, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    depguard:
+      rules:
+        data:
+          files: ["**/internal/transcript/*.go", "**/internal/redact/*.go", "**/internal/tokens/*.go", "!$test"]
+          deny:
+            - pkg: github.com/unelide/unelide
+              desc: these packages are the bottom layer
+        plan:
+          list-mode: strict
+          files: ["**/internal/plan/**", "!$test"]
+          allow:
+            - cmp
+            - errors
+            - fmt
+            - iter
+            - maps
+            - math
+            - path$
+            - regexp
+            - slices
+            - strconv
+            - strings
+            - unicode
+            - github.com/tidwall/gjson
+            - github.com/unelide/unelide/internal/client
+            - github.com/unelide/unelide/internal/plan
+            - github.com/unelide/unelide/internal/redact
+            - github.com/unelide/unelide/internal/textutil
+            - github.com/unelide/unelide/internal/tokens
+            - github.com/unelide/unelide/internal/transcript
+        codecs:
+          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/client/**", "!$test"]
+          deny:
+            - pkg: github.com/unelide/unelide/internal/store
+              desc: formats know nothing of storage
+            - pkg: github.com/unelide/unelide/internal/plan
+              desc: formats render a view and never choose one
+            - pkg: github.com/unelide/unelide/internal/recall
+              desc: imports point down
+        store:
+          files: ["**/internal/store/**", "!$test"]
+          deny:
+            - pkg: github.com/unelide/unelide/internal/plan
+              desc: the store keeps records and never makes them
+            - pkg: github.com/unelide/unelide/internal/wire
+              desc: the store keeps bytes of any format
+            - pkg: github.com/unelide/unelide/internal/recall
+              desc: imports point down
+        below-engine:
+          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/client/**", "**/internal/store/**", "**/internal/recall/**", "**/internal/archive/**", "!$test"]
+          deny:
+            - pkg: github.com/unelide/unelide/internal/engine
+              desc: imports point down
+        below-cli:
+          files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - pkg: github.com/unelide/unelide/internal/cli
+              desc: imports point down
+        fakeprovider:
+          files: ["**/internal/fakeprovider/**"]
+          deny:
+            - pkg: github.com/unelide/unelide/internal/wire
+              desc: it must not share a mistake with the code that it checks
+            - pkg: github.com/unelide/unelide/internal/transcript
+              desc: it must not share a mistake with the code that it checks
+
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,98 @@
+// Package store says what a database must do to hold the log. docs/format.md
+// describes what is stored.
+package store
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Store holds sessions. It is safe for concurrent use, by several processes
+// too. Nothing that it returns for one owner depends on another's data.
+type Store interface {
+	// Append creates or updates the session and stores all of entries or none,
+	// in order. They are durable once it returns nil. It skips the entries that
+	// it already has, and sets every event's Ref to the stored one. Empty fields
+	// of session leave the stored ones as they are.
+	Append(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (added int, err error)
+
+	// AddRecords stores all of records or none. It reports false, and stores
+	// none, if another writer got there first with any of their keys.
+	AddRecords(ctx context.Context, owner, session string, records []transcript.Record) (won bool, err error)
+
+	// AddRequest notes one model call.
+	AddRequest(ctx context.Context, owner, session string, request transcript.Request) error
+
+	// Session fails with transcript.ErrNotFound if there is no such session.
+	Session(ctx context.Context, owner, id string) (SessionInfo, error)
+
+	// Sessions lists an owner's sessions, the latest first.
+	Sessions(ctx context.Context, owner string) ([]SessionInfo, error)
+
+	// Entries yields a session's entries, of all branches, in the order stored.
+	Entries(ctx context.Context, owner, session string) iter.Seq2[*transcript.Entry, error]
+
+	// Records gives a session's records in the order stored.
+	Records(ctx context.Context, owner, session string) ([]transcript.Record, error)
+
+	// Requests gives a session's requests in the order stored.
+	Requests(ctx context.Context, owner, session string) ([]transcript.Request, error)
+
+	// Event fails with transcript.ErrNotFound, ErrExpired or ErrPurged.
+	Event(ctx context.Context, scope Scope, ref transcript.Ref) (Found, error)
+
+	// Search sees every event whose Append has returned, unless it has expired.
+	Search(ctx context.Context, scope Scope, query Query) (Matches, error)
+
+	// Expire sets the time from which a session's refs read as expired.
+	Expire(ctx context.Context, owner, session string, at time.Time) error
+
+	Close() error
+}
+
+// SessionInfo is a session with its counts.
+type SessionInfo struct {
+	transcript.Session
+	Events    int // without bookkeeping
+	ToolCalls int
+	Folds     int
+	Expires   time.Time // zero for never
+}
+
+// Scope is what a reader may see. The zero value sees nothing.
+type Scope struct {
+	Owner    string
+	All      bool     // every session of the owner
+	Sessions []string // or only these
+}
+
+// Found is an event with its place in the log.
+type Found struct {
+	transcript.Event
+	Session string
+	Entry   transcript.ID
+	Role    transcript.Role // Tool for a result, whichever role carried it
+	Time    time.Time
+}
+
+// Query is a search. Empty filters match everything.
+type Query struct {
+	Text   string // as typed; no text is a syntax error
+	Role   transcript.Role
+	Tool   string // compared without case
+	Status transcript.Status
+	Offset int
+	Limit  int
+}
+
+// Matches is one page of a search, the best first. Events with the same text
+// count as one match, which is the latest of them.
+type Matches struct {
+	Found   []Found
+	Total   int  // on all pages
+	AtLeast bool // counting stopped at Total
+	Partial bool // nothing had every word, so these have only some
+}

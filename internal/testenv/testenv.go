@@ -1,0 +1,71 @@
+// Package testenv finds what some tests need from outside the repository. A
+// test skips when that is absent, except in CI, where it fails.
+package testenv
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// Missing ends a test that lacks something from outside the repository.
+func Missing(tb testing.TB, what string) {
+	tb.Helper()
+	if os.Getenv("CI") != "" {
+		tb.Fatalf("CI needs %s", what)
+	}
+	tb.Skipf("needs %s", what)
+}
+
+// Program gives the path of a program on PATH.
+func Program(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(tb, name+" on PATH")
+	}
+	return path
+}
+
+// Root gives the repository's top folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Corpus gives the folder of real transcripts: $UNELIDE_CORPUS, or
+// ../shared/corpus beside the repository.
+func Corpus(tb testing.TB) string {
+	tb.Helper()
+	dir := os.Getenv("UNELIDE_CORPUS")
+	if dir == "" {
+		dir = filepath.Join(Root(), "..", "shared", "corpus")
+	}
+	if _, err := os.Stat(filepath.Join(dir, "MANIFEST.tsv")); err != nil {
+		Missing(tb, "the transcript corpus (set UNELIDE_CORPUS)")
+	}
+	return dir
+}
+
+// Transcripts lists the corpus files of the given formats, without the
+// metadata files that clients keep beside them.
+func Transcripts(tb testing.TB, formats ...string) []string {
+	tb.Helper()
+	var files []string
+	for _, format := range formats {
+		err := filepath.WalkDir(filepath.Join(Corpus(tb), format), func(path string, d fs.DirEntry, err error) error {
+			if err == nil && !d.IsDir() && !strings.HasSuffix(path, ".meta.json") {
+				files = append(files, path)
+			}
+			return err
+		})
+		if err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return files
+}

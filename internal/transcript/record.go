@@ -1,0 +1,47 @@
+package transcript
+
+import "time"
+
+// RecordKind says how a record changes the view.
+type RecordKind string
+
+// The kinds of record.
+const (
+	FoldRecord     RecordKind = "fold"
+	SpillRecord    RecordKind = "spill"
+	ThinkingRecord RecordKind = "thinking" // drops the thinking up to the end of the anchor's reply
+)
+
+// Record is a stored change to the view. It holds its rendered text, so that
+// the view stays the same across restarts and upgrades, and it applies only to
+// paths that pass through its anchor.
+//
+// Anchor, Kind and Key identify it. When two writers race, the first record
+// stored wins and both use it.
+type Record struct {
+	Anchor ID
+	Kind   RecordKind
+	Key    string
+	Text   string
+	Time   time.Time // set by the store
+	Detail Detail
+}
+
+// Detail is the part of a record that depends on its kind. It is stored as JSON.
+type Detail struct {
+	Target ID    `json:"target,omitzero"` // the event that a spill stands for
+	Fold   *Fold `json:"fold,omitempty"`
+}
+
+// Fold says what a fold takes out of the view: the entries from First to Last,
+// apart from those in Pins.
+type Fold struct {
+	Window int    `json:"window"` // the window that it opens; a session starts in window 1
+	First  ID     `json:"first"`
+	Last   ID     `json:"last"`
+	Pins   []ID   `json:"pins,omitempty"`
+	Turns  int    `json:"turns"`
+	Mode   string `json:"mode"`
+	Budget int    `json:"budget"`
+	Cause  string `json:"cause"`
+}
