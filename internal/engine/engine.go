@@ -1,0 +1,57 @@
+// Package engine joins the store, the planner, the wire formats and recall.
+// Every way into Unelide calls it.
+package engine
+
+import (
+	"context"
+
+	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/source"
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/store/sqlite"
+)
+
+// Engine is safe for concurrent use.
+type Engine struct {
+	store store.Store
+}
+
+// Open opens the store at location, and creates it on first use.
+func Open(ctx context.Context, location string) (*Engine, error) {
+	s, err := sqlite.Open(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return New(s), nil
+}
+
+// New gives an engine over an open store, which it then owns.
+func New(s store.Store) *Engine { return &Engine{store: s} }
+
+// Close closes the store.
+func (e *Engine) Close() error { return e.store.Close() }
+
+// Store gives the store, for listing and copying what it holds.
+func (e *Engine) Store() store.Store { return e.store }
+
+// Reader searches and reads within scope.
+func (e *Engine) Reader(scope store.Scope) recall.Reader {
+	return recall.Reader{Store: e.store, Scope: scope}
+}
+
+// Ingest stores a transcript and the sub-agents inside it, and counts the
+// entries that were new.
+func (e *Engine) Ingest(ctx context.Context, owner string, t *source.Transcript) (added int, err error) {
+	t.Session.Owner = owner
+	if added, err = e.store.Append(ctx, t.Session, t.Entries); err != nil {
+		return 0, err
+	}
+	for _, sub := range t.Subagents {
+		n, err := e.Ingest(ctx, owner, sub)
+		added += n
+		if err != nil {
+			return added, err
+		}
+	}
+	return added, nil
+}
