@@ -1,0 +1,108 @@
+package rawjson
+
+import (
+	"bytes"
+	"encoding/hex"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const unitLen = len(`\u0000`)
+
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// IsString reports whether value is a string.
+func IsString(value []byte) bool { return len(value) >= 2 && value[0] == '"' }
+
+// IsNull reports whether value is null or absent.
+func IsNull(value []byte) bool { return len(value) == 0 || value[0] == 'n' }
+
+// Unquote gives the text of a string, and "" for any other value. Half of a
+// surrogate pair becomes U+FFFD.
+func Unquote(value []byte) string {
+	if !IsString(value) {
+		return ""
+	}
+	rest := value[1 : len(value)-1]
+	var text strings.Builder
+	text.Grow(len(rest))
+	for {
+		i := bytes.IndexByte(rest, '\\')
+		if i < 0 {
+			text.Write(rest)
+			return text.String()
+		}
+		r, n := escape(rest[i:])
+		text.Write(rest[:i])
+		text.WriteRune(r)
+		rest = rest[i+n:]
+	}
+}
+
+// escape decodes the escape that opens b. Half of a surrogate pair is given as
+// it is, and is not a valid rune.
+func escape(b []byte) (r rune, size int) {
+	if len(b) > 1 && unescaped[b[1]] != 0 {
+		return rune(unescaped[b[1]]), 2
+	}
+	r, ok := codeUnit(b)
+	if !ok {
+		return '\\', 1
+	}
+	if low, ok := codeUnit(b[unitLen:]); ok {
+		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
+			return pair, 2 * unitLen
+		}
+	}
+	return r, unitLen
+}
+
+func codeUnit(b []byte) (rune, bool) {
+	if len(b) < unitLen || b[0] != '\\' || b[1] != 'u' {
+		return 0, false
+	}
+	var unit [2]byte
+	_, err := hex.Decode(unit[:], b[2:unitLen])
+	return rune(unit[0])<<8 | rune(unit[1]), err == nil
+}
+
+// Quote gives text as a JSON string. It escapes only what JSON requires, and
+// writes U+FFFD for invalid UTF-8.
+func Quote(text string) []byte {
+	text = strings.ToValidUTF8(text, "\ufffd")
+	out := append(make([]byte, 0, len(text)+len(text)/16+2), '"')
+	start := 0
+	for i := range len(text) {
+		c := text[i]
+		if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		out = append(out, text[start:i]...)
+		start = i + 1
+		if k := strings.IndexByte("\n\"\\\t\r", c); k >= 0 {
+			out = append(out, '\\', `n"\tr`[k])
+		} else {
+			out = hex.AppendEncode(append(out, `\u00`...), []byte{c})
+		}
+	}
+	return append(append(out, text[start:]...), '"')
+}
+
+// ValidUnicode gives value with U+FFFD in place of invalid UTF-8 and of halves
+// of surrogate pairs. Clients leave those when they cut text, and providers
+// refuse them.
+func ValidUnicode(value []byte) []byte {
+	value = bytes.ToValidUTF8(value, []byte("\ufffd"))
+	for rest := value; ; {
+		i := bytes.IndexByte(rest, '\\')
+		if i < 0 {
+			return value
+		}
+		r, n := escape(rest[i:])
+		if !utf8.ValidRune(r) {
+			copy(rest[i:], `\ufffd`)
+		}
+		rest = rest[i+n:]
+	}
+}

@@ -1,0 +1,58 @@
+package wire
+
+import (
+	"fmt"
+
+	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire/codec"
+)
+
+// Request is a body cut into its parts, which share its bytes. Get one from [Split].
+type Request struct {
+	API      transcript.API
+	Body     []byte
+	Model    string
+	Prompt   string // the text of the top-level system prompt or instructions
+	Tools    []byte // the tool definitions as they came, or nil
+	Messages [][]byte
+
+	codec  Codec
+	object rawjson.Object
+}
+
+// Split checks that body is JSON and finds its messages. A Responses input that
+// is a string counts as one user message.
+func Split(api transcript.API, body []byte) (*Request, error) {
+	c, err := codecFor(api)
+	if err != nil {
+		return nil, err
+	}
+	listKey, promptKey := c.Keys()
+	object, messages, err := rawjson.ParseList(body, listKey)
+	if err != nil {
+		return nil, fmt.Errorf("%s request: %w", api, err)
+	}
+	switch list := object.Get(listKey); {
+	case api == transcript.Responses && rawjson.IsString(list):
+		messages = [][]byte{rawjson.Object{}.SetText("role", "user").Set("content", list).Raw}
+	case len(list) == 0 || list[0] != '[':
+		return nil, fmt.Errorf("%s request has no %q list", api, listKey)
+	}
+	r := &Request{API: api, Body: body, Model: object.Text("model"), Messages: messages, codec: c, object: object}
+	if promptKey != "" {
+		r.Prompt = codec.Whole(transcript.Message, object.Get(promptKey)).Text
+	}
+	if object.Has("tools") {
+		r.Tools = object.Get("tools")
+	}
+	return r, nil
+}
+
+// Frame gives the body with an empty message list.
+func (r *Request) Frame() []byte { return r.with(nil) }
+
+func (r *Request) with(messages [][]byte) []byte {
+	listKey, _ := r.codec.Keys()
+	return r.object.Set(listKey, rawjson.Array(messages...)).Raw
+}

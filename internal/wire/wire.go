@@ -1,0 +1,69 @@
+// Package wire reads and writes the providers' request formats.
+//
+// [Split] cuts a body into its messages and [Decode] reads one of them.
+// [Request.Splice] puts a view back in their place, and [Convert] writes a view
+// as a request for any provider. History is never decoded and encoded again:
+// what is not changed goes out as the bytes that came.
+package wire
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire/anthropic"
+	"github.com/unelide/unelide/internal/wire/chat"
+	"github.com/unelide/unelide/internal/wire/codec"
+	"github.com/unelide/unelide/internal/wire/responses"
+)
+
+// Codec is one wire format.
+type Codec interface {
+	// Keys names the members of a body that hold the messages and the prompt.
+	Keys() (list, prompt string)
+	// Claims reports whether only this format could hold message.
+	Claims(message rawjson.Object) bool
+	// Decode gives a message's role and at least one part.
+	Decode(message rawjson.Object) (transcript.Role, []codec.Part)
+}
+
+var codecs = map[transcript.API]Codec{
+	transcript.Anthropic: anthropic.Codec{},
+	transcript.Chat:      chat.Codec{},
+	transcript.Responses: responses.Codec{},
+}
+
+func codecFor(api transcript.API) (Codec, error) {
+	c, ok := codecs[api]
+	if !ok {
+		return nil, fmt.Errorf("unknown API %q, want anthropic, chat or responses", api)
+	}
+	return c, nil
+}
+
+// Decode reads one message or item, which the entry goes on sharing. A block or
+// item of unknown shape becomes an event of kind Other. Origins, and the pairing
+// of results with calls, are left to the caller.
+func Decode(api transcript.API, message []byte) (*transcript.Entry, error) {
+	c, err := codecFor(api)
+	if err != nil {
+		return nil, err
+	}
+	object, err := rawjson.ParseObject(message)
+	if err != nil {
+		return nil, fmt.Errorf("%s message: %w", api, err)
+	}
+	if api != transcript.Responses && object.Text("role") == "" {
+		return nil, errors.New(string(api) + " message has no role")
+	}
+	role, parts := c.Decode(object)
+	entry := &transcript.Entry{
+		Role: role, Events: make([]transcript.Event, len(parts)),
+		Raw: message, Wire: message, API: api, Digest: codec.Digest(object),
+	}
+	for i, part := range parts {
+		entry.Events[i] = part.Event
+	}
+	return entry, nil
+}
