@@ -1,0 +1,44 @@
+// Package recall searches and reads the log. Its requests and answers are the
+// JSON of every way in.
+//
+// Text is redacted whole each time it is read, before any of it is cut, so a
+// secret cannot slip out across a page's edge and a new rule covers old events.
+package recall
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/unelide/unelide/internal/store"
+)
+
+// DefaultPageChars is the size of a page unless a Reader sets another.
+const DefaultPageChars = 16000
+
+// Reader recalls what its scope allows.
+type Reader struct {
+	Store     store.Store
+	Scope     store.Scope
+	PageChars int // bounds one answer; zero means DefaultPageChars
+}
+
+func (r Reader) pageChars() int {
+	if r.PageChars <= 0 {
+		return DefaultPageChars
+	}
+	return r.PageChars
+}
+
+var (
+	// ErrInvalid marks a request that is wrong in itself, such as a misspelt
+	// filter or a damaged cursor.
+	ErrInvalid = errors.New("invalid")
+	// ErrMalformedRef marks text that cannot be a ref in any store.
+	ErrMalformedRef = errors.New("malformed ref")
+	// ErrAmbiguous marks a prefix that several sessions share.
+	ErrAmbiguous = errors.New("ambiguous")
+)
+
+func invalid(what, format string, args ...any) error {
+	return fmt.Errorf("%w %s: %s", ErrInvalid, what, fmt.Sprintf(format, args...))
+}
