@@ -1,0 +1,87 @@
+// Package cli is the unelide command, with one file for each subcommand.
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// app is what every command shares.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	store   string // the --store flag
+	started bool   // the command line was accepted
+}
+
+// Main runs the command line args, without the program's name, and returns the
+// exit code: 0 for success, 1 for failure and 2 for wrong usage.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := newRootCommand(a)
+	// Cobra takes nil to mean os.Args.
+	root.SetArgs(append([]string{}, args...))
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if !a.started {
+		err = usageErrorf("%w", err)
+	}
+	return a.fail(cmd, err)
+}
+
+func newRootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "unelide",
+		Short: "Keep an AI agent's conversation inside a token budget and lose nothing",
+		Example: `  unelide compact session.jsonl --budget 32000
+  unelide search "connection refused"
+  unelide read r-k3x9q2mf`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().Var(nonEmpty{&a.store}, "store",
+		"the store's `PATH` (default: $"+storeVariable+", or a file in your data folder)")
+
+	for _, cmd := range []*cobra.Command{
+		newCompactCommand(a),
+		newSearchCommand(a),
+		newReadCommand(a),
+		newSessionsCommand(a),
+		newExportCommand(a),
+		newImportCommand(a),
+	} {
+		// Cobra's errors have no type, but all of them come before RunE.
+		run := cmd.RunE
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			a.started = true
+			return run(cmd, args)
+		}
+		root.AddCommand(cmd)
+	}
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

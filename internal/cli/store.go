@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+const (
+	storeVariable = "UNELIDE_STORE"
+	localOwner    = ""
+
+	emptyStore = "the store is empty: add a transcript with `unelide import FILE`, or choose another with --store"
+)
+
+// openEngine opens the store that the user chose. The caller closes it.
+func (a *app) openEngine(ctx context.Context) (*engine.Engine, error) {
+	const hint = "choose a store with --store PATH or " + storeVariable
+	location := cmp.Or(a.store, os.Getenv(storeVariable))
+	if location == "" {
+		folder, err := dataFolder(runtime.GOOS)
+		if err != nil {
+			return nil, withHint(fmt.Errorf("find your data folder: %w", err), hint)
+		}
+		location = filepath.Join(folder, "unelide", "unelide.db")
+	}
+	e, err := engine.Open(ctx, location)
+	if err != nil {
+		return nil, withHint(err, hint)
+	}
+	return e, nil
+}
+
+// dataFolder is where programs keep the user's data on the system goos.
+func dataFolder(goos string) (string, error) {
+	if folder := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(folder) {
+		return folder, nil
+	}
+	if folder := os.Getenv("LOCALAPPDATA"); goos == "windows" && folder != "" {
+		return folder, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", err
+	}
+	switch goos {
+	case "darwin":
+		return filepath.Join(home, "Library", "Application Support"), nil
+	case "windows":
+		return filepath.Join(home, "AppData", "Local"), nil
+	}
+	return filepath.Join(home, ".local", "share"), nil
+}
+
+// withReader runs fn with a reader of all the local user's sessions.
+func (a *app) withReader(ctx context.Context, fn func(recall.Reader) error) error {
+	e, err := a.openEngine(ctx)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	return fn(e.Reader(store.Scope{Owner: localOwner, All: true}))
+}
+
+func isEmpty(ctx context.Context, r recall.Reader) bool {
+	sessions, err := r.Sessions(ctx)
+	return err == nil && len(sessions) == 0
+}
+
+const sessionsHint = "`unelide sessions` lists the sessions"
+
+// hintMissing adds hint to an error about a ref or session that was not found,
+// unless the real cause is an empty store.
+func hintMissing(ctx context.Context, r recall.Reader, err error, hint string) error {
+	switch {
+	case errors.Is(err, transcript.ErrNotFound) && isEmpty(ctx, r):
+		return withHint(err, emptyStore)
+	case errors.Is(err, transcript.ErrNotFound), errors.Is(err, recall.ErrMalformedRef), errors.Is(err, recall.ErrAmbiguous):
+		return withHint(err, hint)
+	}
+	return err
+}
