@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// draft is a view while it is being planned. It starts as the records left it.
+type draft struct {
+	Settings
+	Call
+	path *Path
+	room int // estimated tokens that the messages may take
+
+	shape    shape
+	fold     *transcript.Record
+	spills   map[transcript.ID]*transcript.Record
+	thinking int // entries before this position go without their thinking
+
+	fresh   []*transcript.Record // made for this view
+	checked map[int]bool         // entries whose results were held against their limits
+	folding bool                 // the prefix is changing anyway
+}
+
+func newDraft(path *Path, records []transcript.Record, settings Settings, call Call) *draft {
+	if call.Correction <= 0 {
+		call.Correction = 1
+	}
+	d := &draft{
+		Settings: settings, Call: call, path: path,
+		room:   int(float64(settings.Budget)/call.Correction) - call.FixedTokens,
+		spills: map[transcript.ID]*transcript.Record{}, checked: map[int]bool{},
+	}
+	foldAt := -1
+	for i := range records {
+		r := &records[i]
+		at, ok := path.Position(r.Anchor)
+		if !ok {
+			continue
+		}
+		switch r.Kind {
+		case transcript.SpillRecord:
+			d.spills[r.Detail.Target] = r
+		case transcript.ThinkingRecord:
+			d.thinking = max(d.thinking, path.iterationEnd(at))
+		case transcript.FoldRecord:
+			if at >= foldAt {
+				d.fold, foldAt = r, at
+			}
+		}
+	}
+	if d.fold != nil {
+		f := d.fold.Detail.Fold
+		d.shape = shape{head: path.places[f.First], cut: path.places[f.Last] + 1}
+		for _, id := range f.Pins {
+			d.shape.pins = append(d.shape.pins, path.places[id])
+		}
+	}
+	return d
+}
+
+// item gives entry i as the view would show it.
+func (d *draft) item(i int) transcript.Item {
+	e := d.path.entries[i]
+	if (i >= d.Sent || d.folding) && !d.checked[i] {
+		d.checked[i] = true
+		d.spillOversized(i)
+	}
+	it := transcript.Item{Entry: e, Position: i, DropThinking: i < d.thinking && has(e, transcript.Thinking)}
+	for j := range e.Events {
+		if r := d.spills[e.Events[j].ID]; r != nil {
+			it.Swaps = append(it.Swaps, transcript.Swap{Event: j, Text: r.Text})
+		}
+	}
+	return it
+}
+
+// tokens estimates entry i as the view would show it.
+func (d *draft) tokens(i int) int {
+	it, c := d.item(i), d.path.counter
+	// A call that is never answered is sent with a line that says so.
+	total := d.path.nodes[i].unanswered * 2 * c.Result
+	for j := range it.Entry.Events {
+		ev := &it.Entry.Events[j]
+		if text, swapped := it.Text(j); swapped {
+			total += c.event(ev, text)
+		} else if !it.DropThinking || ev.Kind != transcript.Thinking {
+			total += d.path.nodes[i].tokens[j]
+		}
+	}
+	return total
+}
+
+func (d *draft) total(s shape) int {
+	total := 0
+	for _, i := range s.shown(len(d.path.entries)) {
+		total += d.tokens(i)
+	}
+	return total
+}
+
+// fits counts from the end and stops early, so that it makes no previews for
+// results that are about to fold.
+func (d *draft) fits(s shape, extra int) bool {
+	left := d.room - extra
+	for _, i := range slices.Backward(s.shown(len(d.path.entries))) {
+		if left -= d.tokens(i); left < 0 {
+			return false
+		}
+	}
+	return left >= 0
+}
+
+func (d *draft) foldTokens() int {
+	if d.fold == nil {
+		return 0
+	}
+	return d.textTokens(d.fold.Text)
+}
+
+func (d *draft) textTokens(text string) int {
+	return d.path.counter.Message + d.path.counter.Text(text)
+}
+
+// messages counts what a view of that shape sends, the fold included and
+// system messages not.
+func (d *draft) messages(s shape) int {
+	count := min(1, s.cut-s.head)
+	for _, i := range s.shown(len(d.path.entries)) {
+		if d.path.entries[i].Role != transcript.System {
+			count += d.path.turns(i)
+		}
+	}
+	return count
+}
+
+func (d *draft) window() int {
+	if d.fold == nil {
+		return 1
+	}
+	return d.fold.Detail.Fold.Window
+}
+
+// anchor is where the records of a fold hang. The newest reply is new in this
+// request, so earlier views stay as they were; and unlike the leaf it survives
+// when a client edits or replaces its last message.
+func (d *draft) anchor() transcript.ID {
+	if d.path.lastReply < 0 {
+		return d.path.entries[len(d.path.entries)-1].ID
+	}
+	return d.path.entries[d.path.lastReply].ID
+}
+
+func (d *draft) finish() Plan {
+	plan := Plan{Window: d.window()}
+	spilled := map[*transcript.Record]bool{}
+	for n, i := range d.shape.shown(len(d.path.entries)) {
+		if d.fold != nil && n == d.shape.head {
+			plan.View, plan.Fold = append(plan.View, transcript.Item{Record: d.fold}), d.fold.Detail.Fold
+		}
+		it := d.item(i)
+		for _, swap := range it.Swaps {
+			spilled[d.spills[it.Entry.Events[swap.Event].ID]] = true
+		}
+		plan.View = append(plan.View, it)
+	}
+	for _, r := range d.fresh {
+		if r.Kind != transcript.SpillRecord || spilled[r] {
+			plan.New = append(plan.New, *r)
+		}
+	}
+	corrected := func(estimate int) int { return int(math.Ceil(float64(estimate+d.FixedTokens) * d.Correction)) }
+	plan.Tokens = corrected(d.total(d.shape) + d.foldTokens())
+	plan.FullTokens = corrected(d.path.tokens)
+	return plan
+}

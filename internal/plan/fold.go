@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/unelide/unelide/internal/plan/index"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// How a fold divides the room that the pinned start leaves. The rest stays
+// free, so that the next fold is far off.
+const (
+	keptShare  = 0.30
+	indexShare = 0.30
+
+	// The newest iteration is squeezed to squeezedShare once it would leave the
+	// index less than leastIndexShare.
+	leastIndexShare = 0.12
+	squeezedShare   = 0.60
+
+	mostIndexTokens  = 24_000
+	smallIndexTokens = 1_000 // an index this small need not be smaller than what it replaces
+)
+
+// shrink folds deep, and spills more if the pins alone are too large.
+func (d *draft) shrink(cause string) {
+	d.folding = true
+	before := len(d.fresh)
+	p := d.path
+	head := p.head(d.KeepFirst)
+	if d.fold != nil {
+		head = min(head, d.shape.head) // what was folded stays folded
+	}
+	thinking := d.thinking
+	if d.Thinking == BoundThinking && p.lastReply >= 0 {
+		d.thinking = p.iterationEnd(p.lastReply)
+	}
+
+	smallest := p.shapeAt(head, max(head, d.shape.cut, p.newest()), d.Thinking)
+	markerTokens := 0
+	if d.foldedTurns(smallest) > 0 {
+		markerTokens = d.textTokens(d.marker(smallest, cause))
+	}
+	d.squeeze(smallest, markerTokens)
+
+	s := d.deepCut(smallest, markerTokens)
+	// A marker can cost more than the little that there is to fold.
+	futile := cause != causeMode && d.fold == nil && !d.fits(s, markerTokens) &&
+		d.total(s)+markerTokens >= d.total(d.shape)
+	if d.foldedTurns(s) > 0 && !futile {
+		d.foldTo(s, cause)
+	}
+
+	changedSent := slices.ContainsFunc(d.fresh[before:], func(r *transcript.Record) bool {
+		return r.Kind == transcript.FoldRecord || r.Anchor == d.anchor()
+	})
+	if changedSent && d.thinking > thinking {
+		d.fresh = append(d.fresh, &transcript.Record{Anchor: d.anchor(), Kind: transcript.ThinkingRecord})
+	} else {
+		d.thinking = thinking
+	}
+}
+
+// free is the room that the pins before the cut leave.
+func (d *draft) free(s shape) int {
+	s.cut = len(d.path.entries)
+	return d.room - d.total(s)
+}
+
+func share(tokens int, fraction float64) int { return int(float64(tokens) * fraction) }
+
+// deepCut keeps as many whole iterations before the newest as fit the kept share.
+func (d *draft) deepCut(smallest shape, markerTokens int) shape {
+	p, best := d.path, smallest
+	keep := share(d.free(smallest), keptShare)
+	kept := 0
+	for i := len(p.entries) - 1; i > smallest.head && i >= d.shape.cut; i-- {
+		if _, pinned := slices.BinarySearch(smallest.pins, i); !pinned {
+			kept += d.tokens(i)
+		}
+		if i >= smallest.cut || !p.nodes[i].starts {
+			continue
+		}
+		s := p.shapeAt(smallest.head, i, d.Thinking)
+		if kept > keep || d.MaxMessages > 0 && d.messages(s) > d.MaxMessages/2 ||
+			d.foldedTurns(s) == 0 || d.Thinking == LeadingThinking && !d.fits(s, markerTokens) {
+			break
+		}
+		best = s
+	}
+	return best
+}
+
+func (d *draft) foldedTurns(s shape) int {
+	turns := d.path.turnsBefore(s.cut) - d.path.turnsBefore(s.head)
+	for _, i := range s.pins {
+		turns -= d.path.turns(i)
+	}
+	return turns
+}
+
+// foldTo makes the record for a fold of that shape, unless it would only
+// repeat the one in force.
+func (d *draft) foldTo(s shape, cause string) {
+	text := d.marker(s, cause)
+	if d.Mode != Marker {
+		text += d.index(s, d.room-d.total(s)-d.textTokens(text)-1)
+	}
+	if d.fold != nil && cause != causeMode && d.foldedTurns(s) == d.fold.Detail.Fold.Turns &&
+		d.textTokens(text) >= d.foldTokens() {
+		return
+	}
+	entries := d.path.entries
+	fold := &transcript.Fold{
+		Window: d.window() + 1, First: entries[s.head].ID, Last: entries[s.cut-1].ID,
+		Turns: d.foldedTurns(s), Mode: string(d.Mode), Budget: d.Budget, Cause: cause,
+	}
+	for _, i := range s.pins {
+		fold.Pins = append(fold.Pins, entries[i].ID)
+	}
+	d.shape, d.fold = s, &transcript.Record{
+		Anchor: d.anchor(), Kind: transcript.FoldRecord, Key: strconv.Itoa(fold.Window),
+		Text: text, Detail: transcript.Detail{Fold: fold},
+	}
+	d.fresh = append(d.fresh, d.fold)
+}
+
+// marker opens a fold. It holds nothing from the conversation.
+func (d *draft) marker(s shape, cause string) string {
+	earlier := "window 1"
+	if d.window() > 1 {
+		earlier = fmt.Sprintf("windows 1-%d", d.window())
+	}
+	if cause != causeBudget {
+		earlier += "; cause: " + cause
+	}
+	return fmt.Sprintf("[earlier %d turns omitted]\nThis is context window %d (folded: %s). %s",
+		d.foldedTurns(s), d.window()+1, earlier, d.Reach.recallSentence())
+}
+
+// index writes the index for a fold of that shape, within left tokens.
+func (d *draft) index(s shape, left int) string {
+	p := d.path
+	folded := 0
+	for i := s.head; i < s.cut; i++ {
+		for _, n := range p.nodes[i].tokens {
+			folded += n
+		}
+	}
+	in := index.Input{
+		Entries: p.entries, From: s.head, To: s.cut, Pins: s.pins, Count: p.counter.Text,
+		Tokens: min(left, share(d.free(s), indexShare), mostIndexTokens, max(folded/2, smallIndexTokens)),
+	}
+	for _, i := range s.shown(len(p.entries)) {
+		in.Shown = append(in.Shown, d.item(i))
+	}
+	return p.journal.Write(in)
+}

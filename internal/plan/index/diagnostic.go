@@ -1,0 +1,82 @@
+package index
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/unelide/unelide/internal/textutil"
+)
+
+const (
+	diagnosticChars = 160
+	diagnosticScan  = 24_000 // characters at each end of the output
+)
+
+// cues rate a line of a failure's output, the most telling first. The last
+// line is rarely the one: it tends to say only that something above went wrong.
+var cues = []*regexp.Regexp{
+	regexp.MustCompile(`^(panic|fatal( error)?|FATAL):|panicked at|^E\s+\S|^([\w.]+\.)?[A-Z]\w*(Error|Exception)\b.*: \S|\berror(\[\w+\]| TS\d+)?: \S`),
+	regexp.MustCompile(`^\S+\.\w+:\d+(:\d+)?: \S|^(Error|ERROR)\b.{8}|^--- FAIL|^(FAIL(ED)?|✗|✖|×|●) +\S.*[ >:]`),
+	regexp.MustCompile(`(?i)\b(not found|no such|denied|refused|cannot|can't|could not|unable to|undefined|invalid|unknown|timed out|conflict|rejected|expected|does not|not been|missing)\b`),
+	regexp.MustCompile(`(?i)\b(error|fail(ed|ure|s)?|exception)\b`),
+}
+
+// cueWords spare most lines the patterns.
+var cueWords = []string{
+	"rror", "ERR", "ail", "FA", "xception", "panic", "fatal", "ot ", "o such", "denied", "refused", "an't", "nable", "ndefined",
+	"nvalid", "nknown", "imed out", "onflict", "CONFLICT", "ejected", "xpected", "issing", "E  ", ": ", "✗", "✖", "×", "●",
+}
+
+// boilerplate says that there was a failure but not which.
+var boilerplate = regexp.MustCompile(`(?i)^(exit (code|status)|make(\[\d+\])?: \*\*\*|npm (err!|error) (code|path|a complete log|command|lifecycle)|error: (could not compile|aborting|test failed|script ".*" exited|process completed)|traceback|warning\b|.*\b(0 (errors|failed|failures)|task failed|ELIFECYCLE)\b|(ok|pass|✓|√|=== RUN|--- PASS)(\s|:))`)
+
+var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// Diagnostic picks the line of a failed call's output that best says why.
+func Diagnostic(output string) string {
+	if len(output) > 8*diagnosticScan || textutil.Chars(output) > 2*diagnosticScan {
+		output = textutil.Head(output, diagnosticScan) + "\n" + textutil.Tail(output, diagnosticScan)
+	}
+	if strings.Contains(output, "\x1b") {
+		output = terminalCodes.ReplaceAllString(output, "")
+	}
+	var best, last string
+	rank, takeNext := len(cues), false
+	for line := range strings.Lines(output) {
+		if line = strings.TrimSpace(textutil.Head(line, 4*diagnosticChars)); line == "" {
+			continue
+		}
+		if takeNext {
+			best, takeNext = best+" "+line, false
+		}
+		if rank == 0 {
+			break
+		}
+		last = line
+		if !containsAny(line, cueWords) {
+			continue
+		}
+		for r, cue := range cues[:rank] {
+			if cue.MatchString(line) {
+				if !boilerplate.MatchString(line) {
+					best, rank = line, r
+					takeNext = strings.HasSuffix(line, ":") || strings.HasPrefix(line, "--- FAIL")
+				}
+				break
+			}
+		}
+	}
+	if best == "" {
+		best = last
+	}
+	return textutil.Clip(textutil.OneLine(best), diagnosticChars)
+}
+
+func containsAny(s string, parts []string) bool {
+	for _, part := range parts {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,179 @@
+package index
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/redact"
+	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Journal is what the index needs from a path, read once and already redacted.
+// The zero value is ready. It serves one path, which may only grow.
+type Journal struct {
+	read     int // entries
+	step     int // replies
+	inReply  bool
+	speech   []speech
+	calls    []call
+	callByID map[transcript.ID]int
+	running  map[string]int // the call that started each process
+	folders  map[string]int // how often each was the working folder
+
+	names     []string
+	nameIDs   map[string]int32
+	sightings []sighting
+}
+
+// speaker is who the thread attributes words to.
+type speaker string
+
+const (
+	user    speaker = "user"
+	command speaker = "command"
+	agent   speaker = "agent"
+)
+
+// speech is something that the user or the agent said.
+type speech struct {
+	at      int // entry
+	step    int
+	ref     transcript.Ref
+	speaker speaker
+	text    string
+	final   bool // the agent said it in a reply without calls
+}
+
+// call is a tool call with what is known of its result.
+type call struct {
+	client.Action
+	at, step int
+	tool     string
+	ref      transcript.Ref // of the result, or of the call while there is none
+	callRef  transcript.Ref
+	outcome  transcript.Outcome
+	answered bool
+	chars    int
+	images   int
+	handles  []string
+	output   string // without the client's envelope
+}
+
+// catchUp reads the entries that it has not read yet.
+func (j *Journal) catchUp(entries []*transcript.Entry) {
+	if j.callByID == nil {
+		j.callByID, j.nameIDs = map[transcript.ID]int{}, map[string]int32{}
+		j.running, j.folders = map[string]int{}, map[string]int{}
+	}
+	for ; j.read < len(entries); j.read++ {
+		e := entries[j.read]
+		if e.Role == transcript.Assistant && !j.inReply {
+			j.step++
+		}
+		j.inReply = e.Role == transcript.Assistant
+		if e.Folder != "" {
+			j.folders[e.Folder]++
+		}
+		for i := range e.Events {
+			switch ev := &e.Events[i]; ev.Kind {
+			case transcript.Message:
+				j.readMessage(e.Role, ev)
+			case transcript.Call:
+				j.readCall(ev)
+			case transcript.Result:
+				j.readResult(entries, ev)
+			}
+		}
+	}
+}
+
+func (j *Journal) say(who speaker, ref transcript.Ref, text string) {
+	if text = strings.TrimSpace(text); text != "" {
+		j.speech = append(j.speech, speech{at: j.read, step: j.step, ref: ref, speaker: who, text: text, final: who == agent})
+	}
+}
+
+func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
+	text, by := redact.Text(ev.Text), inNotice
+	switch {
+	case role == transcript.Assistant:
+		j.say(agent, ev.Ref, text)
+		by = byAgent
+	case ev.Origin == transcript.Typed:
+		j.say(user, ev.Ref, client.Words(text))
+		by = byUser
+	case ev.Origin == transcript.Command:
+		j.say(command, ev.Ref, client.Words(text))
+		by = byUser
+	}
+	j.sight(ev, by, -1, text)
+}
+
+func (j *Journal) readCall(ev *transcript.Event) {
+	for i := len(j.speech) - 1; i >= 0 && j.speech[i].step == j.step && j.speech[i].speaker == agent; i-- {
+		j.speech[i].final = false
+	}
+	clean := *ev
+	clean.Text = string(redact.JSON([]byte(ev.Text)))
+	c := call{Action: client.Describe(&clean), at: j.read, step: j.step, tool: ev.Tool, ref: ev.Ref, callRef: ev.Ref}
+	if first, ok := j.running[c.Session]; ok && c.Session != "" {
+		// Waiting on a process tells how the command that started it ended.
+		c.Action, c.tool = j.calls[first].Action, j.calls[first].tool
+	}
+	if c.Folder != "" {
+		j.folders[c.Folder]++
+	}
+	j.callByID[ev.ID] = len(j.calls)
+	j.calls = append(j.calls, c)
+	j.sight(ev, inCall, len(j.calls)-1, Arguments(clean.Text)...)
+}
+
+func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) {
+	text := redact.Text(ev.Text)
+	i, ok := j.callByID[ev.Call]
+	if !ok {
+		i = len(j.calls)
+		j.calls = append(j.calls, call{at: j.read, step: j.step, tool: "(no call)"})
+	}
+	c := &j.calls[i]
+	c.ref, c.outcome, c.answered, c.images = ev.Ref, ev.Outcome, true, ev.Images
+	c.chars, c.output = textutil.Chars(ev.Text), client.Output(text)
+	if c.Class == client.Recall {
+		return // its names are in the log already
+	}
+	c.handles = client.Handles(text)
+	if id := client.Running(text); id != "" {
+		if _, known := j.running[id]; !known || c.Session == "" {
+			j.running[id] = i
+		}
+	}
+	for k := range entries[c.at].Events {
+		if asked := &entries[c.at].Events[k]; asked.ID == ev.Call {
+			j.say(user, ev.Ref, redact.Text(client.Answers(asked, ev)))
+		}
+	}
+	j.sight(ev, resultVoice(c.Class), i, c.output)
+}
+
+// Arguments gives the strings in a call's arguments, or the whole input of a
+// free-form tool.
+func Arguments(text string) []string {
+	if !gjson.Valid(text) {
+		return []string{text}
+	}
+	var values []string
+	var walk func(_, v gjson.Result) bool
+	walk = func(_, v gjson.Result) bool {
+		if v.Type == gjson.String {
+			values = append(values, v.Str)
+		} else if v.Type == gjson.JSON {
+			v.ForEach(walk)
+		}
+		return true
+	}
+	walk(gjson.Result{}, gjson.Parse(text))
+	return values
+}

@@ -1,0 +1,112 @@
+package index
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+const (
+	shortestLiteral = 8
+	longestLiteral  = 160
+)
+
+// literals yields the exact names in text that an agent may type again: paths,
+// identifiers, hashes, URLs and flags.
+func literals(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := 0; i < len(text); i++ {
+			if !textutil.NameByte(text[i]) {
+				continue
+			}
+			start := i
+			i = nameEnd(text, i)
+			if strings.HasPrefix(text[i:], "://") {
+				i = nameEnd(text, i+1)
+				if i+1 < len(text) && text[i] == ':' && isDigit(text[i+1]) {
+					i = nameEnd(text, i+1)
+				}
+			}
+			if i-start < shortestLiteral {
+				continue
+			}
+			if start > 0 && (text[start-1] == '~' && text[start] == '/' ||
+				text[start-1] == '@' && (start == 1 || !textutil.NameByte(text[start-2]))) {
+				start--
+			}
+			if name := tidy(text[start:i]); isLiteral(name) && !yield(name) {
+				return
+			}
+		}
+	}
+}
+
+func nameEnd(text string, i int) int {
+	for i < len(text) && textutil.NameByte(text[i]) {
+		i++
+	}
+	return i
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// tidy takes off what stuck to a name: punctuation, a diff's sign, and the
+// line numbers that grep puts around its context lines.
+func tidy(name string) string {
+	name = strings.TrimRight(name, "./-")
+	switch {
+	case strings.HasPrefix(name, "--") && !strings.HasPrefix(name, "---"):
+	case strings.HasPrefix(name, "..."), strings.HasPrefix(name, "-"):
+		name = strings.TrimLeft(name, ".-")
+	case strings.HasPrefix(name, "//"):
+		name = strings.TrimLeft(name, "/")
+	case strings.HasPrefix(name, "./"):
+		name = name[2:]
+	}
+	if dot := strings.IndexByte(name[min(1, len(name)):], '.'); dot >= 0 && !strings.Contains(name, "://") {
+		for i := dot + 2; i < len(name); i++ {
+			if name[i] == '-' && isExtension(name[:i]) {
+				if rest := strings.TrimLeft(name[i+1:], "0123456789"); len(rest) < len(name)-i-1 && (rest == "" || rest[0] == '-') {
+					return name[:i]
+				}
+			}
+		}
+	}
+	return name
+}
+
+// isExtension reports whether name ends in a dot and a few lower-case letters.
+func isExtension(name string) bool {
+	stem := strings.TrimRight(name, "abcdefghijklmnopqrstuvwxyz")
+	return strings.HasSuffix(stem, ".") && len(name)-len(stem) >= 1 && len(name)-len(stem) <= 5
+}
+
+// isLiteral tells a name from a word, which a model can spell unaided.
+func isLiteral(name string) bool {
+	if len(name) < shortestLiteral || len(name) > longestLiteral {
+		return false
+	}
+	if name[0] == 'r' && name[1] == '-' {
+		if _, isRef := transcript.ParseRef(name); isRef {
+			return false
+		}
+	}
+	for i := range len(name) {
+		c := name[i]
+		if c == '_' || c < 'A' || i > 0 && c <= 'Z' && name[i-1] >= 'a' {
+			return true
+		}
+	}
+	return false
+}
+
+// isMeasurement spots times and decimals, which output is full of and nobody
+// types again. Plain integers may be ids, and dotted ones addresses or versions.
+func isMeasurement(name string) bool {
+	if !isDigit(name[0]) || strings.Trim(name, "0123456789.-TZms/") != "" {
+		return false
+	}
+	return strings.ContainsAny(name, "-TZms/") || strings.Count(name, ".") == 1
+}

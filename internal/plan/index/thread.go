@@ -1,0 +1,165 @@
+package index
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/textutil"
+)
+
+const threadHeading = "Thread: requests and final answers, oldest first"
+
+// Sizes in the thread, in characters.
+const (
+	recentEntries = 20
+	gistChars     = 240 // Clip may back up; at least the first 200 must remain
+	shortChars    = 500 // a request this short is shown whole
+	bareChars     = 40  // a request this short means nothing without its question
+	questionChars = 260
+	fullChars     = 1_200
+	whole         = math.MaxInt
+)
+
+// thread chooses how much of each request and final answer to show.
+type thread struct {
+	lines     []threadLine
+	wishes    []wish // most wanted first
+	essential int    // bytes for the gist of the recent entries
+}
+
+type threadLine struct {
+	speech
+	pinned bool
+}
+
+// extent is how many characters of a text show, from its start and its end.
+type extent struct{ head, tail int }
+
+type wish struct {
+	line int
+	extent
+}
+
+// rule finds requests that are likely to hold for the rest of the session.
+var rule = regexp.MustCompile(`(?i)\b(always|never|don'?t|do not|must|avoid|only|from now on|remember|make sure|no more|stop|prefer)\b`)
+
+func (w *writer) newThread() *thread {
+	t := &thread{}
+	for _, s := range w.speech {
+		if w.From <= s.at && s.at < w.To && (s.speaker != agent || s.final) {
+			t.lines = append(t.lines, threadLine{s, w.pinned(s.at)})
+		}
+	}
+	pass := func(newest int, e extent, want func(threadLine) bool) {
+		for i := len(t.lines) - 1; i >= 0 && i >= len(t.lines)-newest; i-- {
+			if !want(t.lines[i]) {
+				continue
+			}
+			t.wishes = append(t.wishes, wish{i, e})
+			if l := t.lines[i]; l.speaker == user && len(l.text) <= bareChars && i > 0 && t.lines[i-1].speaker == agent {
+				t.wishes = append(t.wishes, wish{i - 1, extent{tail: questionChars}})
+			}
+		}
+	}
+	anyone := func(threadLine) bool { return true }
+	request := func(l threadLine) bool { return l.speaker != agent }
+	short := func(l threadLine) bool {
+		return l.speaker == user && len(textutil.Head(l.text, shortChars)) == len(l.text)
+	}
+
+	for i := len(t.lines) - 1; i >= max(0, len(t.lines)-recentEntries); i-- {
+		t.wishes = append(t.wishes, wish{i, extent{head: gistChars}})
+		t.essential += len(t.lines[i].show(extent{head: gistChars}))
+	}
+	t.essential += headingBytes(threadHeading) + gapBytes
+	pass(1, extent{head: fullChars / 2, tail: questionChars}, anyone)
+	pass(whole, extent{head: shortChars}, func(l threadLine) bool { return short(l) && rule.MatchString(l.text) })
+	pass(recentEntries, extent{head: shortChars}, short)
+	pass(4, extent{head: fullChars, tail: questionChars}, anyone)
+	pass(whole, extent{head: shortChars}, short)
+	pass(whole, extent{head: gistChars}, request)
+	pass(recentEntries, extent{head: fullChars, tail: questionChars}, request)
+	pass(whole, extent{head: gistChars}, anyone)
+	pass(4, extent{head: 3 * fullChars, tail: fullChars}, anyone)
+	pass(recentEntries, extent{head: fullChars, tail: questionChars}, anyone)
+	pass(whole, extent{head: fullChars, tail: questionChars}, anyone)
+	return t
+}
+
+// gapBytes is room for one line that counts entries left out.
+const gapBytes = 64
+
+func (t *thread) render(bytes int) string {
+	shown := make([]string, len(t.lines))
+	extents := make([]extent, len(t.lines))
+	absent := func(i int) bool { return i >= 0 && i < len(shown) && shown[i] == "" }
+	left := bytes - headingBytes(threadHeading) - gapBytes
+	for _, w := range t.wishes {
+		if left < len("[user r-01234567] y") {
+			break
+		}
+		e := extent{max(w.head, extents[w.line].head), max(w.tail, extents[w.line].tail)}
+		if e == extents[w.line] {
+			continue
+		}
+		text := t.lines[w.line].show(e)
+		cost := len(text) - len(shown[w.line])
+		if absent(w.line) && absent(w.line-1) == absent(w.line+1) {
+			if absent(w.line - 1) {
+				cost += gapBytes // it splits a gap
+			} else {
+				cost -= gapBytes // it closes one
+			}
+		}
+		if cost <= left {
+			left -= cost
+			shown[w.line], extents[w.line] = text, e
+		}
+	}
+
+	var b strings.Builder
+	for i := 0; i < len(shown); i++ {
+		if shown[i] != "" {
+			b.WriteString(shown[i])
+			continue
+		}
+		n := slices.IndexFunc(shown[i:], func(s string) bool { return s != "" })
+		if n < 0 {
+			n = len(shown) - i
+		}
+		fmt.Fprintf(&b, "(%d not shown: %s)\n", n, refRange(t.lines[i].ref, t.lines[i+n-1].ref))
+		i += n - 1
+	}
+	return section(threadHeading, b.String())
+}
+
+func (l threadLine) show(e extent) string {
+	text := "(shown in full after this index)"
+	if !l.pinned {
+		text = quote(excerpt(l.text, e))
+	}
+	return fmt.Sprintf("[%s %s] %s\n", l.speaker, l.ref, text)
+}
+
+// excerpt gives the start and the end of text, cut between words.
+func excerpt(text string, e extent) string {
+	const worthCutting = 40
+	if len(textutil.Head(text, e.head+e.tail+worthCutting)) == len(text) {
+		return text
+	}
+	head := "…"
+	if e.head > 0 {
+		head = textutil.Clip(text, e.head)
+	}
+	if e.tail == 0 {
+		return head
+	}
+	tail := textutil.Tail(text, e.tail)
+	if i := strings.IndexAny(tail, " \n"); i >= 0 && i < len(tail)/2 {
+		tail = tail[i+1:]
+	}
+	return head + " " + tail
+}

@@ -1,0 +1,172 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/unelide/unelide/internal/plan/index"
+	"github.com/unelide/unelide/internal/tokens"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Counter says what text costs, and what a provider adds around it.
+type Counter struct {
+	Text                  func(string) int
+	Message, Call, Result int
+}
+
+// Estimate is the default Counter.
+var Estimate = Counter{Text: tokens.Estimate, Message: 8, Call: 30, Result: 20}
+
+// Path is one way through a log, from the root to a leaf. It counts and reads
+// each entry once, however many views are planned from it. It is not safe for
+// concurrent use.
+type Path struct {
+	counter Counter
+	entries []*transcript.Entry
+	nodes   []node
+	places  map[transcript.ID]int // of entries and calls
+	hosted  map[string]int        // where each of a provider's own calls began
+
+	firstReply, lastReply int // where those replies start; -1 before any
+	request, command      int // the latest of each; -1 before any
+	tokens                int
+	journal               index.Journal
+}
+
+// node is what the planner derives from an entry.
+type node struct {
+	tokens     []int // of each event
+	starts     bool  // a cut may fall just before it
+	unanswered int
+	turns      int // messages up to and including it
+}
+
+// NewPath gives an empty path.
+func NewPath(counter Counter) *Path {
+	return &Path{
+		counter: counter, places: map[transcript.ID]int{}, hosted: map[string]int{},
+		firstReply: -1, lastReply: -1, request: -1, command: -1,
+	}
+}
+
+// Entries gives the path's entries, which the caller must not change.
+func (p *Path) Entries() []*transcript.Entry { return p.entries }
+
+// Tokens estimates the whole path with nothing folded or spilled.
+func (p *Path) Tokens() int { return p.tokens }
+
+// Position finds an entry on the path.
+func (p *Path) Position(id transcript.ID) (int, bool) {
+	i, ok := p.places[id]
+	return i, ok
+}
+
+// Append extends the path by a child of its leaf.
+func (p *Path) Append(e *transcript.Entry) {
+	counts := make([]int, len(e.Events))
+	for i := range e.Events {
+		ev := &e.Events[i]
+		counts[i] = p.counter.event(ev, ev.Text) + ev.OpaqueTokens
+	}
+	p.add(e, counts)
+}
+
+// Fork gives a new path that holds the first n entries.
+func (p *Path) Fork(n int) *Path {
+	fork := NewPath(p.counter)
+	for i, e := range p.entries[:n] {
+		fork.add(e, p.nodes[i].tokens)
+	}
+	return fork
+}
+
+func (c Counter) event(ev *transcript.Event, text string) int {
+	switch {
+	case ev.Kind == transcript.Call:
+		return c.Call + c.Text(ev.Tool) + c.Text(text)
+	case ev.Kind == transcript.Result && ev.Call.IsZero():
+		return c.Call + c.Result + c.Text(text) // an orphan is shown with a label
+	case ev.Kind == transcript.Result:
+		return c.Result + c.Text(text)
+	}
+	return c.Message + c.Text(text)
+}
+
+func (p *Path) add(e *transcript.Entry, counts []int) {
+	at := len(p.entries)
+	n := node{tokens: counts, turns: p.turnsBefore(at) + 1}
+	reachesBack := at // the earliest entry that this one cannot be parted from
+
+	if e.Role == transcript.Assistant {
+		if p.continuesReply(e) {
+			reachesBack = p.lastReply
+			if e.Reply != "" {
+				n.turns--
+			}
+		} else {
+			n.starts, p.lastReply = true, at
+			if p.firstReply < 0 {
+				p.firstReply = at
+			}
+		}
+	}
+	for i := range e.Events {
+		switch ev := &e.Events[i]; {
+		case ev.Kind == transcript.Call:
+			p.places[ev.ID] = at
+			n.unanswered++
+		case ev.Kind == transcript.Result:
+			if call, ok := p.places[ev.Call]; ok && call < at {
+				p.nodes[call].unanswered--
+				reachesBack = min(reachesBack, call)
+			}
+		case ev.Kind == transcript.Other && ev.CallID != "":
+			if call, ok := p.hosted[ev.CallID]; ok {
+				reachesBack = min(reachesBack, call)
+				delete(p.hosted, ev.CallID)
+			} else {
+				p.hosted[ev.CallID] = at
+			}
+		case ev.Origin == transcript.Typed:
+			n.starts, p.request = true, at
+		case ev.Origin == transcript.Command:
+			n.starts, p.command = true, at
+		}
+		p.tokens += counts[i]
+	}
+
+	p.places[e.ID] = at
+	p.entries, p.nodes = append(p.entries, e), append(p.nodes, n)
+	for i := reachesBack + 1; i <= at; i++ {
+		p.nodes[i].starts = false
+	}
+}
+
+// continuesReply reports whether e is a later part of the newest reply.
+func (p *Path) continuesReply(e *transcript.Entry) bool {
+	if p.lastReply < 0 {
+		return false
+	}
+	if reply := p.entries[p.lastReply].Reply; reply != "" && e.Reply != "" {
+		return reply == e.Reply
+	}
+	return p.entries[len(p.entries)-1].Role == transcript.Assistant
+}
+
+func (p *Path) turnsBefore(i int) int {
+	if i == 0 {
+		return 0
+	}
+	return p.nodes[i-1].turns
+}
+
+// turns counts the messages that start at entry i: 0 or 1.
+func (p *Path) turns(i int) int { return p.nodes[i].turns - p.turnsBefore(i) }
+
+func has(e *transcript.Entry, kind transcript.Kind) bool {
+	return slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.Kind == kind })
+}
+
+func typed(e *transcript.Entry) bool {
+	return slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.Origin == transcript.Typed })
+}

@@ -1,0 +1,98 @@
+// Package plan decides what a model is sent. It is pure: the view depends on
+// one path through the log, the records and the settings, and on nothing else.
+//
+// Start at [Next]. docs/how-it-works.md states the guarantees.
+package plan
+
+import (
+	"fmt"
+
+	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Plan is the view for one model call.
+type Plan struct {
+	View       transcript.View
+	Tokens     int // of the whole request
+	FullTokens int // had nothing been folded or spilled
+	Window     int
+	Fold       *transcript.Fold // the one in force, or nil
+
+	// New holds the records that the view depends on and that are not stored
+	// yet. They must be durable before the view is sent.
+	New []transcript.Record
+}
+
+// BudgetError says that the smallest valid view is over the budget.
+type BudgetError struct{ Need, Budget int }
+
+func (e *BudgetError) Error() string {
+	return fmt.Sprintf("the pinned messages need %d tokens, and the budget is %d", e.Need, e.Budget)
+}
+
+// Next plans the view of path. Records of other branches are ignored. With a
+// *BudgetError it also returns the smallest valid view.
+func Next(path *Path, records []transcript.Record, settings Settings, call Call) (Plan, error) {
+	d := newDraft(path, records, settings, call)
+	if len(path.entries) > 0 {
+		if cause := d.foldCause(); cause != "" {
+			d.shrink(cause)
+		}
+	}
+	plan := d.finish()
+	if !d.fits(d.shape, d.foldTokens()) {
+		return plan, &BudgetError{Need: plan.Tokens, Budget: settings.Budget}
+	}
+	return plan, nil
+}
+
+// The causes of a fold.
+const (
+	causeBudget      = "budget"
+	causeMessages    = "message limit"
+	causeLowerBudget = "lower budget"
+	causeMode        = "change of mode"
+)
+
+// foldCause says why the view must change, or "" if it may simply grow.
+func (d *draft) foldCause() string {
+	switch {
+	case d.fold != nil && d.fold.Detail.Fold.Mode != string(d.Mode):
+		return causeMode
+	case !d.fits(d.shape, d.foldTokens()):
+		if d.Budget < d.SentBudget {
+			return causeLowerBudget
+		}
+		return causeBudget
+	case d.MaxMessages > 0 && d.messages(d.shape) > d.MaxMessages:
+		return causeMessages
+	}
+	return ""
+}
+
+// recallSentence tells the model how to get back what is named.
+func (r Reach) recallSentence() string {
+	switch r {
+	case ByToolsOrShell:
+		return "Nothing is lost: history_search finds any of it and history_read returns a ref (r-…) whole; " +
+			"in a shell they are `unelide search` and `unelide read`."
+	case ByAsking:
+		return "Nothing is lost: the user can look up any of it, or any ref (r-…), if you ask."
+	}
+	return "Nothing is lost: history_search finds any of it and history_read returns a ref (r-…) whole, " +
+		"so recall before you run something again."
+}
+
+// readHint tells the model how to get back one event.
+func (r Reach) readHint(ref transcript.Ref) string {
+	switch r {
+	case ByToolsOrShell:
+		return "history_read (or `unelide read`) " + string(ref) + " has all of it"
+	case ByAsking:
+		return "the user can look up all of it as " + string(ref)
+	}
+	return "history_read " + string(ref) + " has all of it"
+}
+
+func size(text string) string { return textutil.Count(textutil.Chars(text), "character") }

@@ -1,0 +1,121 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/unelide/unelide/internal/client"
+)
+
+// Mode says what a fold holds.
+type Mode string
+
+// The modes.
+const (
+	Index  Mode = "index"
+	Marker Mode = "marker"
+)
+
+// Reach says how the model can get omitted text back, so that a marker never
+// names a tool that it lacks.
+type Reach int
+
+// The ways back into the log.
+const (
+	ByTools        Reach = iota // it has history_search and history_read
+	ByToolsOrShell              // we don't know who will read the view
+	ByAsking                    // it has neither
+)
+
+// Thinking says what a provider demands of thinking blocks at a fold.
+type Thinking int
+
+// The rules for thinking.
+const (
+	FreeThinking    Thinking = iota // kept blocks stay valid
+	BoundThinking                   // a block is valid only after the prefix that produced it
+	LeadingThinking                 // the open turn must start with a block
+)
+
+// Settings are the user's choices.
+type Settings struct {
+	Budget      int // tokens for the whole request
+	Mode        Mode
+	KeepFirst   int // messages pinned after the leading directives
+	MaxMessages int // 0 for no limit
+	Spill       Spill
+}
+
+// Defaults gives the settings for a budget.
+func Defaults(budget int) Settings {
+	return Settings{Budget: budget, Mode: Index, KeepFirst: 1}
+}
+
+// Validate names the first setting that cannot work.
+func (s Settings) Validate() error {
+	switch {
+	case s.Budget <= 0:
+		return errors.New("the budget must be a positive number of tokens")
+	case s.Mode != Index && s.Mode != Marker:
+		return fmt.Errorf("unknown mode %q: use index or marker", s.Mode)
+	case s.KeepFirst < 0:
+		return errors.New("the number of first messages to keep cannot be negative")
+	case s.MaxMessages < 0:
+		return errors.New("the message limit cannot be negative")
+	}
+	return nil
+}
+
+// The default sizes for spills, in characters.
+const (
+	DefaultResultChars  = 25_000
+	DefaultShellChars   = 30_000
+	DefaultPreviewChars = 4_000
+
+	// Off turns a size limit off.
+	Off = -1
+
+	// Below this many tokens of room the defaults shrink in proportion, so that
+	// no one result takes much over a quarter of it.
+	fullScaleRoom = 25_000
+	smallestScale = 0.05
+)
+
+// Spill holds the size limits for results, in characters. Zero is the default.
+type Spill struct {
+	Chars   int            // for tools without a limit of their own
+	Tools   map[string]int // by client.Canonical name
+	Preview int
+}
+
+// Limit gives a tool's limit, or Off, with the defaults multiplied by scale.
+func (s Spill) Limit(tool string, scale float64) int {
+	if chars := s.Tools[client.Canonical(tool)]; chars != 0 {
+		return chars
+	}
+	if s.Chars != 0 {
+		return s.Chars
+	}
+	if client.ClassOf(tool) == client.Shell {
+		return int(DefaultShellChars * scale)
+	}
+	return int(DefaultResultChars * scale)
+}
+
+// Scale gives the factor for default sizes when messages have room tokens.
+func Scale(room int) float64 {
+	return min(1, max(smallestScale, float64(room)/fullScaleRoom))
+}
+
+// Call is what the planner must know of one model call beside its history.
+type Call struct {
+	FixedTokens int     // system prompt and tools
+	Correction  float64 // the provider's count over our estimate; 0 if unknown
+	Reach       Reach
+	Thinking    Thinking
+
+	// Sent counts the path's entries that an earlier view held or folded, and
+	// SentBudget is that view's budget.
+	Sent       int
+	SentBudget int
+}

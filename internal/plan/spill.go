@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// spillOversized spills the results of entry i that are over their tool's limit.
+func (d *draft) spillOversized(i int) {
+	events := d.path.entries[i].Events
+	for j := range events {
+		ev := &events[j]
+		if ev.Kind != transcript.Result || d.spills[ev.ID] != nil {
+			continue
+		}
+		limit := d.Spill.Limit(ev.Tool, Scale(d.room))
+		if len(ev.Text) <= limit || !d.maySpill(ev) || textutil.Chars(ev.Text) <= limit || client.Cut(ev.Text) {
+			continue
+		}
+		d.spill(i, j, min(d.previewChars(), limit/2))
+	}
+}
+
+func (d *draft) maySpill(ev *transcript.Event) bool {
+	return ev.Kind == transcript.Result && d.Spill.Limit(ev.Tool, 1) != Off && client.ClassOf(ev.Tool) != client.Recall
+}
+
+func (d *draft) previewChars() int {
+	switch d.Spill.Preview {
+	case 0:
+		return int(DefaultPreviewChars * Scale(d.room))
+	case Off:
+		return 0
+	}
+	return d.Spill.Preview
+}
+
+// spill shows event j of entry i as a preview of that many characters, if that
+// is smaller than how it shows now.
+func (d *draft) spill(i, j, chars int) {
+	e := d.path.entries[i]
+	ev := &e.Events[j]
+	text := preview(ev, chars, d.Reach)
+	if d.path.counter.event(ev, text) >= d.eventTokens(i, j) {
+		return
+	}
+	// Hanging it on the result itself would change views that were already sent.
+	anchor := e.ID
+	if at, _ := d.path.Position(d.anchor()); i < d.Sent && i < at {
+		anchor = d.anchor()
+	}
+	r := &transcript.Record{
+		Anchor: anchor, Kind: transcript.SpillRecord, Key: ev.ID.String() + "/" + strconv.Itoa(len(text)),
+		Text: text, Detail: transcript.Detail{Target: ev.ID},
+	}
+	d.spills[ev.ID], d.fresh = r, append(d.fresh, r)
+}
+
+func (d *draft) eventTokens(i, j int) int {
+	ev := &d.path.entries[i].Events[j]
+	if r := d.spills[ev.ID]; r != nil {
+		return d.path.counter.event(ev, r.Text)
+	}
+	return d.path.nodes[i].tokens[j]
+}
+
+// squeeze spills pinned results, the largest first, when together they leave no
+// room for a fold. What the client already cut, and its passing notices, are
+// touched only if nothing else makes the request fit.
+func (d *draft) squeeze(s shape, markerTokens int) {
+	reserve := markerTokens
+	if markerTokens > 0 && d.Mode != Marker {
+		reserve += share(max(0, d.free(s)), leastIndexShare)
+	}
+	if d.fits(s, reserve) {
+		return
+	}
+	d.level(s, markerTokens, func(_ int, ev *transcript.Event) bool { return d.maySpill(ev) && !client.Cut(ev.Text) })
+	if d.fits(s, markerTokens) {
+		return
+	}
+	d.level(s, markerTokens, func(i int, ev *transcript.Event) bool {
+		notice := ev.Origin == transcript.Injected || ev.Origin == transcript.Summary
+		return d.maySpill(ev) || notice && i >= s.cut && d.path.entries[i].Role != transcript.System
+	})
+}
+
+// level lowers one ceiling over the chosen events until they take their share
+// of the room that the other pins leave.
+func (d *draft) level(s shape, markerTokens int, chosen func(int, *transcript.Event) bool) {
+	type place struct{ entry, event, tokens int }
+	var places []place
+	left := d.room - markerTokens - d.total(s)
+	for _, i := range s.shown(len(d.path.entries)) {
+		for j := range d.path.entries[i].Events {
+			if chosen(i, &d.path.entries[i].Events[j]) {
+				places = append(places, place{i, j, d.eventTokens(i, j)})
+				left += d.eventTokens(i, j)
+			}
+		}
+	}
+	slices.SortStableFunc(places, func(a, b place) int { return a.tokens - b.tokens })
+	left = share(left, squeezedShare)
+	for n, at := range places {
+		ceiling := left / (len(places) - n)
+		// Two characters a token leaves room for the names and the frame.
+		for chars := max(0, 2*ceiling); d.eventTokens(at.entry, at.event) > ceiling; chars /= 2 {
+			d.spill(at.entry, at.event, chars)
+			if chars < leastPreviewChars {
+				break
+			}
+		}
+		left -= d.eventTokens(at.entry, at.event)
+	}
+}
