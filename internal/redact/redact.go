@@ -1,15 +1,55 @@
-// Package redact removes secrets from text before it is stored.
+// Package redact replaces secrets with [redacted:KIND] and leaves every other
+// byte alone: hashes, ids, code, placeholders and a tool's pagination cursor.
+//
+// It knows a secret by its shape (a provider's key, a JWT, a private key) or by
+// its place (an assignment, a flag, a header, a URL). A bare password in prose
+// has neither, and stays.
 package redact
 
-import "regexp"
+import "strings"
 
 // Version changes whenever the same input would be redacted differently.
 const Version = 1
 
-var key = regexp.MustCompile(`\bsk-ant-[\w-]{20,}`)
+const marker = "[redacted:"
 
-// Text replaces each secret in s with [redacted:KIND].
-func Text(s string) string { return key.ReplaceAllLiteralString(s, "[redacted:anthropic-key]") }
+// Kinds that more than one rule reports.
+const (
+	kindJWT      = "jwt"
+	kindPassword = "password"
+	kindSecret   = "secret"
+	kindToken    = "token"
+)
 
-// JSON redacts inside the strings of a JSON document.
-func JSON(raw []byte) []byte { return []byte(Text(string(raw))) }
+// Text replaces each secret in s, which may be plain or JSON-escaped. The
+// result has as many lines as s, and redacting it again changes nothing. Clean
+// text is returned without allocating. Time is linear in the length of s.
+func Text(s string) string {
+	return replace(s, find(s))
+}
+
+// A span is the place of one secret. It never holds a line break. The zero
+// span means that there is none.
+type span struct {
+	start, end int
+	kind       string
+}
+
+// replace puts a marker in place of each span. Spans are in order and disjoint.
+func replace(s string, spans []span) string {
+	if len(spans) == 0 {
+		return s
+	}
+	var b strings.Builder
+	b.Grow(len(s))
+	done := 0
+	for _, sp := range spans {
+		b.WriteString(s[done:sp.start])
+		b.WriteString(marker)
+		b.WriteString(sp.kind)
+		b.WriteByte(']')
+		done = sp.end
+	}
+	b.WriteString(s[done:])
+	return b.String()
+}

@@ -1,0 +1,147 @@
+package redact
+
+import "strings"
+
+// A keyFormat is a provider's key: a prefix, then at least min bytes of body.
+type keyFormat struct {
+	prefix string
+	body   *class
+	min    int
+	kind   string
+}
+
+var (
+	awsID   = classOf(uppers + digits)
+	urlPath = classOf(alnums + "/-_")
+)
+
+// keyFormats lists a longer prefix before a shorter one that it starts with.
+var keyFormats = []keyFormat{
+	{"sk-ant-", urlSafe, 16, "anthropic-key"},
+	{"sk-or-v1-", alnum, 20, "openrouter-key"},
+	{"sk-proj-", urlSafe, 16, "openai-key"},
+	{"sk-svcacct-", urlSafe, 16, "openai-key"},
+	{"sk-admin-", urlSafe, 16, "openai-key"},
+	{"sk-", urlSafe, 20, "api-key"},
+	{"AIza", urlSafe, 30, "google-key"},
+	{"GOCSPX-", urlSafe, 20, "google-key"},
+	{"ya29.", dotted, 20, "google-token"},
+	{"AKIA", awsID, 16, "aws-key"},
+	{"ASIA", awsID, 16, "aws-key"},
+	{"ABSK", base64Std, 100, "aws-key"},
+	{"ghp_", alnum, 20, "github-token"},
+	{"gho_", alnum, 20, "github-token"},
+	{"ghu_", alnum, 20, "github-token"},
+	{"ghs_", alnum, 20, "github-token"},
+	{"ghr_", alnum, 20, "github-token"},
+	{"github_pat_", urlSafe, 30, "github-token"},
+	{"glpat-", dotted, 20, "gitlab-token"},
+	{"glptt-", dotted, 20, "gitlab-token"},
+	{"gldt-", dotted, 20, "gitlab-token"},
+	{"glrt-", dotted, 20, "gitlab-token"},
+	{"xoxa-", urlSafe, 16, "slack-token"},
+	{"xoxb-", urlSafe, 16, "slack-token"},
+	{"xoxc-", urlSafe, 16, "slack-token"},
+	{"xoxe-", urlSafe, 16, "slack-token"},
+	{"xoxp-", urlSafe, 16, "slack-token"},
+	{"xoxr-", urlSafe, 16, "slack-token"},
+	{"xoxs-", urlSafe, 16, "slack-token"},
+	{"xapp-", urlSafe, 16, "slack-token"},
+	{"hooks.slack.com/services/", urlPath, 30, "slack-webhook"},
+	{"discord.com/api/webhooks/", urlPath, 60, "discord-webhook"},
+	{"sk_live_", alnum, 16, "stripe-key"},
+	{"sk_test_", alnum, 16, "stripe-key"},
+	{"rk_live_", alnum, 16, "stripe-key"},
+	{"rk_test_", alnum, 16, "stripe-key"},
+	{"whsec_", base64Std, 24, "webhook-secret"},
+	{"npm_", alnum, 30, "npm-token"},
+	{"pypi-AgE", urlSafe, 40, "pypi-token"},
+	{"rubygems_", alnum, 40, "rubygems-token"},
+	{"dckr_pat_", urlSafe, 20, "docker-token"},
+	{"hf_", alnum, 30, "huggingface-token"},
+	{"gsk_", alnum, 40, "groq-key"},
+	{"xai-", alnum, 40, "xai-key"},
+	{"pplx-", alnum, 40, "perplexity-key"},
+	{"r8_", alnum, 32, "replicate-token"},
+	{"nvapi-", urlSafe, 40, "nvidia-key"},
+	{"tvly-", urlSafe, 28, "tavily-key"},
+	{"lsv2_", urlSafe, 32, "langsmith-key"},
+	{"lin_api_", alnum, 32, "linear-key"},
+	{"ntn_", alnum, 40, "notion-token"},
+	{"ATATT3", classOf(alnums + "-_="), 40, "atlassian-token"},
+	{"SG.", dotted, 60, "sendgrid-key"},
+	{"shpat_", alnum, 32, "shopify-token"},
+	{"dop_v1_", alnum, 40, "digitalocean-token"},
+	{"sbp_", alnum, 40, "supabase-key"},
+	{"sb_secret_", urlSafe, 20, "supabase-key"},
+	{"hvs.", urlSafe, 24, "vault-token"},
+	{"glsa_", urlSafe, 32, "grafana-token"},
+	{"tskey-", urlSafe, 24, "tailscale-key"},
+	{"AGE-SECRET-KEY-1", alnum, 50, "age-key"},
+}
+
+func (f keyFormat) match(s string, at int) span {
+	// A prefix this long does not turn up in base64 by chance.
+	const unmistakable = 7
+	if !strings.HasPrefix(s[at:], f.prefix) || len(f.prefix) < unmistakable && !startsWord(s, at) {
+		return span{}
+	}
+	from := at + len(f.prefix)
+	body := s[from:f.body.skip(clip(s, from), from)]
+	switch {
+	case len(body) < f.min, strings.Trim(body, "xX0*-_.") == "":
+		return span{}
+	case f.body == awsID && (len(body) > f.min || lower.has(s, from+f.min)):
+		return span{} // an AWS key id has an exact length
+	case isPhrase(body):
+		return span{}
+	}
+	return span{at, len(strings.TrimRight(s[:f.body.skip(s, from)], ".")), f.kind}
+}
+
+// isPhrase reports whether s is short words joined by dashes, underscores or
+// dots, as in sk-learn-compatible-estimator or sk-ant-api03-your-key-here.
+func isPhrase(s string) bool {
+	for i := 0; i < len(s); i++ {
+		end := alnum.skip(s, i)
+		word := s[i:end]
+		if len(word) >= 16 || len(word) >= 8 && (digit.count(word) > 1 || isRandom(word)) {
+			return false
+		}
+		i = end
+	}
+	return true
+}
+
+// jwt matches a signed or encrypted web token, unless it serves as a cursor.
+func jwt(s string, at int) span {
+	if !strings.HasPrefix(s[at:], "eyJ") || !startsWord(s, at) {
+		return span{}
+	}
+	if at > 0 && s[at-1] == '.' && at-urlSafe.skipBack(s, at-1) > 12 {
+		return span{} // the payload of a token that was passed over
+	}
+	// A header can be longer than the window. Stopping at the next place where
+	// this rule starts keeps the scan linear instead.
+	dot := at + 3
+	for urlSafe.has(s, dot) && (s[dot] != 'e' || !strings.HasPrefix(s[dot:], "eyJ") || !startsWord(s, dot)) {
+		dot++
+	}
+	if dot-at < 12 || dot == len(s) || s[dot] != '.' || dotted.skip(clip(s, dot), dot)-dot < 12 || followsCursorName(s, dotted.skipBack(s, at)) {
+		return span{}
+	}
+	return span{at, len(strings.TrimRight(s[:dotted.skip(s, dot)], ".")), kindJWT}
+}
+
+// kindOf names a value by its shape if it has a known one.
+func kindOf(value, otherwise string) string {
+	for _, f := range keyFormats {
+		if sp := f.match(value, 0); sp.kind != "" {
+			return sp.kind
+		}
+	}
+	if sp := jwt(value, 0); sp.kind != "" {
+		return sp.kind
+	}
+	return otherwise
+}

@@ -1,0 +1,186 @@
+package redact
+
+import "strings"
+
+// window is how much of a candidate a rule reads before it decides. Only an
+// accepted candidate is read to its end, which keeps the scan linear.
+const window = 128
+
+// A rule looks for a secret where its literal occurs, in either case.
+type rule struct {
+	literal string
+	match   func(s string, at int) span // nil for private keys, which span lines
+}
+
+// rulesAt maps the gram of a literal's first three bytes to a group of rules.
+// Group 0 is empty.
+var rulesAt, ruleGroups = indexRules()
+
+func indexRules() (at *[1 << 15]uint8, groups [][]rule) {
+	rules := []rule{
+		{"PRIVATE KEY", nil},
+		{"eyJ", jwt},
+		{"://", urlPassword},
+		{"bearer ", bearer},
+		{"curl ", curlPassword},
+		{"mysql", attachedPassword},
+		{"sshpass ", separatePassword},
+		{"login ", separatePassword},
+	}
+	for _, f := range keyFormats {
+		rules = append(rules, rule{f.prefix, f.match})
+	}
+	for _, word := range nameWords {
+		rules = append(rules, rule{word, assignment})
+	}
+	at, groups = new([1 << 15]uint8), make([][]rule, 1)
+	for _, r := range rules {
+		g := shift(shift(shift(0, r.literal[0]), r.literal[1]), r.literal[2])
+		if at[g] == 0 {
+			at[g] = uint8(len(groups))
+			groups = append(groups, nil)
+		}
+		groups[at[g]] = append(groups[at[g]], r)
+	}
+	return at, groups
+}
+
+// shift adds c to a gram: the low five bits, which ignore case, of three bytes.
+func shift(gram uint, c byte) uint { return (gram<<5 | uint(c&31)) & (1<<15 - 1) }
+
+// nextCandidate gives the first place from i on where a literal may start, and
+// the rules to try there, or no rules at the end of s.
+func nextCandidate(s string, i int) (int, []rule) {
+	if i+3 > len(s) {
+		return 0, nil
+	}
+	at, gram := rulesAt, shift(shift(0, s[i]), s[i+1])
+	for i += 2; i < len(s); i++ {
+		if gram = shift(gram, s[i]); at[gram] != 0 {
+			return i - 2, ruleGroups[at[gram]]
+		}
+	}
+	return 0, nil
+}
+
+// find gives the secrets of s, in order.
+func find(s string) (spans []span) {
+	done := 0   // rules never look behind the last secret, so spans are disjoint
+	fenced := 0 // the last private-key fence; no key body reaches back past it
+	for i, rules := nextCandidate(s, 0); rules != nil; i, rules = nextCandidate(s, max(i+1, done)) {
+		for _, r := range rules {
+			if !hasPrefixFold(s[i:], r.literal) {
+				continue
+			}
+			if r.match == nil {
+				spans, fenced = privateKey(spans, s, max(done, fenced), i)
+			} else if sp := r.match(s[done:], i-done); sp.kind != "" {
+				spans = append(spans, span{done + sp.start, done + sp.end, sp.kind})
+			}
+			if n := len(spans); n > 0 && spans[n-1].end > done {
+				done = spans[n-1].end
+				break
+			}
+		}
+	}
+	return spans
+}
+
+// A class is a set of bytes.
+type class [256]bool
+
+func classOf(members string) *class {
+	var c class
+	for i := range len(members) {
+		c[members[i]] = true
+	}
+	return &c
+}
+
+const (
+	digits  = "0123456789"
+	lowers  = "abcdefghijklmnopqrstuvwxyz"
+	uppers  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	alnums  = digits + lowers + uppers
+	quoting = "\"'`"
+)
+
+var (
+	digit     = classOf(digits)
+	lower     = classOf(lowers)
+	upper     = classOf(uppers)
+	letter    = classOf(lowers + uppers)
+	alnum     = classOf(alnums)
+	urlSafe   = classOf(alnums + "-_")
+	dotted    = classOf(alnums + "-_.")
+	base64Std = classOf(alnums + "+/=")
+	blank     = classOf(" \t")
+	quote     = classOf(quoting)
+	backslash = classOf(`\`)
+)
+
+// has reports whether s[i] exists and is in c.
+func (c *class) has(s string, i int) bool { return i >= 0 && i < len(s) && c[s[i]] }
+
+// skip gives the end of the run of c's bytes that starts at i.
+func (c *class) skip(s string, i int) int {
+	for i < len(s) && c[s[i]] {
+		i++
+	}
+	return i
+}
+
+// skipBack gives the start of the run of c's bytes that ends at i, looking at
+// most one window back.
+func (c *class) skipBack(s string, i int) int {
+	for limit := max(0, i-window); i > limit && c[s[i-1]]; {
+		i--
+	}
+	return i
+}
+
+// count gives how many bytes of s are in c.
+func (c *class) count(s string) (n int) {
+	for i := range len(s) {
+		if c[s[i]] {
+			n++
+		}
+	}
+	return n
+}
+
+func (c *class) all(s string) bool { return c.skip(s, 0) == len(s) }
+
+// clip cuts s one window after i.
+func clip(s string, i int) string { return s[:min(len(s), i+window)] }
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && s[0]|0x20 == prefix[0]|0x20 && strings.EqualFold(s[:len(prefix)], prefix)
+}
+
+func containsFold(s string, words ...string) bool {
+	for _, word := range words {
+		for i := range len(s) {
+			if hasPrefixFold(s[i:], word) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// startsWord reports whether s[i] begins a word, and is not merely a place
+// inside an identifier or a stretch of base64.
+func startsWord(s string, i int) bool {
+	if i > 0 && (s[i-1] == '-' || s[i-1] == '_') {
+		i-- // a diff's minus, or a shell default
+	}
+	return !urlSafe.has(s, i-1) ||
+		backslash.has(s, i-2) || // \n
+		i >= 3 && s[i-3] == '%' || // %20
+		i >= 6 && s[i-6:i-4] == `\u` ||
+		s[i-1] == 'm' && colour.has(s, i-2) && strings.Contains(s[colour.skipBack(s, i-1):i], "[")
+}
+
+// colour holds the bytes of a terminal's colour code, between ESC and m.
+var colour = classOf(digits + ";[")
