@@ -1,0 +1,125 @@
+package source
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+func readFile(tb testing.TB, path string) []byte {
+	tb.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return data
+}
+
+func count(entries []*transcript.Entry, kind transcript.Kind) (n int) {
+	for _, e := range entries {
+		for _, ev := range e.Events {
+			if ev.Kind == kind {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+func TestCorpusMatchesItsManifest(t *testing.T) {
+	dir := testenv.Corpus(t)
+	formats := map[string]string{"claude-code": "claude-code", "codex": "codex", "pi": "pi", "openai-chat": "chat"}
+	rows := strings.Split(strings.TrimSuffix(string(readFile(t, filepath.Join(dir, "MANIFEST.tsv"))), "\n"), "\n")
+	header := strings.Split(rows[0], "\t")
+	for _, row := range rows[1:] {
+		column := func(name string) string { return strings.Split(row, "\t")[slices.Index(header, name)] }
+		name, format := column("file"), formats[column("format")]
+		calls, _ := strconv.Atoi(column("tool_calls"))
+		switch {
+		case strings.HasSuffix(name, ".meta.json"):
+			format = ""
+		case column("note") == "bare message list": // plain text, whose commands are fenced blocks
+			format, calls = "chat", 0
+		}
+		t.Run(name, func(t *testing.T) {
+			data := readFile(t, filepath.Join(dir, name))
+			got, err := Read(name, bytes.NewReader(data))
+			if format == "" {
+				if !errors.Is(err, ErrNotRecognised) {
+					t.Fatalf("error = %v, want %v", err, ErrNotRecognised)
+				}
+				return
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			checkLaws(t, got)
+			if got.Session.Source.Format != format {
+				t.Errorf("format = %q, want %q", got.Session.Source.Format, format)
+			}
+			if n := count(allEntries(got), transcript.Call) + serverCalls(got); n != calls {
+				t.Errorf("%d calls, want %d", n, calls)
+			}
+			if on, all := count(got.Path, transcript.Result), count(got.Entries, transcript.Result); on != all {
+				t.Errorf("%d results on the path, want all %d", on, all)
+			}
+			if got.Client {
+				checkNothingLost(t, got, data)
+				checkPrefix(t, got, data[:len(data)/2])
+			}
+		})
+	}
+}
+
+// serverCalls counts the provider's own searches, which the manifest includes.
+func serverCalls(t *Transcript) (n int) {
+	for _, e := range t.Entries {
+		if parseObject(e.Wire).text("type") == "web_search_call" {
+			n++
+		}
+	}
+	return n
+}
+
+// BenchmarkRead has encoding/json's check of the same lines as its yardstick.
+func BenchmarkRead(b *testing.B) {
+	for _, format := range []string{"claude-code", "codex", "pi"} {
+		var files [][]byte
+		var size int64
+		for _, path := range testenv.Transcripts(b, format) {
+			files = append(files, readFile(b, path))
+			size += int64(len(files[len(files)-1]))
+		}
+		run := func(name string, do func([]byte) error) {
+			b.Run(format+"/"+name, func(b *testing.B) {
+				b.SetBytes(size)
+				for b.Loop() {
+					for _, data := range files {
+						if err := do(data); err != nil {
+							b.Fatal(err)
+						}
+					}
+				}
+			})
+		}
+		run("read", func(data []byte) error {
+			_, err := Read(format, bytes.NewReader(data))
+			return err
+		})
+		run("json.Valid", func(data []byte) error {
+			for line := range bytes.Lines(data) {
+				json.Valid(line)
+			}
+			return nil
+		})
+	}
+}

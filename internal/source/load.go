@@ -1,0 +1,134 @@
+package source
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const (
+	// maxRecordBytes bounds a line and a record.
+	maxRecordBytes = 256 << 20
+	// chunkBytes is how much is read between checks on the input.
+	chunkBytes = 1 << 20
+)
+
+func errTooLong(line int) error {
+	return fmt.Errorf("line %d: %w: a line or record may hold %d MiB", line, ErrLimit, maxRecordBytes>>20)
+}
+
+// load reads all of r. It gives up early on a line past the limit and on what
+// is plainly no transcript, so that a wrong file or an endless stream costs little.
+func load(r io.Reader) ([]byte, error) {
+	size := sizeOf(r)
+	data := make([]byte, 0, min(size, chunkBytes)+bytes.MinRead)
+	lineStart, probed := 0, false
+	for {
+		if len(data) == cap(data) {
+			data = slices.Grow(data, growth(len(data), size))
+		}
+		from := len(data)
+		n, err := r.Read(data[from:min(cap(data), from+chunkBytes)])
+		data = data[:from+n]
+		if i := bytes.LastIndexByte(data[from:], '\n'); i >= 0 {
+			lineStart = from + i + 1
+		}
+		if len(data)-lineStart > maxRecordBytes {
+			return nil, errTooLong(1 + bytes.Count(data[:lineStart], newline))
+		}
+		if !probed && len(data) >= chunkBytes {
+			probed = true
+			if err := probe(toUTF8(data)); err != nil {
+				return nil, err
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return data, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// growth is how much room to add to a full buffer. It goes straight to the
+// expected size, but never further than is needed to find a line too long.
+func growth(have, size int) int {
+	if size > have {
+		return min(size-have, max(have, maxRecordBytes)) + bytes.MinRead
+	}
+	return have
+}
+
+// sizeOf gives the number of bytes that r says it holds, or 0.
+func sizeOf(r io.Reader) int {
+	switch r := r.(type) {
+	case interface{ Len() int }:
+		return r.Len()
+	case fs.File:
+		if info, err := r.Stat(); err == nil && info.Mode().IsRegular() {
+			return int(info.Size())
+		}
+	}
+	return 0
+}
+
+// probe judges a long input by its start.
+func probe(head []byte) error {
+	switch {
+	case bytes.HasPrefix(head[skipSpace(head, 0):], []byte(`{"`)), bytes.Contains(head, []byte("\n{\"")):
+		return nil
+	case isBinary(head):
+		return ErrBinary
+	case !bytes.Contains(head, []byte("{")):
+		return fmt.Errorf("%w: it is not JSON", ErrNotRecognised)
+	}
+	return nil
+}
+
+// isBinary reports whether text starts with control characters that no text file holds.
+func isBinary(text []byte) bool {
+	return bytes.ContainsAny(text[:min(len(text), 8<<10)], "\x00\x01\x02\x03\x04\x05\x06")
+}
+
+// toUTF8 converts UTF-16, which Windows shells write when they redirect output.
+// Anything else is returned as it is.
+func toUTF8(data []byte) []byte {
+	order := utf16Order(data)
+	if order == nil {
+		return data
+	}
+	text := make([]byte, 0, len(data)/2)
+	for ; len(data) >= 2; data = data[2:] {
+		r := rune(order.Uint16(data))
+		if utf16.IsSurrogate(r) && len(data) >= 4 {
+			if pair := utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); pair != utf8.RuneError {
+				r, data = pair, data[2:]
+			}
+		}
+		text = utf8.AppendRune(text, r)
+	}
+	return text
+}
+
+// utf16Order knows UTF-16 by its byte order mark, or by the zero bytes in its
+// first two characters, which in JSON are ASCII.
+func utf16Order(b []byte) binary.ByteOrder {
+	if len(b) < 2 {
+		return nil
+	}
+	ascii := func(hi, lo int) bool { return len(b) >= 4 && b[hi]|b[hi+2] == 0 && b[lo] != 0 && b[lo+2] != 0 }
+	switch {
+	case b[0] == 0xff && b[1] == 0xfe, ascii(1, 0):
+		return binary.LittleEndian
+	case b[0] == 0xfe && b[1] == 0xff, ascii(0, 1):
+		return binary.BigEndian
+	}
+	return nil
+}

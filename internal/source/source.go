@@ -1,0 +1,128 @@
+// Package source reads agents' transcripts and plain message histories.
+//
+// [Read] works in four steps: it loads the text, splits it into records, lets
+// the first format that recognises the records grow a draft of the log, and
+// seals that draft. A new format is one file and one row of formats.
+package source
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire"
+)
+
+// The reasons why Read refuses its input.
+var (
+	ErrEmpty         = errors.New("the input is empty")
+	ErrBinary        = errors.New("the input is binary, not text")
+	ErrNotRecognised = errors.New("not recognised as a transcript")
+	ErrLimit         = errors.New("past a limit")
+)
+
+// Transcript is one session as its source holds it.
+type Transcript struct {
+	Session transcript.Session
+
+	// Entries holds every record in file order, bookkeeping too, sealed and
+	// annotated. A parent comes before its children.
+	Entries []*transcript.Entry
+	// Path is the live conversation from root to leaf. Each entry is the parent
+	// of the next, and none is bookkeeping.
+	Path []*transcript.Entry
+
+	Client    bool          // a client's transcript rather than a plain history
+	Request   *wire.Request // set when the input was a request body
+	Subagents []*Transcript // conversations that the client wrote inline
+	Unknown   int           // records of a type that we don't know, kept as bookkeeping
+	Problems  []Problem     // in line order
+}
+
+// Problem is a fault that did not stop the reading: a damaged line, a call
+// without a result or a result without a call. It holds no conversation text.
+type Problem struct {
+	Line  int
+	Cause string
+}
+
+// format is one way to read records.
+type format struct {
+	// owns reports whether a record could only have come from this client.
+	owns func(object) bool
+	// read adds every record to the draft, or to one of its sub-agents.
+	read func(*draft, []record)
+	name string
+}
+
+// formats lists the clients. Plain histories come after all of them, because
+// many clients embed one.
+var formats = []format{
+	{name: "claude-code", owns: ownedByClaude, read: readClaude},
+	{name: "codex", owns: ownedByCodex, read: readCodex},
+	{name: "pi", owns: ownedByPi, read: readPi},
+}
+
+// Read reads one transcript, which it recognises by content; name is only for
+// messages. What is damaged is kept as bookkeeping and listed in Problems.
+// Errors from a refusal match ErrEmpty, ErrBinary, ErrNotRecognised or ErrLimit.
+func Read(name string, r io.Reader) (*Transcript, error) {
+	t, err := read(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return t, nil
+}
+
+func read(r io.Reader) (*Transcript, error) {
+	input, err := load(r)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := split(toUTF8(input))
+	if err != nil {
+		return nil, err
+	}
+	d, err := recognise(doc)
+	if err != nil {
+		return nil, err
+	}
+	if doc.cutLine > 0 {
+		d.Problems = append(d.Problems, Problem{doc.cutLine, "the list is cut off"})
+	}
+	digest := sha256.Sum256(input)
+	d.Session.Source.Offset, d.Session.Source.Digest = int64(len(input)), digest[:]
+	return d.seal(), nil
+}
+
+func recognise(doc document) (*draft, error) {
+	for _, rec := range doc.records {
+		if i := slices.IndexFunc(formats, func(f format) bool { return f.owns(rec.fields) }); i >= 0 {
+			d := &draft{}
+			d.Client = true
+			d.Session.Agent, d.Session.Source.Format = formats[i].name, formats[i].name
+			formats[i].read(d, doc.records)
+			return d, nil
+		}
+	}
+	if d, err := readPlain(doc); d != nil || err != nil {
+		return d, err
+	}
+	return nil, refusal(doc.text, doc.records)
+}
+
+// refusal says why no format took the records.
+func refusal(text []byte, records []record) error {
+	switch {
+	case len(records) == 0:
+		return ErrEmpty
+	case isBinary(text):
+		return ErrBinary
+	case records[0].damage != "":
+		return fmt.Errorf("%w: line %d: %s", ErrNotRecognised, records[0].line, records[0].damage)
+	}
+	return fmt.Errorf("%w: it is JSON, but holds no messages in a format that we read", ErrNotRecognised)
+}
