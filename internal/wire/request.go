@@ -35,7 +35,7 @@ func Split(api transcript.API, body []byte) (*Request, error) {
 	}
 	switch list := object.Get(listKey); {
 	case api == transcript.Responses && rawjson.IsString(list):
-		messages = [][]byte{rawjson.Object{}.SetText("role", "user").Set("content", list).Raw}
+		messages = [][]byte{userMessage(list)}
 	case len(list) == 0 || list[0] != '[':
 		return nil, fmt.Errorf("%s request has no %q list", api, listKey)
 	}
@@ -47,6 +47,11 @@ func Split(api transcript.API, body []byte) (*Request, error) {
 		r.Tools = object.Get("tools")
 	}
 	return r, nil
+}
+
+// userMessage has the one shape that all three formats share.
+func userMessage(content []byte) []byte {
+	return rawjson.Object{}.SetText("role", "user").Set("content", content).Raw
 }
 
 // Frame gives the body with an empty message list.

@@ -26,6 +26,19 @@ type Codec interface {
 	Claims(message rawjson.Object) bool
 	// Decode gives a message's role and at least one part.
 	Decode(message rawjson.Object) (transcript.Role, []codec.Part)
+	// Edit applies an item's swaps, which are in range, and drops its thinking if
+	// asked. It gives nil for a message that is left empty.
+	Edit(message codec.Message, item transcript.Item) []byte
+
+	// ValidID reports whether the provider takes id for a call.
+	ValidID(id string) bool
+	// Sound checks the provider's own rules. Pairing, ids and names are checked for it.
+	Sound(frame rawjson.Object, messages []codec.Message) bool
+	// Build puts messages in frame. They open with any system text and then the
+	// user, and a Tool message with all its results follows each reply with calls.
+	Build(frame rawjson.Object, messages []codec.Message) rawjson.Object
+	// Complete adds what a body lacks outside its messages.
+	Complete(body rawjson.Object) rawjson.Object
 }
 
 var codecs = map[transcript.API]Codec{

@@ -25,6 +25,15 @@ type Part struct {
 	// written. It is empty where a plain string held the event, and for an event
 	// from another format.
 	Native rawjson.Object
+	// Alone says that Native is a whole item of the list, and not a block of one.
+	Alone bool
+}
+
+// Message is a role and what it says. Raw is set where it was read and not built.
+type Message struct {
+	Role  transcript.Role
+	Parts []Part
+	Raw   rawjson.Object
 }
 
 // Role maps a message's role. One that we don't know speaks as the user.
@@ -69,7 +78,7 @@ func Blocks(content []byte) []rawjson.Object {
 func Parts(content []byte, read func(block rawjson.Object) transcript.Event) []Part {
 	var parts []Part
 	for _, block := range Blocks(content) {
-		parts = append(parts, Part{read(block), block})
+		parts = append(parts, Part{Event: read(block), Native: block})
 	}
 	if len(parts) == 0 {
 		return []Part{{Event: Whole(transcript.Message, content)}}

@@ -1,6 +1,10 @@
 package codec
 
-import "github.com/unelide/unelide/internal/rawjson"
+import (
+	"slices"
+
+	"github.com/unelide/unelide/internal/rawjson"
+)
 
 // blockLevels counts a message's blocks and the blocks of a result. Below them,
 // and in a call's arguments, a key named like a cache mark is data.
@@ -49,9 +53,9 @@ func isBareText(block rawjson.Object) bool {
 	return IsText(block) && rawjson.IsString(block.Get("text"))
 }
 
-func isCacheMark(key string) bool {
-	return key == "cache_control" || key == "prompt_cache_breakpoint"
-}
+var cacheMarks = []string{"cache_control", "prompt_cache_breakpoint"}
+
+func isCacheMark(key string) bool { return slices.Contains(cacheMarks, key) }
 
 func hash(value []byte) rawjson.Sum {
 	sum, _ := rawjson.Hash(value) // checked with its message

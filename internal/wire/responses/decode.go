@@ -71,7 +71,7 @@ func (Codec) Decode(item rawjson.Object) (transcript.Role, []codec.Part) {
 	default:
 		event = codec.Other(item)
 	}
-	return role, []codec.Part{{Event: event, Native: item}}
+	return role, []codec.Part{{Event: event, Native: item, Alone: true}}
 }
 
 func isMessage(item rawjson.Object) bool {

@@ -1,0 +1,129 @@
+package anthropic
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire/codec"
+)
+
+const (
+	maxIDLen      = 64
+	maxCacheMarks = 4
+)
+
+// ValidID reports whether the provider takes id for a call.
+func (Codec) ValidID(id string) bool {
+	return id != "" && len(id) <= maxIDLen && strings.TrimFunc(id, codec.IsNameChar) == ""
+}
+
+// Sound checks the order of roles, the blocks and the number of cache marks.
+func (Codec) Sound(frame rawjson.Object, messages []codec.Message) bool {
+	if messages[0].Role != transcript.User && messages[0].Parts[0].Native.Text("type") != "compaction" {
+		return false
+	}
+	var parts []codec.Part
+	for i, m := range messages {
+		if !soundRole(frame, messages, i) || m.Raw.Has("id") || m.Raw.Has("usage") || m.Raw.Has("stop_reason") {
+			return false
+		}
+		if !codec.SoundContent(m.Raw.Get("content")) || slices.ContainsFunc(m.Parts, unsound) {
+			return false
+		}
+		parts = append(parts, m.Parts...)
+	}
+	return cacheMarks(parts) <= maxCacheMarks && soundServerTools(messages, parts)
+}
+
+func soundRole(frame rawjson.Object, messages []codec.Message, i int) bool {
+	thinks := slices.ContainsFunc(messages[i].Parts, isThinking)
+	switch messages[i].Raw.Text("role") {
+	case "user":
+		return !thinks
+	case "assistant":
+		// The provider merges neighbours, and two replies' thinking cannot share a message.
+		return !thinks || i == 0 || messages[i-1].Role != transcript.Assistant
+	case "system":
+		// Only newer models take these, and the default is not one of them.
+		return frame.Has("model") && i > 0 && messages[i-1].Role != transcript.Assistant &&
+			(i == len(messages)-1 || messages[i+1].Role != transcript.User)
+	}
+	return false
+}
+
+func unsound(part codec.Part) bool {
+	switch part.Kind {
+	case transcript.Message:
+		return codec.Blank(part.Text) && part.OpaqueTokens == 0
+	case transcript.Thinking:
+		return !signed(part)
+	case transcript.Call:
+		return !strings.HasPrefix(part.Text, "{")
+	case transcript.Result:
+		content := part.Native.Get("content")
+		if content != nil && content[0] != '[' {
+			return !rawjson.IsString(content)
+		}
+		return slices.ContainsFunc(codec.Blocks(content), func(block rawjson.Object) bool {
+			return !block.Has("type") || codec.Damaged(block) || codec.IsText(block) && codec.Blank(block.Text("text"))
+		})
+	}
+	return false
+}
+
+func isThinking(part codec.Part) bool { return part.Kind == transcript.Thinking }
+
+func signed(thinking codec.Part) bool {
+	return thinking.Native.Text("signature") != "" || thinking.Native.Text("data") != ""
+}
+
+func cacheMarks(parts []codec.Part) (n int) {
+	for _, part := range parts {
+		if part.Native.Has("cache_control") {
+			n++
+		}
+	}
+	return n
+}
+
+// soundServerTools lets only the newest reply hold a server tool that is still open.
+func soundServerTools(messages []codec.Message, parts []codec.Part) bool {
+	unpaired := unpairedServerTools(parts)
+	for _, m := range slices.Backward(messages) {
+		if m.Role == transcript.Assistant {
+			for _, part := range m.Parts {
+				delete(unpaired, part.Native.Text("id"))
+			}
+			break
+		}
+		if m.Parts[len(m.Parts)-1].Kind != transcript.Result {
+			break
+		}
+	}
+	return len(unpaired) == 0
+}
+
+// unpairedServerTools gives the ids that have a use or a result but not both.
+func unpairedServerTools(parts []codec.Part) map[string]bool {
+	unpaired := map[string]bool{}
+	for _, part := range parts {
+		if id := serverToolID(part); unpaired[id] {
+			delete(unpaired, id)
+		} else if id != "" {
+			unpaired[id] = true
+		}
+	}
+	return unpaired
+}
+
+func serverToolID(part codec.Part) string {
+	switch {
+	case part.Kind != transcript.Other:
+		return ""
+	case strings.HasSuffix(part.Native.Text("type"), "_tool_use"):
+		return part.Native.Text("id")
+	}
+	return part.Native.Text("tool_use_id")
+}

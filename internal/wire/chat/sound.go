@@ -1,0 +1,48 @@
+package chat
+
+import (
+	"slices"
+
+	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/wire/codec"
+)
+
+const maxIDLen = 40
+
+// ValidID reports whether the provider takes id for a call.
+func (Codec) ValidID(id string) bool { return id != "" && len(id) <= maxIDLen }
+
+// Sound checks the shape of each message.
+func (Codec) Sound(_ rawjson.Object, messages []codec.Message) bool {
+	return !slices.ContainsFunc(messages, func(m codec.Message) bool { return !soundMessage(m.Raw) })
+}
+
+func soundMessage(message rawjson.Object) bool {
+	content := message.Get("content")
+	switch message.Text("role") {
+	case "user":
+		return codec.SoundContent(content)
+	case "system", "developer":
+		return textOnly(content)
+	case "tool":
+		return message.Has("tool_call_id") && textOnly(content)
+	case "assistant":
+		if !message.Has("tool_calls") {
+			return codec.SoundContent(content)
+		}
+		calls := codec.Blocks(message.Get("tool_calls"))
+		return len(calls) > 0 && !slices.ContainsFunc(calls, unsoundCall) &&
+			(rawjson.IsNull(content) || codec.SoundContent(content))
+	}
+	return false
+}
+
+func textOnly(content []byte) bool {
+	return codec.SoundContent(content) &&
+		!slices.ContainsFunc(codec.Blocks(content), func(block rawjson.Object) bool { return block.Text("type") != "text" })
+}
+
+func unsoundCall(call rawjson.Object) bool {
+	toolKey, inputKey := callKeys(call)
+	return call.Text("type") != toolKey || !rawjson.IsString(rawjson.AsObject(call.Get(toolKey)).Get(inputKey))
+}

@@ -1,0 +1,48 @@
+package responses
+
+import (
+	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire/codec"
+)
+
+const maxIDLen = 64
+
+// ValidID reports whether the provider takes id for a call.
+func (Codec) ValidID(id string) bool { return id != "" && len(id) <= maxIDLen }
+
+// Sound checks each item's shape, that ids are unique, and that reasoning can be
+// read and leads to something.
+func (Codec) Sound(frame rawjson.Object, messages []codec.Message) bool {
+	stored := string(frame.Get("store")) != "false"
+	seen := map[string]bool{}
+	for i, m := range messages {
+		id := m.Raw.Text("id")
+		if seen[id] || !soundItem(m) {
+			return false
+		}
+		seen[id] = id != ""
+		if m.Parts[0].Kind == transcript.Thinking {
+			followed := i+1 < len(messages) && messages[i+1].Role == transcript.Assistant
+			if !followed || !stored && m.Raw.Text("encrypted_content") == "" {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func soundItem(m codec.Message) bool {
+	item := m.Raw
+	switch kind := item.Text("type"); {
+	case isMessage(item):
+		role := item.Text("role")
+		return (role == roleName(m.Role) || role == "system") && codec.SoundContent(item.Get("content"))
+	case kind == "function_call" || kind == "custom_tool_call":
+		return item.Has("name") && rawjson.IsString(item.Get(inputKeys[kind]))
+	case m.Parts[0].Kind == transcript.Result:
+		return codec.SoundContent(item.Get("output"))
+	default:
+		return kind != "" && kind != "ghost_snapshot"
+	}
+}

@@ -1,0 +1,86 @@
+package wire
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire/codec"
+	"github.com/unelide/unelide/internal/wire/responses"
+)
+
+// Splice gives the body with view in place of its messages, which the items'
+// positions index. Untouched items and all that is outside the list are the
+// bytes that came, and an unchanged view gives Body itself. It repairs nothing.
+func (r *Request) Splice(view transcript.View) ([]byte, error) {
+	messages, err := splice(r.API, view, r.message)
+	if err != nil {
+		return nil, err
+	}
+	if r.holds(messages) {
+		return r.Body, nil
+	}
+	return r.with(messages), nil
+}
+
+// message gives the item's bytes in this request, or nil. They differ from the
+// stored ones, because cache marks move.
+func (r *Request) message(item transcript.Item) []byte {
+	if item.Position < 0 || item.Position >= len(r.Messages) {
+		return nil
+	}
+	return r.Messages[item.Position]
+}
+
+func (r *Request) holds(messages [][]byte) bool {
+	return slices.EqualFunc(messages, r.Messages, bytes.Equal)
+}
+
+func splice(api transcript.API, view transcript.View, source func(transcript.Item) []byte) ([][]byte, error) {
+	messages := make([][]byte, 0, len(view))
+	var untier responses.Untier
+	for i, item := range view {
+		message, err := spliceItem(codecs[api], item, source)
+		if err != nil {
+			return nil, fmt.Errorf("view item %d: %w", i, err)
+		}
+		if api == transcript.Responses {
+			message = untier.Next(item, message)
+		}
+		if message != nil {
+			messages = append(messages, message)
+		}
+	}
+	return messages, nil
+}
+
+func spliceItem(c Codec, item transcript.Item, source func(transcript.Item) []byte) ([]byte, error) {
+	if item.Record != nil {
+		return userMessage(rawjson.Quote(item.Record.Text)), nil
+	}
+	raw := source(item)
+	if item.Entry == nil || raw == nil {
+		return nil, fmt.Errorf("no message at position %d", item.Position)
+	}
+	if item.Untouched() {
+		return raw, nil
+	}
+	message := read(c, raw)
+	for _, swap := range item.Swaps {
+		if swap.Event < 0 || swap.Event >= len(message.Parts) {
+			return nil, fmt.Errorf("cannot swap event %d of a message with %d", swap.Event, len(message.Parts))
+		}
+		if message.Parts[swap.Event].Kind == transcript.Thinking && !item.DropThinking {
+			return nil, fmt.Errorf("cannot swap event %d: thinking goes whole or not at all", swap.Event)
+		}
+	}
+	return c.Edit(message, item), nil
+}
+
+func read(c Codec, raw []byte) codec.Message {
+	object := rawjson.AsObject(raw)
+	role, parts := c.Decode(object)
+	return codec.Message{Role: role, Parts: parts, Raw: object}
+}
