@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -169,10 +170,13 @@ func (a *Action) setSteps(steps []Step) {
 		if step.Status != "dropped" {
 			a.Steps = append(a.Steps, step)
 		}
-		if step.Status == "doing" && a.Arg == "" {
-			a.Arg = step.Text
+	}
+	for _, status := range []string{"doing", "todo"} {
+		if i := slices.IndexFunc(steps, func(s Step) bool { return s.Status == status }); i >= 0 {
+			a.Arg = cmp.Or(a.Arg, steps[i].Text)
 		}
 	}
+	a.Arg = cmp.Or(a.Arg, "nothing left to do")
 }
 
 func stepStatus(status string) string {

@@ -193,7 +193,8 @@ func openBackground(text string) (opened, bool) {
 
 // openTaskOutput reads Claude Code's report on a background process.
 func openTaskOutput(text string) (opened, bool) {
-	if !hasPrefix(text, "<retrieval_status>", "<status>") {
+	if !hasPrefix(text, "<retrieval_status>", "<status>running</status>\n\n", "<status>completed</status>\n\n",
+		"<status>failed</status>\n\n", "<status>killed</status>\n\n") {
 		return opened{}, false
 	}
 	head, body, ok := strings.Cut(text, "<output>")
@@ -228,7 +229,9 @@ func openReport(text string) (opened, bool) {
 	for ; fields < 6; fields++ {
 		before, line := cutLastLine(text)
 		if code, ok := strings.CutPrefix(line, "Exit Code: "); ok && o.outcome.Status == "" {
-			o.outcome, _ = exited(code)
+			if o.outcome, ok = exited(code); !ok {
+				o.outcome = unknown
+			}
 		} else if !hasPrefix(line, "Signal: ", "Background PIDs: ", "Process Group PGID: ", "Error: (none)", "Stderr: (empty)") {
 			break
 		}

@@ -33,8 +33,12 @@ func Handles(resultText string) []string {
 		}
 		i = end - 1
 	}
-	handles := slices.Concat(spillPaths(resultText), next, plain)
-	return handles[:min(len(handles), maxHandles)]
+	handles := spillPaths(resultText)
+	for _, cursors := range [][]string{next, plain} {
+		room := maxHandles - len(handles)
+		handles = append(handles, cursors[max(0, len(cursors)-room):]...)
+	}
+	return handles
 }
 
 // keepLatest adds handle and drops the oldest: the last page's cursor is the one
@@ -148,7 +152,7 @@ func keyBefore(text string, sep int) (key, bool) {
 	switch {
 	case !found:
 	case quote != "":
-		found = strings.HasSuffix(before, quote)
+		found = strings.HasSuffix(before, quote) && (!k.plain || !inSource(before))
 		k.start, k.quoted = k.start-len(quote), true
 	case text[sep] == '>':
 		found = strings.HasSuffix(before, "<")
@@ -176,7 +180,8 @@ func endsLikeKey(s string) bool {
 func inSource(before string) bool {
 	before = before[max(0, len(before)-200):]
 	line := strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t")
-	if hasPrefix(line, "+", "//", "const ", "let ", "var ", "def ", "func ", "return ", "assert", "expect(") || contains(line, " = ", " := ") {
+	if hasPrefix(line, "+", "//", "const ", "let ", "var ", "def ", "func ", "return ", "assert", "expect(") ||
+		contains(line, " = ", " := ") && contains(line, "(", "{") {
 		return true
 	}
 	if path, rest, ok := strings.Cut(line, ":"); ok && contains(path, ".") && !contains(path, " ") {
@@ -189,7 +194,7 @@ func inSource(before string) bool {
 
 // notCursors are the values that stand for no cursor, or belong to code or CSS.
 var notCursors = setOf(`null nil none undefined true false empty n/a string str int number any bytes optional
-	pointer default auto text move grab grabbing wait help crosshair not-allowed inherit progress
+	cursor pointer default auto text move grab grabbing wait help crosshair not-allowed inherit progress
 	col-resize row-resize ew-resize ns-resize zoom-in zoom-out`)
 
 // valueAfter finds the end of the value after text[sep], and reports whether it
@@ -231,7 +236,7 @@ func isBareCursor(value, after string, sep byte, k key) bool {
 	switch {
 	case k.quoted:
 		return value != "0" && leading(value, isDigit) == value
-	case strings.ContainsAny(value, "0123456789="):
+	case strings.ContainsAny(value, "0123456789=/"):
 		return value != "0" && !hasPrefix(value, "int32", "int64", "uint", "u32", "u64", "i32", "i64")
 	case !k.prose && (contains(strings.ToLower(value), "cursor", "token", ".") || hasPrefix(after, ",", ";", ")")):
 		return false

@@ -102,6 +102,8 @@ func enveloped(text, tool string, mayHaveFailed bool) transcript.Outcome {
 		}
 	}
 	switch {
+	case tool == "update_plan" && text == "Plan updated":
+		return transcript.Outcome{Status: transcript.OK}
 	case !codexTools[tool]:
 	case hasPrefix(text, "apply_patch verification failed", "failed to parse function arguments",
 		"exec_command failed", "write_stdin failed", "execution error: ", "failed in sandbox"):
@@ -117,7 +119,8 @@ func enveloped(text, tool string, mayHaveFailed bool) transcript.Outcome {
 func isRefusal(text string, flagged bool) bool {
 	line := strings.TrimPrefix(firstLine(text), "Error: ")
 	switch {
-	case hasPrefix(line, "Blocked: ", "User rejected ", "patch rejected") && !flagged:
+	case !flagged && hasPrefix(line, "Blocked: ", "User rejected ", "patch rejected", "Action rejected: ", "Permission for this "):
+		// Without a flag, these could as well be a tool's own output.
 		return hasPrefix(line, "patch rejected by user", "patch rejected: ")
 	case hasPrefix(line, "Permission to use ", "Permission for this "):
 		return contains(text, "denied")

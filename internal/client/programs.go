@@ -38,15 +38,24 @@ func runsTests(words []string) bool {
 		return testPrograms[name] || isTestScript(name)
 	}
 	if severalTasks[name] {
-		return slices.ContainsFunc(operands(args), func(task string) bool {
-			return isTestTask(task) || task == "verify" || task == "check" && name != "turbo"
-		})
+		for task, rest := subcommand(args); task != ""; task, rest = subcommand(rest) {
+			if isTestTask(task) || task == "verify" || task == "check" && name != "turbo" {
+				return true
+			}
+		}
+		return false
+	}
+	if name == "pnpm" && len(args) > 0 && args[0] == "-w" { // unlike npm's, it takes no value
+		args = args[1:]
 	}
 	task, rest := subcommand(args)
+	if task == "workspace" && len(rest) > 0 {
+		task, rest = subcommand(rest[1:])
+	}
 	if name != "go" && name != "cargo" && (task == "run" || task == "run-script" || task == "r") {
 		task, _ = subcommand(rest)
 	}
-	return isTestTask(task) || testPrograms[task]
+	return isTestTask(task) || testPrograms[task] || task == "t" && (name == "npm" || name == "pnpm" || name == "cargo")
 }
 
 var (

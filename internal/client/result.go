@@ -54,13 +54,17 @@ var cutUnits = setOf(`tokens chars characters bytes lines`)
 // commit printed, or "".
 func CommitHash(resultText string) string {
 	found := ""
-	for line := range strings.Lines(Output(resultText)) {
+	output := Output(resultText)
+	counted := contains(output, " changed") // tells a hash that is all digits from a date
+	for line := range strings.Lines(output) {
 		if !hasPrefix(line, "[") {
 			continue
 		}
 		label := between(line, "[", "] ")
 		i := strings.LastIndexByte(label, ' ')
-		if hash := label[i+1:]; i > 0 && len(hash) >= 7 && len(hash) <= 64 && strings.Trim(hash, "0123456789abcdef") == "" {
+		hash := label[i+1:]
+		isHash := len(hash) >= 7 && len(hash) <= 64 && strings.Trim(hash, "0123456789abcdef") == ""
+		if i > 0 && isHash && (counted || leading(hash, isDigit) != hash) {
 			found = hash
 		}
 	}

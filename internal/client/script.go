@@ -1,6 +1,7 @@
 package client
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -11,6 +12,7 @@ import (
 func (a *Action) readScript(script string) {
 	var commands []string
 	var steps []Step
+	var statuses []string
 	var session, input string
 	for name, value := range literals(script) {
 		switch {
@@ -26,9 +28,12 @@ func (a *Action) readScript(script string) {
 			input = value
 		case name == "step":
 			steps = append(steps, Step{Text: value, Status: "todo"})
-		case name == "status" && len(steps) > 0:
-			steps[len(steps)-1].Status = stepStatus(value)
+		case name == "status":
+			statuses = append(statuses, stepStatus(value))
 		}
+	}
+	for i := range min(len(steps), len(statuses)) {
+		steps[i].Status = statuses[i]
 	}
 	switch {
 	case len(commands) > 0:
@@ -39,6 +44,12 @@ func (a *Action) readScript(script string) {
 		a.continueSession(session, input)
 	case len(steps) > 0:
 		a.Class = Plan
+	default:
+		if _, call, ok := strings.Cut(script, "tools."); ok {
+			tool := leading(call, isName)
+			a.Class, a.Arg = ClassOf(tool), call
+			a.Effect = a.Class == Other && changesThings(tool, gjson.Result{})
+		}
 	}
 	if len(steps) > 0 {
 		a.setSteps(steps)
@@ -47,7 +58,7 @@ func (a *Action) readScript(script string) {
 
 // literals yields the strings and whole numbers of JavaScript source, each with
 // the property or variable that it is assigned to, if any.
-func literals(src string) func(yield func(name, value string) bool) {
+func literals(src string) iter.Seq2[string, string] {
 	return func(yield func(name, value string) bool) {
 		last, name := "", ""
 		for src != "" {

@@ -52,6 +52,10 @@ func (l *lexer) list(depth int) {
 			l.pos++
 		case hasPrefix(rest, "\\\n", "&>"):
 			l.pos += 1 + strings.Count(rest[:2], "\n")
+		case hasPrefix(rest, "[[ "): // within these, > compares
+			s.words = append(s.words, "[["+l.through(2, "]]"))
+		case hasPrefix(rest, "(( "):
+			s.words = append(s.words, "(("+l.through(2, "))"))
 		case c == '#':
 			l.pos += len(firstLine(rest))
 		case c == '<' || c == '>' || isDigit(c) && hasPrefix(rest[1:], ">"):
@@ -126,6 +130,8 @@ func (l *lexer) word(depth int) string {
 				out.WriteByte(rest[1])
 			}
 			l.pos += 2
+		case hasPrefix(rest, "$(("):
+			out.WriteString("$((" + l.through(3, "))") + "))")
 		case hasPrefix(rest, "$(") && depth < maxNesting:
 			out.WriteString(l.substitute(depth))
 		case !quoted && hasPrefix(rest, "@'\n", "@\"\n", "@'\r\n", "@\"\r\n"): // a PowerShell here-string
