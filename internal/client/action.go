@@ -49,8 +49,9 @@ func Describe(call *transcript.Event) Action {
 	case Read:
 		a.Arg = strings.Join(stringsOf(field(args, pathFields...)), ", ")
 	case Search:
+		where := strings.Join(stringsOf(field(args, "path", "paths", "dir_path", "directory", "dir")), ", ")
 		a.Arg = join(" in ", field(args, "pattern", "query", "regex", "search_term").String(),
-			join(" ", field(args, "path", "dir_path", "directory", "dir").String(), field(args, "glob", "include").String()))
+			join(" ", where, field(args, "glob", "include").String()))
 	case Edit:
 		a.readEdit(call.Text, args)
 	case Plan:

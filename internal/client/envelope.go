@@ -34,6 +34,7 @@ var envelopes = []envelope{
 	{open: openBackground},
 	{open: openTaskOutput, tools: setOf(`TaskOutput BashOutput`)},
 	{open: openReport, tools: setOf(`run_shell_command`)},
+	{open: openKimi, tools: setOf(`Shell Bash`)},
 	{open: openReturnCode, tools: setOf(`bash`)},
 	{open: trailer("Command exited with code ", "Command failed with exit code: "), onFailure: true},
 	{open: openCopilot, tools: setOf(`bash powershell read_bash write_bash read_powershell write_powershell`)},
@@ -243,6 +244,20 @@ func openReport(text string) (opened, bool) {
 		}
 	}
 	return o, fields > 0
+}
+
+// openKimi reads the note that Kimi puts before a command's output.
+func openKimi(text string) (opened, bool) {
+	if body, ok := strings.CutPrefix(text, "<system>Command executed successfully.</system>"); ok {
+		return opened{body: strings.TrimPrefix(body, "\n"), outcome: transcript.Exited(0)}, true
+	}
+	rest, ok := strings.CutPrefix(text, "<system>ERROR: Command failed with exit code: ")
+	if !ok {
+		return opened{}, false
+	}
+	_, body, _ := strings.Cut(rest, "</system>")
+	outcome, ok := exited(leading(rest, isName))
+	return opened{body: strings.TrimPrefix(body, "\n"), outcome: outcome}, ok
 }
 
 // openReturnCode reads mini-swe-agent's observation.

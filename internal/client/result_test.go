@@ -59,6 +59,8 @@ func TestOutcomeComesFromFlagAndEnvelope(t *testing.T) {
 		{transcript.Chat, "run_shell_command", ok, "Command: x\nOutput: \nError: spawn failed\nExit Code: (none)\nSignal: 9", "unknown"},
 		{transcript.Chat, "bash", ok, "boom\n<shellId: 4 completed with exit code 1>", "failed (exit 1)"},
 		{transcript.Chat, "bash", "", "<returncode>0</returncode>\n<output>\nx</output>", "ok"},
+		{transcript.Chat, "Shell", "", "<system>Command executed successfully.</system>\nx", "ok"},
+		{transcript.Chat, "Shell", "", "<system>ERROR: Command failed with exit code: 2.</system>\nx", "failed (exit 2)"},
 		{transcript.Chat, "execute_bash", "", "x\n[Command finished with exit code -1]", "unknown"},
 	} {
 		result := transcript.Event{Tool: tc.tool, Text: tc.text, Outcome: transcript.Outcome{Status: tc.flag}}
