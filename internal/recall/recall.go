@@ -8,8 +8,11 @@ package recall
 import (
 	"errors"
 	"fmt"
+	"strconv"
 
+	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 // DefaultPageChars is the size of a page unless a Reader sets another.
@@ -42,3 +45,6 @@ var (
 func invalid(what, format string, args ...any) error {
 	return fmt.Errorf("%w %s: %s", ErrInvalid, what, fmt.Sprintf(format, args...))
 }
+
+// quote repeats a caller's value in an error, safely and briefly.
+func quote(value string) string { return strconv.Quote(textutil.Clip(redact.Text(value), 80)) }

@@ -1,0 +1,136 @@
+package recall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/unelide/unelide/internal/redact"
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// ReadRequest asks for a page of one event.
+type ReadRequest struct {
+	Ref     string `json:"ref"`
+	Lines   string `json:"lines,omitempty"`   // A:B, A:, :B or A; from 1, inclusive
+	Pattern string `json:"pattern,omitempty"` // RE2; selects the lines that match
+	Cursor  string `json:"cursor,omitempty"`  // from an earlier page; remembers Lines and Pattern
+
+	// All lifts the page's bound. It has no JSON name, so a model cannot set it.
+	All bool `json:"-"`
+}
+
+// Page is part of an event's text. The pages of one selection, joined, are
+// exactly that selection.
+type Page struct {
+	About
+	Call       transcript.Ref `json:"call,omitempty"` // the call that a result answers
+	Text       string         `json:"text"`
+	FirstLine  int            `json:"first_line,omitempty"` // of Text, unless a pattern chose it
+	LastLine   int            `json:"last_line,omitempty"`
+	Matches    *int           `json:"matches,omitempty"` // lines that match the pattern, on all pages
+	TotalLines int            `json:"total_lines"`
+	TotalChars int            `json:"total_chars"`
+	Images     int            `json:"images,omitempty"` // held by the event, and not in Text
+	NextCursor string         `json:"next_cursor"`      // empty on the last page
+}
+
+// Read gives one page. It fails with ErrInvalid for a bad request, and with
+// ErrMalformedRef or transcript.ErrNotFound, ErrExpired or ErrPurged for its ref.
+func (r Reader) Read(ctx context.Context, req ReadRequest) (Page, error) {
+	ref, ok := transcript.ParseRef(req.Ref)
+	if !ok {
+		return Page{}, fmt.Errorf("%w %s: a ref is r- and at least 8 letters and digits", ErrMalformedRef, quote(req.Ref))
+	}
+	at, err := req.start(ref)
+	if err != nil {
+		return Page{}, err
+	}
+	re, err := at.compile()
+	if err != nil {
+		return Page{}, err
+	}
+	found, err := r.event(ctx, ref)
+	if err != nil {
+		return Page{}, err
+	}
+	text := redact.Text(found.Text)
+	page := Page{About: about(found), TotalLines: countLines(text), TotalChars: textutil.Chars(text), Images: found.Images}
+	if page.Call, err = r.refOf(ctx, found.Call); err != nil {
+		return Page{}, err
+	}
+	if at.first > max(1, page.TotalLines) {
+		return Page{}, invalid("lines", "%s has only %s", ref, textutil.Count(page.TotalLines, "line"))
+	}
+
+	selected := at.lines(text)
+	if re != nil {
+		page.Matches = new(int)
+		selected, *page.Matches = grep(selected, at.firstLine(), re)
+	}
+	if at.offset > len(selected) {
+		return Page{}, invalid("cursor", "it points past the end of %s; start again without it", ref)
+	}
+	end := len(selected)
+	if !req.All {
+		end = pageEnd(selected, at.offset, r.pageChars())
+	}
+	page.Text = selected[at.offset:end]
+	if re == nil && page.Text != "" {
+		page.FirstLine = at.firstLine() + strings.Count(selected[:at.offset], "\n")
+		page.LastLine = page.FirstLine + countLines(page.Text) - 1
+	}
+	if end < len(selected) {
+		page.NextCursor = cursor{end, at.selection}.encode(string(ref))
+	}
+	return page, nil
+}
+
+// start gives the request's selection, and the place in it to read from.
+func (req ReadRequest) start(ref transcript.Ref) (cursor, error) {
+	asked, err := parseSelection(req.Lines, req.Pattern)
+	if err != nil || req.Cursor == "" {
+		return cursor{selection: asked}, err
+	}
+	c, err := decodeCursor(req.Cursor, string(ref), "ref")
+	if err == nil && asked != (selection{}) && asked != c.selection {
+		err = invalid("cursor", "it continues other lines or another pattern; give the cursor alone")
+	}
+	return c, err
+}
+
+func (r Reader) event(ctx context.Context, ref transcript.Ref) (store.Found, error) {
+	found, err := r.Store.Event(ctx, r.Scope, ref)
+	switch {
+	// Bookkeeping, which has no role, is never shown to a model.
+	case errors.Is(err, transcript.ErrNotFound), err == nil && found.Role == "":
+		return store.Found{}, fmt.Errorf("%w ref %s", transcript.ErrNotFound, ref)
+	case errors.Is(err, transcript.ErrExpired):
+		return store.Found{}, fmt.Errorf("%w ref %s: its session is past its retention", transcript.ErrExpired, ref)
+	case errors.Is(err, transcript.ErrPurged):
+		return store.Found{}, fmt.Errorf("%w ref %s: it was erased for good", transcript.ErrPurged, ref)
+	}
+	return found, err
+}
+
+// refOf gives the stored ref of an event, which a collision may have made
+// longer, or "" if the event cannot be read.
+func (r Reader) refOf(ctx context.Context, id transcript.ID) (transcript.Ref, error) {
+	if id.IsZero() {
+		return "", nil
+	}
+	for n := 0; n == 0 || id.Ref(n) != id.Ref(n-1); n++ {
+		found, err := r.Store.Event(ctx, r.Scope, id.Ref(n))
+		switch {
+		case err == nil && found.ID == id:
+			return found.Ref, nil
+		case err != nil && !errors.Is(err, transcript.ErrNotFound) &&
+			!errors.Is(err, transcript.ErrExpired) && !errors.Is(err, transcript.ErrPurged):
+			return "", err
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,81 @@
+package recall
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/unelide/unelide/internal/textutil"
+)
+
+// ForModel gives the hits as a model sees them. All that came from the log is
+// inside the fence.
+func (h Hits) ForModel() string {
+	if len(h.Hits) == 0 {
+		return "No hits. Try fewer or other words, or part of a name."
+	}
+	rows := make([]string, len(h.Hits))
+	for i, hit := range h.Hits {
+		rows[i] = hit.Heading() + "\n  " + hit.Snippet
+	}
+	var b strings.Builder
+	if h.Partial {
+		b.WriteString("Nothing has every word. These have some.\n")
+	}
+	b.WriteString(textutil.Fence(strings.Join(rows, "\n")))
+	b.WriteString("\nRead a hit by its ref.")
+	if h.NextCursor != "" {
+		fmt.Fprintf(&b, " %s: narrow the query, or repeat it with cursor %q.", h.LeftOut(), h.NextCursor)
+	}
+	return b.String()
+}
+
+// LeftOut says how many hits follow this page.
+func (h Hits) LeftOut() string {
+	count := textutil.Count(h.Omitted, "more hit") + " left out"
+	if h.AtLeast {
+		return "At least " + count
+	}
+	return count
+}
+
+// Heading names the hit on one line.
+func (h Hit) Heading() string {
+	heading := string(h.Ref) + " " + h.Label()
+	if h.TotalLines > 1 {
+		heading += fmt.Sprintf(", line %d of %d", h.Line, h.TotalLines)
+	}
+	return heading
+}
+
+// ForModel gives the page as a model sees it. All that came from the log is
+// inside the fence.
+func (p Page) ForModel() string {
+	text := textutil.Fence(p.Heading() + "\n" + p.Text)
+	if p.NextCursor != "" {
+		text += fmt.Sprintf("\nThere is more: read %s with cursor %q, or choose lines or a pattern.", p.Ref, p.NextCursor)
+	}
+	return text
+}
+
+// Heading says on one line what the page is part of, and which part.
+func (p Page) Heading() string {
+	parts := []string{string(p.Ref) + " " + p.Label()}
+	if p.Call != "" {
+		parts = append(parts, "call "+string(p.Call))
+	}
+	switch {
+	case p.Matches != nil:
+		parts = append(parts, fmt.Sprintf("%s of %d", textutil.Count(*p.Matches, "matching line"), p.TotalLines))
+	case p.TotalChars == 0:
+		parts = append(parts, "no text")
+	default:
+		parts = append(parts, fmt.Sprintf("lines %d:%d of %d", p.FirstLine, p.LastLine, p.TotalLines))
+	}
+	if p.TotalChars > 0 {
+		parts = append(parts, textutil.Count(p.TotalChars, "character")+" in all")
+	}
+	if p.Images > 0 {
+		parts = append(parts, textutil.Count(p.Images, "image")+" not shown")
+	}
+	return strings.Join(parts, ", ")
+}
