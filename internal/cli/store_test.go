@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"path/filepath"
+	"testing"
+)
+
+func TestDataFolderFollowsTheSystem(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	for _, tc := range []struct{ goos, xdg, local, want string }{
+		{"linux", "", "", ".local/share"},
+		{"linux", "relative", "", ".local/share"},
+		{"linux", filepath.Join(home, "data"), "", "data"},
+		{"darwin", "", "", "Library/Application Support"},
+		{"windows", "", filepath.Join(home, "Local"), "Local"},
+		{"windows", "", "", "AppData/Local"},
+	} {
+		t.Setenv("XDG_DATA_HOME", tc.xdg)
+		t.Setenv("LOCALAPPDATA", tc.local)
+		got, err := dataFolder(tc.goos)
+		if want := filepath.Join(home, tc.want); got != want || err != nil {
+			t.Errorf("%+v: got %q, %v, want %q", tc, got, err, want)
+		}
+	}
+}
