@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -206,25 +204,6 @@ func describeClaudeResult(result *transcript.Event, display []byte) {
 	if o.flag("interrupted") || o.text("backgroundTaskId") != "" || strings.HasSuffix(o.text("status"), "_launched") {
 		result.Outcome = transcript.Outcome{Status: transcript.Unknown}
 	}
-}
-
-// displayChars counts the characters in all the strings of a value, keys aside.
-func displayChars(value []byte) int {
-	chars := 0
-	for pos := 0; pos < len(value); pos++ {
-		if value[pos] != '"' {
-			continue
-		}
-		end, err := stringEnd(value, pos)
-		if err != nil {
-			break
-		}
-		if next := skipSpace(value, end); next == len(value) || value[next] != ':' {
-			chars += utf8.RuneCountInString(rawjson.Unquote(value[pos:end]))
-		}
-		pos = end - 1
-	}
-	return chars
 }
 
 // fromHuman is false if the record says that something else wrote it.

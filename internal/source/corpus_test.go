@@ -66,7 +66,7 @@ func TestCorpusMatchesItsManifest(t *testing.T) {
 			if got.Session.Source.Format != format {
 				t.Errorf("format = %q, want %q", got.Session.Source.Format, format)
 			}
-			if n := count(allEntries(got), transcript.Call) + serverCalls(got); n != calls {
+			if n := count(allEntries(got), transcript.Call); n != calls {
 				t.Errorf("%d calls, want %d", n, calls)
 			}
 			if on, all := count(got.Path, transcript.Result), count(got.Entries, transcript.Result); on != all {
@@ -78,16 +78,6 @@ func TestCorpusMatchesItsManifest(t *testing.T) {
 			}
 		})
 	}
-}
-
-// serverCalls counts the provider's own searches, which the manifest includes.
-func serverCalls(t *Transcript) (n int) {
-	for _, e := range t.Entries {
-		if parseObject(e.Wire).text("type") == "web_search_call" {
-			n++
-		}
-	}
-	return n
 }
 
 // BenchmarkRead has encoding/json's check of the same lines as its yardstick.

@@ -82,8 +82,8 @@ func (d *draft) readHistory(api transcript.API, records []record) {
 // readWrapped reads a request body, or another object with a history under some key.
 func readWrapped(doc document) (*draft, error) {
 	outer := doc.records[0]
-	if outer.fields.has("trajectory_format") {
-		return nil, nil // mini-swe-agent, whose calls may be fenced text
+	if outer.fields.has("trajectory_format") || outer.fields.has("trajectory") && outer.fields.has("history") {
+		return nil, nil // mini-swe-agent and SWE-agent, whose calls may be fenced text
 	}
 	list, err := findList(doc.text, outer)
 	if err != nil {
