@@ -1,0 +1,64 @@
+// Package codec holds the byte encodings that every database shares.
+// docs/format.md specifies them.
+package codec
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// ErrDamaged reports stored bytes that cannot be decoded.
+var ErrDamaged = errors.New("stored data is damaged")
+
+const (
+	plain byte = iota
+	compressed
+)
+
+const (
+	// Below this, a frame's header costs more than it saves.
+	minCompressBytes = 96
+	maxUnpackedBytes = 1 << 30
+)
+
+// The constructors fail only on invalid options.
+var (
+	encoder = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithAllLitEntropyCompression(true),
+			zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
+		return e
+	})
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxUnpackedBytes))
+		return d
+	})
+)
+
+// Pack compresses data, if that makes it smaller.
+func Pack(data []byte) []byte {
+	if len(data) >= minCompressBytes {
+		packed := append(make([]byte, 0, len(data)/2+minCompressBytes), compressed)
+		if packed = encoder().EncodeAll(data, packed); len(packed) <= len(data) {
+			return packed
+		}
+	}
+	return append([]byte{plain}, data...)
+}
+
+// Unpack undoes Pack. The result may share memory with packed.
+func Unpack(packed []byte) ([]byte, error) {
+	if len(packed) == 0 || packed[0] > compressed {
+		return nil, fmt.Errorf("%w: unknown encoding", ErrDamaged)
+	}
+	if packed[0] == plain {
+		return packed[1:], nil
+	}
+	data, err := decoder().DecodeAll(packed[1:], nil)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return data, nil
+}

@@ -1,0 +1,144 @@
+// Package prepare does the costly part of storing text (hashing, compressing,
+// redacting and splitting) on all cores, before a database takes its write lock.
+package prepare
+
+import (
+	"crypto/sha256"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/redact"
+	"github.com/unelide/unelide/internal/store/codec"
+	"github.com/unelide/unelide/internal/terms"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Less work than this is done sooner than another core wakes up.
+const minParallelBytes = 32 << 10
+
+// Hash identifies a body among its owner's.
+type Hash [16]byte
+
+// Body is a text on its way into a store. It does each piece of work once, when
+// first asked, and is not safe for concurrent use.
+type Body struct {
+	Text       string
+	Hash       Hash
+	Searchable bool // some event wants it in the search index
+
+	// What the store already has, which Finish need not make.
+	Stored, Indexed bool
+
+	packed, terms []byte
+}
+
+// NewBody hashes text.
+func NewBody(text string) *Body {
+	sum := sha256.Sum256([]byte(text))
+	return &Body{Text: text, Hash: Hash(sum[:len(Hash{})])}
+}
+
+// Packed gives the text as it is stored.
+func (b *Body) Packed() []byte {
+	if b.packed == nil {
+		b.packed = codec.Pack([]byte(b.Text))
+	}
+	return b.packed
+}
+
+// Terms gives what the search index is fed. It holds no secret.
+func (b *Body) Terms() []byte {
+	if b.terms == nil {
+		b.terms = terms.Index(redact.Text(terms.Unescape(b.Text)))
+	}
+	return b.terms
+}
+
+// Entry is an entry with what is stored for it.
+type Entry struct {
+	*transcript.Entry
+	Envelope []byte
+	Bodies   []*Body // for each event; nil for no text
+}
+
+// Searchable reports whether search may find event i.
+func (e *Entry) Searchable(i int) bool {
+	event := &e.Events[i]
+	return !e.Bookkeeping() && event.Text != "" && (event.Tool == "" || client.ClassOf(event.Tool) != client.Recall)
+}
+
+// Batch is the entries of one append.
+type Batch struct {
+	Entries []Entry
+	Bodies  []*Body // each text once
+}
+
+// Start makes the envelopes and hashes the texts. The store then marks the
+// bodies that it has, and calls Finish.
+func Start(entries []*transcript.Entry) *Batch {
+	batch := &Batch{Entries: make([]Entry, len(entries))}
+	size := 0
+	for _, e := range entries {
+		size += len(e.Raw)
+	}
+	parallel(len(entries), size, func(i int) {
+		e := entries[i]
+		bodies := make([]*Body, len(e.Events))
+		for j := range e.Events {
+			if text := e.Events[j].Text; text != "" {
+				bodies[j] = NewBody(text)
+			}
+		}
+		batch.Entries[i] = Entry{e, codec.Envelope(e), bodies}
+	})
+	seen := make(map[Hash]*Body, len(entries))
+	for _, e := range batch.Entries {
+		for i, body := range e.Bodies {
+			if body == nil {
+				continue
+			}
+			if first := seen[body.Hash]; first != nil {
+				body, e.Bodies[i] = first, first
+			} else {
+				seen[body.Hash] = body
+				batch.Bodies = append(batch.Bodies, body)
+			}
+			body.Searchable = body.Searchable || e.Searchable(i)
+		}
+	}
+	return batch
+}
+
+// Finish makes, ahead of time, what the store lacks of each body.
+func Finish(bodies []*Body) {
+	size := 0
+	for _, b := range bodies {
+		size += len(b.Text)
+	}
+	parallel(len(bodies), size, func(i int) {
+		b := bodies[i]
+		if !b.Stored {
+			b.Packed()
+		}
+		if b.Searchable && !b.Indexed {
+			b.Terms()
+		}
+	})
+}
+
+func parallel(n, sizeBytes int, do func(i int)) {
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			do(i)
+		}
+	}
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0)-1, n-1, sizeBytes/minParallelBytes) {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+}

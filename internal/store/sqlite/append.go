@@ -1,0 +1,185 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/unelide/unelide/internal/store/prepare"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// place is a session's row and its owner's. Zero stands for no row.
+type place struct{ owner, session int64 }
+
+// Append implements [store.Store].
+func (s *Store) Append(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (added int, err error) {
+	if err := validate(session, entries); err != nil {
+		return 0, err
+	}
+	batch, err := s.prepareNew(ctx, session, entries)
+	if err != nil {
+		return 0, err
+	}
+	err = s.write(ctx, func(c *conn) error {
+		at, err := c.putSession(session)
+		if err == nil && len(batch.Entries) > 0 {
+			added, err = c.putEntries(at, batch)
+		}
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return added, nil
+}
+
+func validate(session transcript.Session, entries []*transcript.Entry) error {
+	if session.ID == "" {
+		return errors.New("cannot store a session without an id")
+	}
+	for i, e := range entries {
+		if len(e.Events) == 0 || e.ID.IsZero() || e.ID != e.Events[0].ID {
+			return fmt.Errorf("cannot store entry %d: it has no events or is not sealed", i+1)
+		}
+	}
+	return nil
+}
+
+// prepareNew readies what the store lacks, without the write lock. The writer
+// looks again, since another may store the same in the meantime.
+func (s *Store) prepareNew(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (*prepare.Batch, error) {
+	var at place
+	var missing []*transcript.Entry
+	err := s.read(ctx, func(c *conn) (err error) {
+		if at, err = c.findSession(session.Owner, session.ID); err != nil || at.session == 0 {
+			missing = entries
+			return err
+		}
+		for _, e := range entries {
+			if stored, err := c.assignRefs(at, e); err != nil {
+				return err
+			} else if !stored {
+				missing = append(missing, e)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	batch := prepare.Start(missing)
+	if at.owner != 0 && len(batch.Bodies) > 0 {
+		err = s.read(ctx, func(c *conn) error {
+			for _, body := range batch.Bodies {
+				if _, err := c.findBody(at.owner, body); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	prepare.Finish(batch.Bodies)
+	return batch, nil
+}
+
+// assignRefs reports whether the entry is stored, and if so sets its refs.
+func (c *conn) assignRefs(at place, e *transcript.Entry) (stored bool, err error) {
+	for i := range e.Events {
+		if stored, err = c.assignRef(at, &e.Events[i]); err != nil || !stored {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// assignRef gives the event its stored ref, or else the shortest that is free.
+func (c *conn) assignRef(at place, event *transcript.Event) (stored bool, err error) {
+	var previous transcript.Ref
+	for collisions := 0; ; collisions++ {
+		ref := event.ID.Ref(collisions)
+		var holder transcript.ID
+		var session int64
+		err := c.query(`SELECT id, session FROM events WHERE owner = ? AND ref = ?`, []any{at.owner, string(ref)}, func(r *row) error {
+			holder, session = r.id(), r.int64()
+			return nil
+		})
+		switch {
+		case err != nil:
+			return false, err
+		case session == 0 || holder == event.ID && session == at.session:
+			if event.Ref != ref { // Others may be reading an event that is appended again.
+				event.Ref = ref
+			}
+			return session != 0, nil
+		case holder == event.ID || ref == previous:
+			return false, fmt.Errorf("event %s belongs to another session", ref)
+		}
+		previous = ref
+	}
+}
+
+func (c *conn) putEntries(at place, batch *prepare.Batch) (added int, err error) {
+	bodies, err := c.putBodies(at.owner, batch.Bodies)
+	if err != nil {
+		return 0, err
+	}
+	last, err := c.number(`SELECT max(number) FROM events`)
+	if err != nil {
+		return 0, err
+	}
+	events, calls := 0, 0
+	for _, e := range batch.Entries {
+		if stored, err := c.assignRefs(at, e.Entry); err != nil {
+			return 0, err
+		} else if stored {
+			continue
+		}
+		if err := c.putEntry(at, last+1, e, bodies); err != nil {
+			return 0, err
+		}
+		added, last = added+1, last+int64(len(e.Events))
+		if e.Bookkeeping() {
+			continue
+		}
+		events += len(e.Events)
+		for i := range e.Events {
+			if e.Events[i].Kind == transcript.Call {
+				calls++
+			}
+		}
+	}
+	return added, c.exec(`UPDATE sessions SET events = events + ?, tool_calls = tool_calls + ? WHERE number = ?`, events, calls, at.session)
+}
+
+// putEntry stores an entry whose first event has been given a free ref.
+func (c *conn) putEntry(at place, number int64, e prepare.Entry, bodies map[*prepare.Body]int64) error {
+	for i := range e.Events {
+		v := &e.Events[i]
+		if i > 0 {
+			if _, err := c.assignRef(at, v); err != nil {
+				return err
+			}
+		}
+		role := e.Role
+		if v.Kind == transcript.Result && !e.Bookkeeping() {
+			role = transcript.Tool
+		}
+		err := c.exec(`INSERT INTO events (number, owner, session, entry, body, searchable, time, role, id, ref, kind, origin,
+				tool, call_id, call, status, exit, has_exit, images, opaque_tokens, display_chars)
+			VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			number+int64(i), at.owner, at.session, number, bodies[e.Bodies[i]], e.Searchable(i), e.Time, optional(role),
+			v.ID, string(v.Ref), optional(v.Kind), optional(v.Origin), optional(v.Tool), optional(v.CallID), v.Call,
+			optional(v.Outcome.Status), v.Outcome.Exit, v.Outcome.HasExit, v.Images, v.OpaqueTokens, v.DisplayChars)
+		if err != nil {
+			return err
+		}
+	}
+	return c.exec(`INSERT INTO entries (number, session, events, parent, digest, role, api, reply, folder, compacts, kept, envelope)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		number, at.session, len(e.Events), e.Parent, e.Digest[:], optional(e.Role), optional(e.API), optional(e.Reply),
+		optional(e.Folder), e.Compacts, e.Kept, e.Envelope)
+}

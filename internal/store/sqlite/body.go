@@ -1,0 +1,86 @@
+package sqlite
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/unelide/unelide/internal/store/prepare"
+)
+
+// ownerShift gives each owner one range of body numbers, and so of the index.
+const ownerShift = 40
+
+// bodyRange gives the numbers of an owner's first and latest body.
+func (c *conn) bodyRange(owner int64) (first, last int64, err error) {
+	base := owner << ownerShift
+	last, err = c.number(`SELECT max(number) FROM bodies WHERE number BETWEEN ? AND ?`, base, base+1<<ownerShift-1)
+	return base + 1, max(base, last), err
+}
+
+// findBody notes in body what the store has of it, and gives its number or 0.
+func (c *conn) findBody(owner int64, body *prepare.Body) (number int64, err error) {
+	body.Stored, body.Indexed = false, false
+	err = c.query(`SELECT number, in_search FROM bodies WHERE owner = ? AND hash = ?`, []any{owner, body.Hash[:]}, func(r *row) error {
+		number, body.Stored, body.Indexed = r.int64(), true, r.bool()
+		return nil
+	})
+	return number, err
+}
+
+// putBodies stores and indexes what is missing of bodies, and numbers them all.
+func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body]int64, error) {
+	_, last, err := c.bodyRange(owner)
+	if err != nil {
+		return nil, err
+	}
+	numbers := make(map[*prepare.Body]int64, len(bodies))
+	var unindexed []*prepare.Body
+	for _, body := range bodies {
+		number, err := c.findBody(owner, body)
+		if err != nil {
+			return nil, err
+		}
+		needsIndex := body.Searchable && !body.Indexed
+		if number == 0 {
+			last++
+			number = last
+			err = c.exec(`INSERT INTO bodies VALUES (?, ?, ?, ?, ?, ?)`,
+				number, owner, body.Hash[:], len(body.Text), body.Searchable, body.Packed())
+		} else if needsIndex {
+			err = c.exec(`UPDATE bodies SET in_search = 1 WHERE number = ?`, number)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if numbers[body] = number; needsIndex {
+			unindexed = append(unindexed, body)
+		}
+	}
+	if len(unindexed) == 0 {
+		return numbers, nil
+	}
+	if err := c.admitOlderTerms(); err != nil {
+		return nil, err
+	}
+	// FTS5 starts a new segment whenever the numbers go down.
+	slices.SortFunc(unindexed, func(a, b *prepare.Body) int { return cmp.Compare(numbers[a], numbers[b]) })
+	for _, body := range unindexed {
+		if err := c.index(numbers[body], body); err != nil {
+			return nil, err
+		}
+	}
+	return numbers, nil
+}
+
+func (c *conn) index(number int64, body *prepare.Body) error {
+	return c.exec(`INSERT INTO search (rowid, terms) VALUES (?, ?)`, number, body.Terms())
+}
+
+// bodyText gives "" for number 0.
+func (c *conn) bodyText(number int64) (text string, err error) {
+	err = c.query(`SELECT packed FROM bodies WHERE number = ?`, []any{number}, func(r *row) error {
+		text = r.unpacked()
+		return nil
+	})
+	return text, err
+}

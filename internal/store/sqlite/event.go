@@ -1,0 +1,141 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/store/codec"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Entries are read in batches, so that no snapshot stays open while the caller
+// works and memory doesn't grow with the session.
+const (
+	batchEntries = 512
+	batchBytes   = 4 << 20
+)
+
+var errBatchFull = errors.New("the batch is full")
+
+const (
+	eventColumns = `e.id, e.ref, e.kind, e.origin, b.packed, e.tool, e.call_id, e.call,
+		e.status, e.exit, e.has_exit, e.images, e.opaque_tokens, e.display_chars`
+	eventTables = ` FROM events e LEFT JOIN bodies b ON b.number = e.body `
+)
+
+func (r *row) event() transcript.Event {
+	return transcript.Event{
+		ID: r.id(), Ref: transcript.Ref(r.string()), Kind: transcript.Kind(r.string()), Origin: transcript.Origin(r.string()),
+		Text: r.unpacked(), Tool: r.string(), CallID: r.string(), Call: r.id(),
+		Outcome: transcript.Outcome{Status: transcript.Status(r.string()), Exit: r.int(), HasExit: r.bool()},
+		Images:  r.int(), OpaqueTokens: r.int(), DisplayChars: r.int(),
+	}
+}
+
+// Entries implements [store.Store].
+func (s *Store) Entries(ctx context.Context, owner, session string) iter.Seq2[*transcript.Entry, error] {
+	return func(yield func(*transcript.Entry, error) bool) {
+		for after, more := int64(0), true; more; {
+			var batch []*transcript.Entry
+			size := 0
+			more = false
+			err := s.readSession(ctx, owner, session, func(c *conn, at place) error {
+				err := c.eachEntry(at, after, func(number int64, e *transcript.Entry) error {
+					batch, after, size = append(batch, e), number, size+len(e.Raw)
+					if more = len(batch) == batchEntries || size >= batchBytes; more {
+						return errBatchFull
+					}
+					return nil
+				})
+				if more {
+					return nil
+				}
+				return err
+			})
+			for _, e := range batch {
+				if !yield(e, nil) {
+					return
+				}
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+	}
+}
+
+func (c *conn) eachEntry(at place, after int64, visit func(number int64, e *transcript.Entry) error) error {
+	return c.query(`SELECT number, events, parent, role, api, reply, folder, compacts, kept, digest, envelope
+		FROM entries WHERE session = ? AND number > ? ORDER BY number`, []any{at.session, after}, func(r *row) error {
+		number, count := r.int64(), r.int64()
+		e := &transcript.Entry{
+			Parent: r.id(), Role: transcript.Role(r.string()), API: transcript.API(r.string()),
+			Reply: r.string(), Folder: r.string(), Compacts: r.bool(), Kept: r.int(),
+		}
+		copy(e.Digest[:], r.bytes())
+		err := c.query(`SELECT e.time, `+eventColumns+eventTables+`WHERE e.number >= ? AND e.number < ? ORDER BY e.number`,
+			[]any{number, number + count}, func(r *row) error {
+				e.Time, e.Events = r.time(), append(e.Events, r.event())
+				return nil
+			})
+		if err != nil {
+			return err
+		}
+		if count == 0 || int64(len(e.Events)) != count {
+			return fmt.Errorf("%w: entry %d lacks events", codec.ErrDamaged, number)
+		}
+		e.ID = e.Events[0].ID
+		if err := codec.Restore(e, r.bytes()); err != nil {
+			return fmt.Errorf("event %s: %w", e.Events[0].Ref, err)
+		}
+		return visit(number, e)
+	})
+}
+
+// Event implements [store.Store].
+func (s *Store) Event(ctx context.Context, scope store.Scope, ref transcript.Ref) (found store.Found, err error) {
+	err = s.read(ctx, func(c *conn) error {
+		var number int64
+		verdict := transcript.ErrNotFound
+		err := c.query(`SELECT e.number, s.id, e.erased, s.expires <= ?
+			FROM owners o JOIN events e ON e.owner = o.number JOIN sessions s ON s.number = e.session
+			WHERE o.name = ? AND e.ref = ?`, []any{time.Now(), scope.Owner, string(ref)}, func(r *row) error {
+			number = r.int64()
+			switch session, erased, expired := r.string(), r.string(), r.bool(); {
+			case !scope.All && !slices.Contains(scope.Sessions, session):
+			case erased == "purged":
+				verdict = transcript.ErrPurged
+			case erased != "" || expired:
+				verdict = transcript.ErrExpired
+			default:
+				verdict = nil
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if verdict != nil {
+			return fmt.Errorf("ref %s is %w", ref, verdict)
+		}
+		found, err = c.found(number)
+		return err
+	})
+	return found, err
+}
+
+func (c *conn) found(event int64) (f store.Found, err error) {
+	err = c.query(`SELECT `+eventColumns+`, s.id, head.id, e.role, e.time`+eventTables+`
+		JOIN sessions s ON s.number = e.session JOIN events head ON head.number = e.entry
+		WHERE e.number = ?`, []any{event}, func(r *row) error {
+		f = store.Found{Event: r.event(), Session: r.string(), Entry: r.id(), Role: transcript.Role(r.string()), Time: r.time()}
+		return nil
+	})
+	return f, err
+}

@@ -1,0 +1,124 @@
+package sqlite
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+func (c *conn) findOwner(name string) (int64, error) {
+	return c.number(`SELECT number FROM owners WHERE name = ?`, name)
+}
+
+func (c *conn) findSession(owner, id string) (at place, err error) {
+	if at.owner, err = c.findOwner(owner); err == nil {
+		at.session, err = c.number(`SELECT number FROM sessions WHERE owner = ? AND id = ?`, at.owner, id)
+	}
+	return at, err
+}
+
+func unknownSession(id string) error {
+	return fmt.Errorf("session %q is %w", id, transcript.ErrNotFound)
+}
+
+// writeSession is write for a session that must exist.
+func (s *Store) writeSession(ctx context.Context, owner, id string, change func(*conn, place) error) error {
+	return s.write(ctx, func(c *conn) error {
+		at, err := c.findSession(owner, id)
+		if err != nil {
+			return err
+		}
+		if at.session == 0 {
+			return unknownSession(id)
+		}
+		return change(c, at)
+	})
+}
+
+// readSession is read for a session. It does nothing if there is none.
+func (s *Store) readSession(ctx context.Context, owner, id string, use func(*conn, place) error) error {
+	return s.read(ctx, func(c *conn) error {
+		at, err := c.findSession(owner, id)
+		if err != nil || at.session == 0 {
+			return err
+		}
+		return use(c, at)
+	})
+}
+
+func (c *conn) putSession(s transcript.Session) (place, error) {
+	at, err := c.findSession(s.Owner, s.ID)
+	if err == nil && at.owner == 0 {
+		at.owner, err = c.number(`INSERT INTO owners (name) VALUES (?) RETURNING number`, s.Owner)
+	}
+	if err == nil && at.session == 0 {
+		at.session, err = c.number(`INSERT INTO sessions (owner, id, created) VALUES (?, ?, ?) RETURNING number`, at.owner, s.ID, time.Now())
+	}
+	if err != nil {
+		return at, err
+	}
+	return at, c.exec(`UPDATE sessions SET
+			parent = coalesce(?, parent), agent = coalesce(?, agent), model = coalesce(?, model),
+			repo = coalesce(?, repo), branch = coalesce(?, branch), revision = coalesce(?, revision), folder = coalesce(?, folder),
+			started = coalesce(?, started), updated = coalesce(?, updated), leaf = coalesce(?, leaf),
+			source_path = coalesce(?, source_path), source_format = coalesce(?, source_format),
+			source_offset = coalesce(nullif(?, 0), source_offset), source_digest = coalesce(nullif(?, x''), source_digest)
+		WHERE number = ?`,
+		optional(s.Parent), optional(s.Agent), optional(s.Model),
+		optional(s.Repo), optional(s.Branch), optional(s.Revision), optional(s.Folder),
+		s.Started, s.Updated, s.Leaf,
+		optional(s.Source.Path), optional(s.Source.Format), s.Source.Offset, s.Source.Digest, at.session)
+}
+
+// Session implements [store.Store].
+func (s *Store) Session(ctx context.Context, owner, id string) (store.SessionInfo, error) {
+	list, err := s.sessions(ctx, `AND id = ?`, owner, id)
+	if err != nil {
+		return store.SessionInfo{}, err
+	}
+	if len(list) == 0 {
+		return store.SessionInfo{}, unknownSession(id)
+	}
+	return list[0], nil
+}
+
+// Sessions implements [store.Store].
+func (s *Store) Sessions(ctx context.Context, owner string) ([]store.SessionInfo, error) {
+	return s.sessions(ctx, `ORDER BY coalesce(updated, started, created) DESC, sessions.number DESC`, owner)
+}
+
+func (s *Store) sessions(ctx context.Context, clause string, args ...any) (list []store.SessionInfo, err error) {
+	const all = `SELECT name, id, parent, agent, model, repo, branch, revision, folder, started, updated, leaf,
+			source_path, source_format, source_offset, source_digest, events, tool_calls, folds, expires
+		FROM sessions JOIN owners ON owners.number = owner WHERE name = ? `
+	err = s.read(ctx, func(c *conn) error {
+		return c.query(all+clause, args, func(r *row) error {
+			list = append(list, store.SessionInfo{
+				Session: transcript.Session{
+					Owner: r.string(), ID: r.string(), Parent: r.string(), Agent: r.string(), Model: r.string(),
+					Repo: r.string(), Branch: r.string(), Revision: r.string(), Folder: r.string(),
+					Started: r.time(), Updated: r.time(), Leaf: r.id(),
+					Source: transcript.Source{Path: r.string(), Format: r.string(), Offset: r.int64(), Digest: bytes.Clone(r.bytes())},
+				},
+				Events: r.int(), ToolCalls: r.int(), Folds: r.int(), Expires: r.time(),
+			})
+			return nil
+		})
+	})
+	return list, err
+}
+
+// Expire implements [store.Store]. The zero time means never.
+func (s *Store) Expire(ctx context.Context, owner, session string, at time.Time) error {
+	// A time too early for an integer would sort after every other in SQL.
+	if epoch := time.Unix(0, 0); !at.IsZero() && at.Before(epoch) {
+		at = epoch
+	}
+	return s.writeSession(ctx, owner, session, func(c *conn, p place) error {
+		return c.exec(`UPDATE sessions SET expires = ? WHERE number = ?`, at, p.session)
+	})
+}
