@@ -46,6 +46,9 @@ type Settings struct {
 	Spill       Spill
 }
 
+// DefaultBudget is in tokens. docs/evaluation.md gives the reason for it.
+const DefaultBudget = 100_000
+
 // Defaults gives the settings for a budget.
 func Defaults(budget int) Settings {
 	return Settings{Budget: budget, Mode: Index, KeepFirst: 1}

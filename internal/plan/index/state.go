@@ -146,7 +146,7 @@ func (w *writer) plan(bytes int) string {
 		return text
 	}
 	items := make([]string, 0, len(steps))
-	open, size := 0, 0
+	size := 0
 	for _, step := range steps {
 		items = append(items, "["+cmp.Or(step.Status, "todo")+"] "+textutil.Clip(textutil.OneLine(step.Text), 140))
 		size += len(items[len(items)-1]) + 2
@@ -154,8 +154,7 @@ func (w *writer) plan(bytes int) string {
 	label := "To-do list (" + string(listed.callRef) + "): "
 	if size+len(label)+len(text) > bytes { // what is left to do matters more
 		items = slices.DeleteFunc(items, func(s string) bool { return strings.HasPrefix(s, "[done]") })
-		open = len(items)
-		items = append([]string{fmt.Sprintf("%d done", len(steps)-open)}, items...)
+		items = append([]string{fmt.Sprintf("%d done", len(steps)-len(items))}, items...)
 	}
 	return text + list(label, items, "; ", bytes-len(text))
 }

@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/source"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire"
+)
+
+// ErrNoMessages says that a transcript has nothing to show a model.
+var ErrNoMessages = errors.New("it has no messages")
+
+// frameTokens is room for what a converted request has around its messages.
+const frameTokens = 80
+
+// Compacted is a transcript's view.
+type Compacted struct {
+	plan.Plan
+	Added int // entries that the store did not have
+
+	transcript *source.Transcript
+}
+
+// Compact stores a transcript and plans its view. The view extends the
+// session's last one unless fresh is set, which plans as if for the first time
+// and stores no records. If the pins don't fit, the transcript is still stored.
+func (e *Engine) Compact(ctx context.Context, owner string, t *source.Transcript, settings plan.Settings, fresh bool) (*Compacted, error) {
+	added, err := e.Ingest(ctx, owner, t)
+	if err != nil {
+		return nil, err
+	}
+	if len(t.Path) == 0 {
+		return nil, ErrNoMessages
+	}
+	path := plan.NewPath(plan.Estimate)
+	for _, entry := range t.Path {
+		path.Append(entry)
+	}
+	var call plan.Call
+	if t.Request != nil {
+		call = describe(t.Request)
+	} else if wire.BindsThinking(t.Session.Model) {
+		call.Thinking = plan.BoundThinking
+	}
+	call.FixedTokens += frameTokens
+	call.Reach = plan.ByToolsOrShell
+
+	c := &Compacted{Added: added, transcript: t}
+	if fresh {
+		c.Plan, err = plan.Next(path, nil, settings, call)
+		return c, err
+	}
+	p, err := e.loadPast(ctx, owner, t.Session.ID)
+	if err != nil {
+		return nil, err
+	}
+	if c.Plan, err = e.view(ctx, p, path, settings, call); err != nil {
+		return nil, err
+	}
+	// The row tells the next view what this one held.
+	leaf := t.Path[len(t.Path)-1].ID
+	if len(c.New) > 0 || !slices.Contains(p.sent, sentView{leaf, settings.Budget}) {
+		err = e.store.AddRequest(ctx, owner, t.Session.ID, transcript.Request{
+			Leaf: leaf, Window: c.Window, Model: t.Session.Model, Settings: encodeSettings(settings),
+			FullTokens: c.FullTokens, ViewTokens: c.Tokens, Time: time.Now(),
+		})
+	}
+	return c, err
+}
+
+// Body writes the view as a request for a provider. With no model it names the
+// transcript's own, if that belongs to the same provider.
+func (c *Compacted) Body(to transcript.API, model string) ([]byte, error) {
+	t, view := c.transcript, c.View
+	if t.Path[len(t.Path)-1].API == to {
+		model = cmp.Or(model, t.Session.Model)
+	}
+	if t.Request == nil && to == transcript.Anthropic && wire.BindsThinking(model) {
+		// Its thinking is bound to a system prompt and tools that we don't have.
+		view = slices.Clone(view)
+		for i := range view {
+			view[i].DropThinking = view[i].Entry != nil
+		}
+	}
+	return wire.Convert(to, view, wire.Options{Model: model, From: t.Request, Client: t.Client})
+}

@@ -1,0 +1,150 @@
+package plan_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+func TestFoldCutsDeep(t *testing.T) {
+	c := newChat(t, 12000)
+	c.user("Port the parser.")
+	if got := c.workUntil(4).Tokens; got > 12000*2/3 {
+		t.Errorf("%d tokens after a fold, want at most two thirds of the budget", got)
+	}
+}
+
+func TestPinsOverTheBudgetGiveBothNumbers(t *testing.T) {
+	c := newChat(t, 500)
+	c.user(prose(1, 8000))
+	c.agent("Done.")
+	next, err := c.try()
+	over, ok := errors.AsType[*plan.BudgetError](err)
+	if !ok || over.Budget != 500 || over.Need != next.Tokens || len(next.View) != 2 {
+		t.Fatalf("got %v and %d items, want a budget error and the two pins", err, len(next.View))
+	}
+}
+
+func TestForcedFoldsNoteTheirCause(t *testing.T) {
+	c := newChat(t, 12000)
+	c.user("Port the parser.")
+	c.workUntil(2)
+	c.settings.Budget = 3000
+	wantIn(t, foldText(c.next().View), "window 3", "cause: lower budget")
+	c.settings.Mode = plan.Marker
+	fold := foldText(c.next().View)
+	wantIn(t, fold, "window 4", "cause: change of mode")
+	wantNotIn(t, fold, "chat recall")
+	if again := c.next(); len(again.New) > 0 {
+		t.Errorf("%d more records for the same request", len(again.New))
+	}
+}
+
+func TestFoldAppliesOnlyToItsBranch(t *testing.T) {
+	c := newChat(t, 8000)
+	c.user("Port the parser.")
+	c.workUntil(2)
+	c.path = c.path.Fork(3)
+	c.call.Sent = 3
+	c.user("Try another way.")
+	if next := c.next(); next.Fold != nil || len(next.View) != 4 {
+		t.Errorf("got %d items and fold %v, want the 4 entries of the branch", len(next.View), next.Fold)
+	}
+}
+
+func TestFoldSurvivesAnEditOfTheLastMessage(t *testing.T) {
+	c := newChat(t, 8000)
+	c.user("Port the parser.")
+	want := foldText(c.workUntil(2).View)
+	c.path = c.path.Fork(len(c.path.Entries()) - 1)
+	c.user("Stop that.")
+	if next := c.next(); foldText(next.View) != want || len(next.New) > 0 {
+		t.Errorf("the fold changed, with %d new records", len(next.New))
+	}
+}
+
+func TestCurrentRequestFollowsTheIndex(t *testing.T) {
+	c := newChat(t, 8000)
+	c.user("Hello.")
+	c.agent("Hi.")
+	c.user("Rename the package.")
+	c.agent("Renamed it.")
+	c.user("Now write the changelog.")
+	got := texts(c.workUntil(3).View)
+	wantIn(t, got[1], "] Rename the package.\n", "] Renamed it.\n")
+	if got[2] != "Now write the changelog.\n" {
+		t.Errorf("after the index comes %q, want the current request", got[2])
+	}
+}
+
+func TestMessageLimitFoldsAChatWithoutTools(t *testing.T) {
+	c := newChat(t, 100_000)
+	c.settings.MaxMessages = 40
+	for turn := range 150 {
+		c.user(fmt.Sprint("question ", turn))
+		if next := c.next(); len(next.View) > 40 || next.Window > 1+turn/9 {
+			t.Fatalf("turn %d: %d messages in window %d", turn, len(next.View), next.Window)
+		}
+		c.agent(fmt.Sprint("answer ", turn))
+	}
+}
+
+func thought(c *chat, think bool) {
+	c.ids++
+	id := fmt.Sprint("call_", c.ids)
+	events := []transcript.Event{{Kind: transcript.Call, Tool: "Read", CallID: id, Text: "{}"}}
+	if think {
+		events = slices.Insert(events, 0, transcript.Event{Kind: transcript.Thinking, Text: "hmm " + id})
+	}
+	c.add(transcript.Assistant, events...)
+	c.add(transcript.User, transcript.Event{Kind: transcript.Result, CallID: id, Text: prose(c.ids, 1500)})
+}
+
+func TestBoundThinkingGoesAtAFoldAndNewThinkingStays(t *testing.T) {
+	c := newChat(t, 8000)
+	c.call.Thinking = plan.BoundThinking
+	c.user("Port the parser.")
+	for c.next().Window < 2 {
+		thought(c, true)
+	}
+	thought(c, true)
+	view := strings.Join(texts(c.next().View), "")
+	if got := strings.Count(view, "hmm "); got != 1 || !strings.Contains(view, fmt.Sprint("hmm call_", c.ids)) {
+		t.Errorf("%d thinking blocks in view, want only the one made after the fold", got)
+	}
+}
+
+func TestOpenTurnKeepsItsLeadingThinking(t *testing.T) {
+	c := newChat(t, 8000)
+	c.call.Thinking = plan.LeadingThinking
+	c.user("Port the parser.")
+	thought(c, true)
+	for c.next().Window < 3 {
+		thought(c, false)
+	}
+	if got := texts(c.next().View)[2]; !strings.HasPrefix(got, "hmm call_1\n") {
+		t.Errorf("the turn opens with %q, want its thinking", got)
+	}
+}
+
+func TestHostedCallStaysWithItsLaterResult(t *testing.T) {
+	for size := 100; size < 4000; size += 300 {
+		c := newChat(t, 3000)
+		c.user("Look it up.")
+		c.agent(prose(1, 9000))
+		c.user("Go on.")
+		hosted := transcript.Event{Kind: transcript.Other, CallID: "srvtoolu_1", Text: "hosted"}
+		c.add(transcript.Assistant, hosted, transcript.Event{Kind: transcript.Call, Tool: "Read", CallID: "a", Text: "{}"})
+		c.add(transcript.User, transcript.Event{Kind: transcript.Result, CallID: "a", Text: prose(2, size)})
+		c.add(transcript.Assistant, hosted)
+		c.user("Thanks.")
+		if got := strings.Count(strings.Join(texts(c.next().View), ""), "hosted\n"); got != 2 {
+			t.Errorf("size %d: %d halves of the hosted call in view, want 2", size, got)
+		}
+	}
+}
