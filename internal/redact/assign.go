@@ -6,6 +6,7 @@ var (
 	// bare holds the bytes of a value without quotes.
 	bare       = classOf(alnums + "!#$%*+-./:=?@^_~([{<")
 	credential = classOf(alnums + "-._~+/=:")
+	afterName  = classOf(" \t\r\n:=?>\\" + quoting)
 	typeName   = classOf(alnums + "&_[]")
 )
 
@@ -13,6 +14,9 @@ var (
 // at s[at]: in the environment, a flag, a header, JSON, YAML, TOML, XML or code.
 func assignment(s string, at int) span {
 	end := urlSafe.skip(s[:min(len(s), at+32)], at)
+	if end == len(s) || !afterName[s[end]] {
+		return span{}
+	}
 	start := urlSafe.skipBack(s, at)
 	if backslash.has(s, start-1) && start < at {
 		start++ // the n of \n
@@ -23,11 +27,14 @@ func assignment(s string, at int) span {
 		return span{}
 	}
 	class := classify(name)
-	if class == plainName || followsCursorName(s, end) {
-		return span{}
+	if (class == vagueName || class == tokenName) && start > 0 && s[start-1] == ' ' {
+		// The words before may belong to the name: "API key", "next page token".
+		if wide := classify(s[spacedName.skipBack(s, start):end]); wide != plainName {
+			class = wide
+		}
 	}
-	if class == vagueName {
-		class = classify(s[spacedName.skipBack(s, start):end]) // "API key"
+	if class == plainName || class == cursorName {
+		return span{}
 	}
 	if class == tokenName && isConstant(name) && strings.HasSuffix(name, "_TOKEN") && op == '=' && i == end+1 {
 		class = secretName
@@ -37,6 +44,9 @@ func assignment(s string, at int) span {
 	}
 	open := backslash.skip(clip(s, i), i)
 	if quote.has(s, open) && open-i <= 7 {
+		if op == '=' && i == end+1 && start > 0 && s[start-1] == s[open] {
+			return span{} // the quote ends a string, as in "PASSWORD="+value
+		}
 		return valueSecret(s[:closingQuote(s, open+1, s[open], open-i)], open+1, class)
 	}
 	if class == headerName || class == cookieName {
@@ -47,7 +57,10 @@ func assignment(s string, at int) span {
 	syn := expression
 	switch rest := i + len(value); {
 	case op == '>':
-		value, _, _ = strings.Cut(value, "<")
+		var closed bool
+		if value, _, closed = strings.Cut(value, "</"); !closed {
+			return span{}
+		}
 		syn = literal
 	case op == '=' && i == end+1 && !strings.HasPrefix(s[rest:], ",") && isSetting(s, start, name, value),
 		op == ' ' && (class == passwordName && endsCommand(s, rest) || name == "--requirepass"):

@@ -38,7 +38,7 @@ func passwordAt(s string, i int) span {
 func curlPassword(s string, at int) span {
 	start, end := flagValue(s, at, " -u ", " --user ", " --user=")
 	colon := strings.IndexByte(s[start:end], ':')
-	if colon < 0 {
+	if colon < 0 || strings.Contains(s[start:end], marker) {
 		return span{}
 	}
 	return passwordAt(s[:end], start+colon+1)

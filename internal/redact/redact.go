@@ -25,7 +25,17 @@ const (
 // result has as many lines as s, and redacting it again changes nothing. Clean
 // text is returned without allocating. Time is linear in the length of s.
 func Text(s string) string {
-	return replace(s, find(s))
+	// Taking a secret out can bring other text within a rule's reach, so what
+	// has changed is read again. The limit keeps time linear.
+	const maxPasses = 5
+	for range maxPasses {
+		spans := find(s)
+		if len(spans) == 0 {
+			break
+		}
+		s = replace(s, spans)
+	}
+	return s
 }
 
 // A span is the place of one secret. It never holds a line break. The zero

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -49,6 +50,7 @@ var cases = []string{
 	"TOKEN=$TOKEN PASSWORD=${PW} api_key: <key> secret: ${{ secrets.X }} Bearer $TOKEN https://u:$PW@h PWD=/home/me",
 	"--- PASS: TestFoo123 (0.01s)\nif password == other {\nsecret = os.environ[\"X\"]\nuse --password to set it",
 	"sk-learn-compatible-estimator task-" + random + " git@host:a/b https://host:8080/a@b mkdir -p x",
+	`env = append(env, "PASSWORD="+pw); c := Cert{PrivateKey: testP256PrivateKey}; u = "<user>:<password>@host"`,
 	`const fence = "` + begin + `"` + "\nfunc parse() {}",
 	`{"next_page_token":"` + webTok + `","nextToken":"` + random + `","cursor":"` + webTok + `","after":"` + webTok + `"}`,
 	"?pageToken=" + random + " --starting-token " + webTok + " Next page token: " + random + " resume_token: " + webTok,
@@ -137,6 +139,25 @@ func FuzzRedact(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestRedactingTwiceChangesNothing(t *testing.T) {
+	pieces := []string{
+		"password", "token", "API_KEY", "--password", "Authorization", "Cookie", "cursor", "Bearer ", "curl -u ", "mysql -p",
+		"=", ":", ": ", " ", "\n", `\n`, `"`, `\"`, "'", "-", ".", "@", "://", "hunter2", "abc",
+		random, webTok, keyLine, begin, end, "ghp" + "_" + random,
+	}
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 100_000 {
+		var s string
+		for range 2 + rng.IntN(9) {
+			s += pieces[rng.IntN(len(pieces))]
+		}
+		once := Text(s)
+		if twice := Text(once); twice != once {
+			t.Fatalf("%q\n once %q\ntwice %q", s, once, twice)
+		}
+	}
 }
 
 func benchmarkText(b *testing.B, s string) {

@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
 
 // window is how much of a candidate a rule reads before it decides. Only an
 // accepted candidate is read to its end, which keeps the scan linear.
@@ -74,7 +78,7 @@ func find(s string) (spans []span) {
 			}
 			if r.match == nil {
 				spans, fenced = privateKey(spans, s, max(done, fenced), i)
-			} else if sp := r.match(s[done:], i-done); sp.kind != "" {
+			} else if sp := r.match(s[done:], i-done); sp.kind != "" && !inMarker(s, done+sp.start) {
 				spans = append(spans, span{done + sp.start, done + sp.end, sp.kind})
 			}
 			if n := len(spans); n > 0 && spans[n-1].end > done {
@@ -85,6 +89,9 @@ func find(s string) (spans []span) {
 	}
 	return spans
 }
+
+// inMarker reports whether s[i] is the kind in an earlier redaction's marker.
+func inMarker(s string, i int) bool { return strings.HasSuffix(s[:i], marker) }
 
 // A class is a set of bytes.
 type class [256]bool
@@ -158,15 +165,16 @@ func hasPrefixFold(s, prefix string) bool {
 	return len(s) >= len(prefix) && s[0]|0x20 == prefix[0]|0x20 && strings.EqualFold(s[:len(prefix)], prefix)
 }
 
+// containsFold reports whether the first window of s holds one of the lower-case words.
 func containsFold(s string, words ...string) bool {
-	for _, word := range words {
-		for i := range len(s) {
-			if hasPrefixFold(s[i:], word) {
-				return true
-			}
+	var buf [window]byte
+	folded := buf[:copy(buf[:], s)]
+	for i, c := range folded {
+		if upper[c] {
+			folded[i] |= 0x20
 		}
 	}
-	return false
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(folded, []byte(word)) })
 }
 
 // startsWord reports whether s[i] begins a word, and is not merely a place

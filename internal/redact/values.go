@@ -18,14 +18,27 @@ const (
 // class, or "" if it is none.
 func secretKind(class nameClass, value string, syn syntax) string {
 	value = clip(value, 0)
-	if class == plainName || class == cursorName || len(value) < 3 || isPlaceholder(value) {
+	if class == plainName || class == cursorName || len(value) < 3 {
 		return ""
 	}
+	kind := kindUnder(class, value)
+	if kind == "" || syn != literal && isCode(value, syn) || isPlaceholder(value) || namesSecret(value) {
+		return ""
+	}
+	return kind
+}
+
+// namesSecret reports whether value is a variable, as in adminPassword or cfg.api_key.
+func namesSecret(value string) bool {
+	class := classify(value)
+	return class != plainName && identifier.all(value) && letter.has(value, len(value)-1) &&
+		(strings.Contains(value, ".") || upper.count(value[1:]) > 0 && containsFold(value, "privatekey", "password", "token", "apikey"))
+}
+
+// kindUnder asks of value what the class of its name demands.
+func kindUnder(class nameClass, value string) string {
 	spaced := strings.ContainsAny(value, " \t")
 	madeUp := !spaced && len(value) >= 8 && (isRandom(value) || digit.count(value) >= 3 && letter.count(value) > 0)
-	if syn != literal && isCode(value, syn) {
-		return ""
-	}
 	switch class {
 	case passwordName:
 		if !spaced || !containsFold(value, "pass", "must ", "invalid", "required", "the ") {
