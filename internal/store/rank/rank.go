@@ -33,7 +33,7 @@ const (
 type Candidate struct {
 	Body, Event int64
 	Time        time.Time
-	Terms       int   // in the body
+	Bytes       int   // of the body
 	Counts      []int // of each clause in the body
 
 	score float64
@@ -65,16 +65,16 @@ func better(a, b Candidate) int {
 
 func score(candidates []Candidate, shares []float64) {
 	var newest time.Time
-	var meanTerms, best float64
+	var meanBytes, best float64
 	for _, c := range candidates {
-		meanTerms += float64(c.Terms) / float64(len(candidates))
+		meanBytes += float64(c.Bytes) / float64(len(candidates))
 		if c.Time.After(newest) {
 			newest = c.Time
 		}
 	}
 	for i := range candidates {
 		c := &candidates[i]
-		damping := saturation * (1 - lengthWeight + lengthWeight*float64(c.Terms)/meanTerms)
+		damping := saturation * (1 - lengthWeight + lengthWeight*float64(c.Bytes)/meanBytes)
 		for clause, count := range c.Counts {
 			if count > 0 {
 				c.score += math.Log(0.1+1/shares[clause]) * float64(count) / (float64(count) + damping)

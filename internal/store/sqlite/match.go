@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"encoding/binary"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -34,16 +33,14 @@ func expression(clauses []terms.Clause, oneIsEnough bool) string {
 	return strings.Join(groups, " AND ")
 }
 
-// phraseCounts is an SQL function. It gives a blob: the matched body's length
-// in terms as four bytes, then one byte for how often each phrase occurs in it.
-// FTS5's own bm25 would read every match of every owner.
+// phraseCounts is an SQL function. It gives one byte for how often each phrase
+// occurs in the matched body. FTS5's own bm25 would read every match of every
+// owner.
+//
+// It must not call fts.ColumnSize or the like: go-sqlite3 v0.38 misaligns
+// SQLite's stack for them, which corrupts memory.
 func phraseCounts(fts fts5.Context, result sqlite3.Context, _ ...sqlite3.Value) {
-	length, err := fts.ColumnSize(0)
-	if err != nil {
-		result.ResultError(err)
-		return
-	}
-	blob := binary.BigEndian.AppendUint32(nil, uint32(length))
+	var blob []byte
 	for phrase := range fts.PhraseCount() {
 		places, err := fts.PhraseIter(phrase)
 		if err != nil {
@@ -62,16 +59,15 @@ func phraseCounts(fts fts5.Context, result sqlite3.Context, _ ...sqlite3.Value) 
 }
 
 // clauseCounts reads what phraseCounts gave for an expression that starts with clauses.
-func clauseCounts(blob []byte, clauses []terms.Clause) (length int, counts []int) {
-	phrases := blob[4:]
-	counts = make([]int, len(clauses))
+func clauseCounts(phrases []byte, clauses []terms.Clause) []int {
+	counts := make([]int, len(clauses))
 	for i, clause := range clauses {
 		for _, count := range phrases[:len(clause.Forms)] {
 			counts[i] = max(counts[i], int(count))
 		}
 		phrases = phrases[len(clause.Forms):]
 	}
-	return int(binary.BigEndian.Uint32(blob)), counts
+	return counts
 }
 
 // sameTool is an SQL function. Aliases are resolved on reading, so that one

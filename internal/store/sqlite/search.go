@@ -134,7 +134,8 @@ func (s *searcher) try(attempt terms.Attempt, literal string) (m store.Matches, 
 
 // The two searches differ in how they find a body's latest event in scope.
 const (
-	selectCandidates = `SELECT search.rowid, latest.number, latest.time, phrase_counts(search)
+	selectCandidates = `SELECT search.rowid, latest.number, latest.time,
+			(SELECT size FROM bodies WHERE number = search.rowid), phrase_counts(search)
 		FROM search CROSS JOIN events latest ON latest.number = (SELECT e.number FROM events e INDEXED BY `
 	filterCandidates = ` CROSS JOIN sessions s ON s.number = e.session
 			WHERE e.body = search.rowid AND e.searchable AND e.erased IS NULL AND (s.expires IS NULL OR s.expires > ?4)
@@ -161,8 +162,8 @@ func (s *searcher) candidates(match string, clauses []terms.Clause) (list []rank
 	for _, within := range s.ranges {
 		args := []any{match, within.first, within.last, s.now, optional(q.Role), optional(q.Status), optional(q.Tool), bound}
 		err := s.query(sql, args, func(r *row) error {
-			c := rank.Candidate{Body: r.int64(), Event: r.int64(), Time: r.time()}
-			c.Terms, c.Counts = clauseCounts(r.bytes(), clauses)
+			c := rank.Candidate{Body: r.int64(), Event: r.int64(), Time: r.time(), Bytes: r.int()}
+			c.Counts = clauseCounts(r.bytes(), clauses)
 			list = append(list, c)
 			return nil
 		})

@@ -1,0 +1,251 @@
+package sqlite
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/store/prepare"
+	"github.com/unelide/unelide/internal/store/storetest"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func tempPath(tb testing.TB) string { return filepath.Join(tb.TempDir(), "store.db") }
+
+func open(tb testing.TB, path string) *Store {
+	tb.Helper()
+	s, err := Open(tb.Context(), path)
+	must(tb, err)
+	tb.Cleanup(func() { s.Close() })
+	return s
+}
+
+func say(tb testing.TB, s *Store, session string, texts ...string) error {
+	_, err := s.Append(tb.Context(), transcript.Session{ID: session}, storetest.Chain(session, storetest.Messages(texts...)...))
+	return err
+}
+
+func run(t *testing.T, s *Store, sql string) {
+	t.Helper()
+	must(t, s.withConn(t.Context(), func(c *conn) error { return c.db.Exec(sql) }))
+}
+
+func wantMatches(t *testing.T, s *Store, query string, want int) {
+	t.Helper()
+	m, err := s.Search(t.Context(), store.Scope{All: true}, store.Query{Text: query})
+	if err != nil || m.Total != want {
+		t.Errorf("search %q: got %d matches and error %v, want %d", query, m.Total, err, want)
+	}
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got error %v, want one with %q", err, want)
+	}
+}
+
+func contents(tb testing.TB, path string) []byte {
+	tb.Helper()
+	data, err := os.ReadFile(path)
+	must(tb, err)
+	return data
+}
+
+// prose makes text whose words are as uneven in frequency as real ones.
+func prose(seed uint64, size int) string {
+	words := rand.NewZipf(rand.New(rand.NewPCG(seed, 0)), 1.2, 2, 50000)
+	var text []byte
+	for len(text) < size {
+		text = fmt.Appendf(text, "word%d ", words.Uint64())
+	}
+	return string(text)
+}
+
+func TestFile(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) store.Store { return open(t, tempPath(t)) })
+}
+
+func TestMemory(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) store.Store {
+		s, err := Memory(t.Context())
+		must(t, err)
+		return s
+	})
+}
+
+func TestFilesArePrivateAtAnyPath(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no modes, and no ? in names")
+	}
+	t.Chdir(t.TempDir())
+	const path = "file:new folder/a?mode=ro#%20 é.db"
+	for range 2 {
+		s := open(t, path)
+		must(t, say(t, s, "s", "hello"))
+		for _, name := range []string{filepath.Dir(path), path, path + "-wal", path + "-shm"} {
+			info, err := os.Stat(name)
+			must(t, err)
+			if mode := info.Mode().Perm(); mode&0o077 != 0 {
+				t.Errorf("%s has mode %v, want the owner alone", name, mode)
+			}
+		}
+		must(t, s.Close())
+		must(t, errors.Join(os.Remove(path+"-wal"), os.Remove(path+"-shm")))
+	}
+}
+
+func TestStoresCreatedAtOnceAreOne(t *testing.T) {
+	for range 10 {
+		path := tempPath(t)
+		var creators sync.WaitGroup
+		for i := range 6 {
+			creators.Go(func() {
+				s, err := Open(t.Context(), path)
+				if err == nil {
+					err = errors.Join(say(t, s, fmt.Sprint(i), fmt.Sprint("hello ", i)), s.Close())
+				}
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		creators.Wait()
+		wantMatches(t, open(t, path), "hello", 6)
+	}
+}
+
+func TestOtherFilesAreRefusedUntouched(t *testing.T) {
+	text, database := tempPath(t), tempPath(t)
+	must(t, os.WriteFile(text, []byte("{}\n"), 0o600))
+	db, err := sqlite3.Open(database)
+	must(t, err)
+	must(t, errors.Join(db.Exec("CREATE TABLE theirs (x)"), db.Close()))
+	for _, path := range []string{text, database} {
+		before := contents(t, path)
+		_, err := Open(t.Context(), path)
+		wantError(t, err, path+": this file is not an Unelide store")
+		if beside, _ := filepath.Glob(path + "-*"); len(beside) > 0 || !bytes.Equal(contents(t, path), before) {
+			t.Errorf("%s was changed, or files were left beside it: %v", path, beside)
+		}
+	}
+}
+
+func TestNewerFormatIsRefusedByName(t *testing.T) {
+	path := tempPath(t)
+	s := open(t, path)
+	run(t, s, "PRAGMA user_version = 7")
+	wantError(t, say(t, s, "s", "hello"), "format 7")
+	_, err := Open(t.Context(), path)
+	wantError(t, err, "format 7")
+}
+
+func TestFailedWriteIsClearAndDamagesNothing(t *testing.T) {
+	for _, c := range []struct{ fault, repair, want string }{
+		{"PRAGMA max_page_count = 1", "PRAGMA max_page_count = 1000000", "the disk is full"},
+		{"PRAGMA query_only = ON", "PRAGMA query_only = OFF", "it is read-only"},
+	} {
+		s := open(t, tempPath(t))
+		must(t, say(t, s, "s", "before"))
+		run(t, s, c.fault)
+		wantError(t, say(t, s, "s", "after", prose(1, 1<<18)), c.want)
+		wantMatches(t, s, "before", 1)
+		wantMatches(t, s, "after", 0)
+		run(t, s, c.repair)
+		must(t, say(t, s, "s", "after"))
+		wantMatches(t, s, "after", 1)
+	}
+}
+
+func TestReadOnlyStoreCanBeSearched(t *testing.T) {
+	path := tempPath(t)
+	writable := open(t, path)
+	must(t, errors.Join(say(t, writable, "s", "hello"), writable.Close()))
+	// Root ignores modes, so the test sets what Open would find.
+	s := newStore(path, 1)
+	s.readOnly = true
+	_, err := s.start(t.Context())
+	must(t, err)
+	defer s.Close()
+	wantMatches(t, s, "hello", 1)
+	wantError(t, say(t, s, "s", "more"), "it is read-only")
+}
+
+func TestReadersDoNotWaitForTheWriter(t *testing.T) {
+	path := tempPath(t)
+	s := open(t, path)
+	must(t, say(t, s, "s", "hello"))
+	must(t, s.write(t.Context(), func(c *conn) error {
+		err := c.exec("DELETE FROM events")
+		wantMatches(t, s, "hello", 1)
+		wantMatches(t, open(t, path), "hello", 1)
+		return err
+	}))
+}
+
+func TestOlderIndexIsRebuiltAndOverwritten(t *testing.T) {
+	const leak = "zqleakedzq"
+	for _, version := range []string{"redactor", "terms"} {
+		path := tempPath(t)
+		s := open(t, path)
+		must(t, say(t, s, "s", "hello"))
+		must(t, s.write(t.Context(), func(c *conn) error {
+			return errors.Join(c.exec("DELETE FROM search"), c.index(1<<ownerShift+1, prepare.NewBody(leak)),
+				c.exec("UPDATE meta SET value = 0 WHERE name = ?", version))
+		}))
+		wantMatches(t, s, leak, 1)
+		must(t, s.Close())
+
+		s = open(t, path)
+		wantMatches(t, s, "hello", 1)
+		if bytes.Contains(append(contents(t, path), contents(t, path+"-wal")...), []byte(leak)) {
+			t.Errorf("the old index is still in the files after a new %s version", version)
+		}
+	}
+}
+
+func TestErasedEventsSayWhy(t *testing.T) {
+	s := open(t, tempPath(t))
+	must(t, say(t, s, "s", "hello"))
+	ref := storetest.Chain("s", storetest.Messages("hello")...)[0].Events[0].Ref
+	for _, want := range []error{transcript.ErrPurged, transcript.ErrExpired} {
+		run(t, s, fmt.Sprintf("UPDATE events SET erased = '%v'", want))
+		if _, err := s.Event(t.Context(), store.Scope{All: true}, ref); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+		wantMatches(t, s, "hello", 0)
+	}
+}
+
+func TestRepeatedOutputIsStoredOnce(t *testing.T) {
+	output := prose(1, 200_000)
+	size := func(repeats int) int {
+		path := tempPath(t)
+		s := open(t, path)
+		for i := range repeats {
+			must(t, say(t, s, fmt.Sprint(i), output))
+		}
+		must(t, s.Close())
+		return len(contents(t, path))
+	}
+	if once, often := size(1), size(30); often > once+5*pageBytes {
+		t.Errorf("30 copies take %d bytes, want about the %d of one", often, once)
+	}
+}
