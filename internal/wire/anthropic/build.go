@@ -43,7 +43,7 @@ func (Codec) Build(frame rawjson.Object, messages []codec.Message) rawjson.Objec
 			role = m.Role
 		}
 		merge := len(turns) > 0 && turns[len(turns)-1].role == role
-		if blocks := buildBlocks(m.Parts, keepThinking && !merge); merge {
+		if blocks := buildBlocks(m, keepThinking && !merge); merge {
 			turns[len(turns)-1].blocks = append(turns[len(turns)-1].blocks, blocks...)
 		} else if len(blocks) > 0 {
 			turns = append(turns, turn{role, blocks})
@@ -76,13 +76,13 @@ func addSystem(frame rawjson.Object, text string) rawjson.Object {
 	return frame.Set("system", rawjson.Array(append(blocks, textBlock(text))...))
 }
 
-func buildBlocks(parts []codec.Part, keepThinking bool) [][]byte {
-	unpaired := unpairedServerTools(parts)
+func buildBlocks(m codec.Message, keepThinking bool) [][]byte {
+	unpaired := unpairedServerTools(m.Parts)
 	var blocks [][]byte
 	said := 0 // a message cannot end in thinking
-	for _, part := range parts {
-		if unpaired[serverToolID(part)] {
-			part.Native = rawjson.Object{}
+	for _, part := range m.Parts {
+		if unpaired[serverToolID(part)] || m.Role == transcript.System || m.Role == transcript.Assistant && isImage(part) {
+			part.Native = rawjson.Object{} // only its text is valid here
 		}
 		if !isThinking(part) {
 			if block := buildBlock(part); block != nil {
@@ -131,7 +131,7 @@ func (c Codec) loopLacksThinking(body rawjson.Object) (lacks bool) {
 	for _, raw := range slices.Backward(rawjson.AsArray(body.Get("messages"))) {
 		role, parts := c.Decode(rawjson.AsObject(raw))
 		if role == transcript.Assistant {
-			lacks = !isThinking(parts[0])
+			lacks = !isThinking(parts[0]) && parts[0].Native.Text("type") != "compaction"
 		} else if role == transcript.User && parts[0].Kind != transcript.Result {
 			break
 		}

@@ -1,8 +1,10 @@
 package anthropic
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
@@ -24,9 +26,10 @@ func (Codec) Sound(frame rawjson.Object, messages []codec.Message) bool {
 	if messages[0].Role != transcript.User && messages[0].Parts[0].Native.Text("type") != "compaction" {
 		return false
 	}
+	model := cmp.Or(frame.Text("model"), defaultModel)
 	var parts []codec.Part
 	for i, m := range messages {
-		if !soundRole(frame, messages, i) || m.Raw.Has("id") || m.Raw.Has("usage") || m.Raw.Has("stop_reason") {
+		if !soundRole(model, messages, i) || m.Raw.Has("id") || m.Raw.Has("usage") || m.Raw.Has("stop_reason") {
 			return false
 		}
 		if !codec.SoundContent(m.Raw.Get("content")) || slices.ContainsFunc(m.Parts, unsound) {
@@ -34,20 +37,29 @@ func (Codec) Sound(frame rawjson.Object, messages []codec.Message) bool {
 		}
 		parts = append(parts, m.Parts...)
 	}
-	return cacheMarks(parts) <= maxCacheMarks && soundServerTools(messages, parts)
+	return cacheMarks(parts) <= maxCacheMarks && soundServerTools(frame, messages, parts) &&
+		soundEnd(model, messages[len(messages)-1])
 }
 
-func soundRole(frame rawjson.Object, messages []codec.Message, i int) bool {
+func soundEnd(model string, m codec.Message) bool {
+	last := m.Parts[len(m.Parts)-1]
+	if m.Role != transcript.Assistant || last.Kind == transcript.Other { // a paused reply goes back as it came
+		return true
+	}
+	return takesPrefill(model) && strings.TrimRightFunc(last.Text, unicode.IsSpace) == last.Text
+}
+
+func soundRole(model string, messages []codec.Message, i int) bool {
 	thinks := slices.ContainsFunc(messages[i].Parts, isThinking)
 	switch messages[i].Raw.Text("role") {
 	case "user":
 		return !thinks
 	case "assistant":
 		// The provider merges neighbours, and two replies' thinking cannot share a message.
-		return !thinks || i == 0 || messages[i-1].Role != transcript.Assistant
+		merged := i > 0 && messages[i-1].Role == transcript.Assistant
+		return (!thinks || !merged) && !slices.ContainsFunc(messages[i].Parts, isImage)
 	case "system":
-		// Only newer models take these, and the default is not one of them.
-		return frame.Has("model") && i > 0 && messages[i-1].Role != transcript.Assistant &&
+		return takesSystemMessages(model) && i > 0 && messages[i-1].Role != transcript.Assistant &&
 			(i == len(messages)-1 || messages[i+1].Role != transcript.User)
 	}
 	return false
@@ -75,6 +87,8 @@ func unsound(part codec.Part) bool {
 
 func isThinking(part codec.Part) bool { return part.Kind == transcript.Thinking }
 
+func isImage(part codec.Part) bool { return part.Images > 0 }
+
 func signed(thinking codec.Part) bool {
 	return thinking.Native.Text("signature") != "" || thinking.Native.Text("data") != ""
 }
@@ -88,9 +102,13 @@ func cacheMarks(parts []codec.Part) (n int) {
 	return n
 }
 
-// soundServerTools lets only the newest reply hold a server tool that is still open.
-func soundServerTools(messages []codec.Message, parts []codec.Part) bool {
+// soundServerTools lets only the newest reply hold a server tool that is still
+// open, and only beside the tool definitions.
+func soundServerTools(frame rawjson.Object, messages []codec.Message, parts []codec.Part) bool {
 	unpaired := unpairedServerTools(parts)
+	if !frame.Has("tools") {
+		return len(unpaired) == 0
+	}
 	for _, m := range slices.Backward(messages) {
 		if m.Role == transcript.Assistant {
 			for _, part := range m.Parts {

@@ -83,7 +83,7 @@ func addReasoning(message rawjson.Object, parts []codec.Part) rawjson.Object {
 	for _, part := range parts {
 		for _, key := range reasoningKeys {
 			if part.Kind == transcript.Thinking && part.Native.Has(key) {
-				message = codec.Default(message, key, part.Native.Get(key))
+				message = codec.Default(message, key, rawjson.ValidUnicode(part.Native.Get(key)))
 			}
 		}
 	}

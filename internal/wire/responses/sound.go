@@ -16,15 +16,23 @@ func (Codec) ValidID(id string) bool { return id != "" && len(id) <= maxIDLen }
 func (Codec) Sound(frame rawjson.Object, messages []codec.Message) bool {
 	stored := string(frame.Get("store")) != "false"
 	seen := map[string]bool{}
+	outputs := map[string]string{} // the type of item that answers each call
 	for i, m := range messages {
 		id := m.Raw.Text("id")
 		if seen[id] || !soundItem(m) {
 			return false
 		}
 		seen[id] = id != ""
-		if m.Parts[0].Kind == transcript.Thinking {
+		switch part := m.Parts[0]; part.Kind {
+		case transcript.Call:
+			outputs[part.CallID] = m.Raw.Text("type") + "_output"
+		case transcript.Result:
+			if want := outputs[part.CallID]; want != m.Raw.Text("type") && want != "local_shell_call_output" {
+				return false
+			}
+		case transcript.Thinking:
 			followed := i+1 < len(messages) && messages[i+1].Role == transcript.Assistant
-			if !followed || !stored && m.Raw.Text("encrypted_content") == "" {
+			if !followed || !m.Raw.Has("summary") || !stored && m.Raw.Text("encrypted_content") == "" {
 				return false
 			}
 		}
@@ -37,12 +45,21 @@ func soundItem(m codec.Message) bool {
 	switch kind := item.Text("type"); {
 	case isMessage(item):
 		role := item.Text("role")
-		return (role == roleName(m.Role) || role == "system") && codec.SoundContent(item.Get("content"))
+		return (role == roleName(m.Role) || role == "system") && soundContent(item.Get("content"), m.Role)
 	case kind == "function_call" || kind == "custom_tool_call":
 		return item.Has("name") && rawjson.IsString(item.Get(inputKeys[kind]))
 	case m.Parts[0].Kind == transcript.Result:
-		return codec.SoundContent(item.Get("output"))
+		return soundContent(item.Get("output"), m.Role)
 	default:
 		return kind != "" && kind != "ghost_snapshot"
 	}
+}
+
+func soundContent(content []byte, role transcript.Role) bool {
+	for _, block := range codec.Blocks(content) {
+		if codec.IsText(block) && block.Text("type") != textType(role) {
+			return false
+		}
+	}
+	return codec.SoundContent(content)
 }
