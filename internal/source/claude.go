@@ -37,6 +37,10 @@ type claudeReader struct {
 	queue claudeQueue
 	seen  map[claudeCopy]bool
 	kept  int // by the compaction whose summary comes next
+
+	reply string          // the latest one
+	open  map[string]bool // its calls that have no result yet
+	held  []heldInput
 }
 
 // claudeCopy identifies a message, which the client may write again on resuming.
@@ -46,13 +50,14 @@ type claudeCopy struct {
 }
 
 func newClaudeReader(d *draft) *claudeReader {
-	return &claudeReader{draft: d, seen: map[claudeCopy]bool{}, tree: newClaudeTree(d)}
+	return &claudeReader{draft: d, seen: map[claudeCopy]bool{}, open: map[string]bool{}, tree: newClaudeTree(d)}
 }
 
 func readClaude(d *draft, records []record) {
 	first, last := claudeMessages(records)
 	session := claudeSession(last)
 	main := newClaudeReader(d)
+	readers := []*claudeReader{main}
 	d.Session.ID = session
 	if opener := claudeSession(first); opener != session {
 		d.Session.Parent = opener
@@ -75,11 +80,15 @@ func readClaude(d *draft, records []record) {
 		} else if current == nil || agent != "" || o.text("parentUuid") == "" {
 			current = newClaudeReader(d.subagent())
 			current.nameSubagent(session, o)
+			readers = append(readers, current)
 		}
 		if key := cmp.Or(agent, o.text("uuid")); key != "" {
 			inline[key] = current
 		}
 		current.read(rec)
+	}
+	for _, reader := range readers {
+		reader.release()
 	}
 }
 
@@ -137,6 +146,7 @@ func (c *claudeReader) read(rec record) {
 		said = c.queue.attach(o.object("attachment"))
 	case "system":
 		if o.text("subtype") == "compact_boundary" {
+			c.release()
 			c.kept = c.tree.since(o.object("compactMetadata").object("preservedSegment").text("headUuid"))
 			c.keep(rec)
 			c.tree.markTip(o)
@@ -144,8 +154,10 @@ func (c *claudeReader) read(rec record) {
 		}
 	}
 	if said != nil {
-		c.say(rec, said)
-		c.tree.extend(o)
+		c.tree.pass(o)
+		if c.held = append(c.held, heldInput{rec, said}); len(c.open) == 0 {
+			c.release()
+		}
 		return
 	}
 	c.keepOther(rec, slices.Contains(claudeBookkeeping, kind))
@@ -180,9 +192,16 @@ func (c *claudeReader) readMessage(rec record) {
 	default:
 		c.queue.delivered(e.Events[0].Text)
 	}
+	if result == nil && (e.Reply == "" || e.Reply != c.reply) {
+		// The last reply is over, whether or not its calls were answered.
+		clear(c.open)
+		c.release()
+		c.reply = e.Reply
+	}
 	c.tree.moveTo(o, result == nil && !e.Compacts && o.text("type") == "user")
 	c.say(rec, e)
 	c.tree.extend(o)
+	c.trackCalls(e)
 }
 
 func (c *claudeReader) describeReply(e *transcript.Entry, message object) {

@@ -34,6 +34,10 @@ func (q *claudeQueue) operate(o object) *transcript.Entry {
 	case "popAll":
 		q.waiting = nil
 	case "remove":
+		// The user's words go first, and older notices may have left unrecorded.
+		if i := slices.IndexFunc(q.waiting, isRequest); text == "" && i >= 0 {
+			text = q.waiting[i]
+		}
 		if text = q.next(text); isRequest(text) {
 			q.shown = push(q.shown, text)
 			return userText(transcript.Typed, text)
@@ -77,6 +81,35 @@ func (q *claudeQueue) next(text string) string {
 		return ""
 	}
 	return text
+}
+
+// heldInput is queued input that waits for the results of the running calls.
+// The client records it first, but nothing may part a call from its result.
+type heldInput struct {
+	rec   record
+	entry *transcript.Entry
+}
+
+// trackCalls releases held input once e has answered the last open call.
+func (c *claudeReader) trackCalls(e *transcript.Entry) {
+	for i := range e.Events {
+		if ev := &e.Events[i]; ev.Kind == transcript.Call {
+			c.open[ev.CallID] = true
+		} else if ev.Kind == transcript.Result {
+			delete(c.open, ev.CallID)
+		}
+	}
+	if len(c.open) == 0 {
+		c.release()
+	}
+}
+
+func (c *claudeReader) release() {
+	for _, input := range c.held {
+		c.say(input.rec, input.entry)
+		c.tree.extend(input.rec.fields)
+	}
+	c.held = nil
 }
 
 func push(list []string, text string) []string {

@@ -70,3 +70,16 @@ func TestDisplayCopyIsCountedInCharacters(t *testing.T) {
 		t.Errorf("displayChars = %d, want %d", got, want)
 	}
 }
+
+func TestQueuedInputNeverPartsACallFromItsResult(t *testing.T) {
+	const (
+		queued = `{"type":"assistant","uuid":"1","message":{"role":"assistant","content":[{"type":"tool_use","id":"t","name":"f","input":{}}]}}
+{"type":"queue-operation","operation":"enqueue","content":"<task-notification>done</task-notification>"}
+{"type":"queue-operation","operation":"enqueue","content":"use tabs"}
+{"type":"queue-operation","operation":"remove"}
+`
+		result = `{"type":"user","uuid":"2","message":{"role":"user","content":[{"type":"tool_result","tool_use_id":"t","content":"y"}]}}`
+	)
+	checkPath(t, mustRead(t, queued+result), "call f: {}\nresult f unknown: y\ntyped: use tabs\n")
+	checkPath(t, mustRead(t, queued), "call f: {}\ntyped: use tabs\n")
+}

@@ -72,12 +72,33 @@ func TestCorpusMatchesItsManifest(t *testing.T) {
 			if on, all := count(got.Path, transcript.Result), count(got.Entries, transcript.Result); on != all {
 				t.Errorf("%d results on the path, want all %d", on, all)
 			}
+			if i := interruptedCall(got.Path); i > 0 {
+				t.Errorf("path entry %d comes between a call and its result, want none", i)
+			}
 			if got.Client {
 				checkNothingLost(t, got, data)
 				checkPrefix(t, got, data[:len(data)/2])
 			}
 		})
 	}
+}
+
+// interruptedCall finds the user's entry that parts a call from its result, or gives 0.
+func interruptedCall(path []*transcript.Entry) int {
+	calls, spoke := map[transcript.ID]int{}, 0
+	for i, e := range path {
+		for _, ev := range e.Events {
+			switch {
+			case ev.Kind == transcript.Call:
+				calls[ev.ID] = i
+			case ev.Kind == transcript.Result && !ev.Call.IsZero() && calls[ev.Call] < spoke:
+				return spoke
+			case ev.Origin == transcript.Typed:
+				spoke = i
+			}
+		}
+	}
+	return 0
 }
 
 // BenchmarkRead has encoding/json's check of the same lines as its yardstick.

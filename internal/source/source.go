@@ -82,6 +82,9 @@ func read(r io.Reader) (*Transcript, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Hashing is a pass over the whole input that nothing else waits for.
+	digest := make(chan [sha256.Size]byte, 1)
+	go func() { digest <- sha256.Sum256(input) }()
 	doc, err := split(toUTF8(input))
 	if err != nil {
 		return nil, err
@@ -93,8 +96,8 @@ func read(r io.Reader) (*Transcript, error) {
 	if doc.cutLine > 0 {
 		d.Problems = append(d.Problems, Problem{doc.cutLine, "the list is cut off"})
 	}
-	digest := sha256.Sum256(input)
-	d.Session.Source.Offset, d.Session.Source.Digest = int64(len(input)), digest[:]
+	sum := <-digest
+	d.Session.Source.Offset, d.Session.Source.Digest = int64(len(input)), sum[:]
 	return d.seal(), nil
 }
 
