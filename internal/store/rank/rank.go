@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/unelide/unelide/internal/terms"
 )
@@ -20,10 +21,11 @@ const (
 	lengthWeight = 0.5
 
 	// Lifts are added to a BM25 score that is scaled to at most 1.
-	verbatimLift = 1.0
-	anyCaseLift  = 0.75
-	recencyLift  = 0.1
-	halfLiftAge  = 30 * 24 * time.Hour
+	wholeNameLift = 1.75
+	verbatimLift  = 1.0
+	anyCaseLift   = 0.75
+	recencyLift   = 0.1
+	halfLiftAge   = 30 * 24 * time.Hour
 
 	// So many of the best are read, to see if they hold the query verbatim.
 	readDepth = 100
@@ -89,11 +91,33 @@ func score(candidates []Candidate, shares []float64) {
 }
 
 func literalLift(text, literal string) float64 {
-	if _, ok := terms.Verbatim(text, literal); ok {
+	end := 0
+	for {
+		skipped, ok := terms.Verbatim(text[end:], literal)
+		if !ok {
+			break
+		}
+		start := end + skipped
+		if end = start + len(literal); !nameGoesOn(text, start-1, -1) && !nameGoesOn(text, end, 1) {
+			return wholeNameLift
+		}
+	}
+	if end > 0 {
 		return verbatimLift
 	}
 	if _, ok := terms.Verbatim(strings.ToLower(text), strings.ToLower(literal)); ok {
 		return anyCaseLift
 	}
 	return 0
+}
+
+// nameGoesOn reports whether text[i] joins a match to more of a path or dotted
+// name, in the direction of step.
+func nameGoesOn(text string, i, step int) bool {
+	for ; i >= 0 && i < len(text); i += step {
+		if c := rune(text[i]); !strings.ContainsRune("./-", c) {
+			return c == '_' || c < unicode.MaxASCII && unicode.In(c, unicode.Letter, unicode.Digit)
+		}
+	}
+	return false
 }

@@ -11,12 +11,13 @@ import (
 	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/terms"
 	"github.com/unelide/unelide/internal/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
 // largest reads a format's largest corpus file.
-func largest(tb testing.TB, format string) (t *transcript.Session, entries []*transcript.Entry, size int64) {
+func largest(tb testing.TB, format string) (session *transcript.Session, entries []*transcript.Entry, size int64) {
 	var path string
 	for _, file := range testenv.Transcripts(tb, format) {
 		if info, err := os.Stat(file); err == nil && info.Size() > size {
@@ -56,7 +57,8 @@ func TestRealSessions(t *testing.T) {
 }
 
 // findByRarestLiteral searches for each result by its literal that the fewest
-// texts hold.
+// texts hold. It skips a result if even that is in more than five, since the
+// query then cannot say which of them is meant.
 func findByRarestLiteral(t *testing.T, s *Store, entries []*transcript.Entry) (found, tried int) {
 	literal := regexp.MustCompile(`\w[\w./-]{4,}\w`)
 	holders, results := map[string]int{}, map[string][]string{}
@@ -67,7 +69,7 @@ func findByRarestLiteral(t *testing.T, s *Store, entries []*transcript.Entry) (f
 				continue
 			}
 			seen[event.Text] = true
-			literals := slices.Compact(slices.Sorted(slices.Values(literal.FindAllString(redact.Text(event.Text), -1))))
+			literals := slices.Compact(slices.Sorted(slices.Values(literal.FindAllString(redact.Text(terms.Unescape(event.Text)), -1))))
 			for _, l := range literals {
 				holders[l]++
 			}
@@ -78,6 +80,9 @@ func findByRarestLiteral(t *testing.T, s *Store, entries []*transcript.Entry) (f
 	}
 	for text, literals := range results {
 		rarest := slices.MinFunc(literals, func(a, b string) int { return holders[a] - holders[b] })
+		if holders[rarest] > 5 {
+			continue
+		}
 		m, err := s.Search(t.Context(), store.Scope{All: true}, store.Query{Text: rarest, Limit: 5})
 		must(t, err)
 		if tried++; slices.ContainsFunc(m.Found, func(f store.Found) bool { return f.Text == text }) {

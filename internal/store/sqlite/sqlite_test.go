@@ -249,3 +249,23 @@ func TestRepeatedOutputIsStoredOnce(t *testing.T) {
 		t.Errorf("30 copies take %d bytes, want about the %d of one", often, once)
 	}
 }
+
+func TestWriteAheadLogStaysBounded(t *testing.T) {
+	path := tempPath(t)
+	s := open(t, path)
+	grow := func(megabytes int) int {
+		for range megabytes {
+			must(t, s.write(t.Context(), func(c *conn) error { return c.exec("REPLACE INTO meta VALUES ('filler', randomblob(1 << 20))") }))
+		}
+		return len(contents(t, path+"-wal"))
+	}
+	// A reader's snapshot holds the log back for as long as it lasts.
+	must(t, s.read(t.Context(), func(c *conn) error {
+		_, err := c.findOwner("")
+		grow(12)
+		return err
+	}))
+	if got, limit := grow(6), 2*checkpointPages*pageBytes; got > limit {
+		t.Errorf("the log has %d bytes after the reader left, want at most %d", got, limit)
+	}
+}

@@ -46,17 +46,17 @@ func anyTextIsAQuery(f fixture) {
 
 func searchFilters(f fixture) {
 	f.append("", "s", Chain("s",
-		transcript.Event{Kind: transcript.Message, Text: "build asked"},
+		transcript.Event{Kind: transcript.Message, Text: "build wanted"},
 		transcript.Event{Kind: transcript.Call, Tool: "Bash", Text: "build called"},
 		transcript.Event{Kind: transcript.Result, Tool: "Bash", Text: "build failed", Outcome: transcript.Exited(1)},
-		transcript.Event{Kind: transcript.Result, Tool: "Custom", Text: "build vague"}))
+		transcript.Event{Kind: transcript.Result, Tool: "Custom", Text: "build untold"}))
 	for query, want := range map[store.Query][]string{
-		{Role: transcript.User}:      {"build asked"},
-		{Role: transcript.Tool}:      {"build vague", "build failed"},
+		{Role: transcript.User}:      {"build wanted"},
+		{Role: transcript.Tool}:      {"build untold", "build failed"},
 		{Tool: "exec_command"}:       {"build failed", "build called"},
-		{Tool: "CUSTOM"}:             {"build vague"},
+		{Tool: "CUSTOM"}:             {"build untold"},
 		{Status: transcript.Failed}:  {"build failed"},
-		{Status: transcript.Unknown}: {"build vague"},
+		{Status: transcript.Unknown}: {"build untold"},
 		{Role: "misspelt"}:           nil,
 		{Tool: "misspelt"}:           nil,
 		{Offset: 1, Limit: 2}:        {"build failed", "build called"},
@@ -84,7 +84,7 @@ func searchSkipsWhatIsPrivate(f fixture) {
 
 func verbatimRanksFirst(f fixture) {
 	want := strings.Repeat("filler words ", 2000) + "user_id"
-	f.say("s", want, "user id, user id", "the user-id", "userId")
+	f.say("s", want, "user id, user id", "the user-id", "userId", "old_user_id")
 	f.finds(everything, store.Query{Text: "user_id", Limit: 1}, want)
 }
 
