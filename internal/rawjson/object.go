@@ -147,7 +147,7 @@ func (o Object) Set(key string, value []byte) Object {
 	head, tail := []byte{'{'}, []byte{'}'}
 	if n := len(members); n > 0 {
 		end := members[n-1].end
-		head, tail = append(o.Raw[:end:end], ','), o.Raw[end:]
+		head, tail = slices.Concat(o.Raw[:end], []byte{','}), o.Raw[end:]
 	}
 	raw := slices.Concat(head, Quote(key), []byte{':'}, value, tail)
 	members = append(members, Member{key, value, len(head), len(raw) - len(tail)})

@@ -27,6 +27,7 @@ var shapes = map[transcript.API][]string{
 		`{"role":"assistant","content":[{"type":"tool_use","id":ID,"name":NAME,"input":{}},{"type":"tool_use","id":ID,"name":"a","input":TEXT}]}`,
 		`{"role":"assistant","content":[{"type":"tool_use","id":ID,"name":NAME,"input":{}}]}`,
 		`{"role":"assistant","content":[{"type":"server_tool_use","id":"srvtoolu_1","name":"web_search","input":{}}]}`,
+		`{"role":"assistant","content":[{"type":"web_search_tool_result","tool_use_id":"srvtoolu_1","content":[]}]}`,
 		`{"role":"user","content":[{"type":"text","text":TEXT},{"type":"tool_result","tool_use_id":ID,"content":OUTPUT}]}`,
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":ID,"is_error":true,"content":[{"type":"text","text":OUTPUT},{"type":"image","source":{"type":"base64","data":"?"}}]}]}`,
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":ID,"content":OUTPUT}]}`,

@@ -37,7 +37,9 @@ func (Codec) Build(frame rawjson.Object, messages []codec.Message) rawjson.Objec
 	}
 	keepThinking := !BindsThinking(frame.Text("model")) // what it was bound to is not what we build
 	var turns []turn
+	serverIDs := map[string]bool{}
 	for _, m := range messages {
+		m = withoutLooseServerTools(m, serverIDs)
 		role := transcript.User
 		if m.Role == transcript.Assistant {
 			role = m.Role
@@ -77,11 +79,10 @@ func addSystem(frame rawjson.Object, text string) rawjson.Object {
 }
 
 func buildBlocks(m codec.Message, keepThinking bool) [][]byte {
-	unpaired := unpairedServerTools(m.Parts)
 	var blocks [][]byte
 	said := 0 // a message cannot end in thinking
 	for _, part := range m.Parts {
-		if unpaired[serverToolID(part)] || m.Role == transcript.System || m.Role == transcript.Assistant && isImage(part) {
+		if m.Role == transcript.System || m.Role == transcript.Assistant && isImage(part) {
 			part.Native = rawjson.Object{} // only its text is valid here
 		}
 		if !isThinking(part) {

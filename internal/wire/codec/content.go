@@ -144,13 +144,14 @@ func Other(block rawjson.Object) transcript.Event {
 	event := transcript.Event{Kind: transcript.Other}
 	var texts []string
 	for _, m := range block.Members {
-		if found := readable(m); len(found) > 0 {
+		switch found := readable(m); {
+		case len(found) > 0:
 			texts = append(texts, found...)
-		} else if m.Key == "encrypted_content" {
+		case m.Key == "encrypted_content":
 			event.OpaqueTokens += SealedTokens(m.Value)
-		} else if m.Key == "result" && block.Text("type") == "image_generation_call" {
+		case m.Key == "result" && block.Text("type") == "image_generation_call":
 			event.Images, event.OpaqueTokens = 1, event.OpaqueTokens+imageTokens
-		} else if !isCacheMark(m.Key) {
+		case !isCacheMark(m.Key):
 			event.OpaqueTokens += tokens.Estimate(string(m.Value))
 		}
 	}
