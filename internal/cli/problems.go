@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strconv"
+
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/textutil"
 )
@@ -16,15 +18,23 @@ func reportProblems(a *app, name string, t *source.Transcript) {
 		problems = append(problems, t.Problems...)
 		unknown += t.Unknown
 	}
-	for i, p := range problems {
-		switch {
-		case i == problemsShown:
-			a.notef("warning: %s: and %s", name, textutil.Count(len(problems)-i, "more problem"))
-		case i < problemsShown && p.Line > 0:
-			a.notef("warning: %s:%d: %s", name, p.Line, p.Cause)
-		case i < problemsShown:
-			a.notef("warning: %s: %s", name, p.Cause)
+	for shown := 0; shown < problemsShown && len(problems) > 0; shown++ {
+		p, times := problems[0], 1
+		for times < len(problems) && problems[times] == p {
+			times++
 		}
+		problems = problems[times:]
+		place := name
+		if p.Line > 0 {
+			place += ":" + strconv.Itoa(p.Line)
+		}
+		if times > 1 {
+			p.Cause += " (" + textutil.Count(times, "time") + ")"
+		}
+		a.notef("warning: %s: %s", place, p.Cause)
+	}
+	if len(problems) > 0 {
+		a.notef("warning: %s: and %s", name, textutil.Count(len(problems), "more problem"))
 	}
 	if unknown > 0 {
 		a.notef("note: %s: kept %s of unknown type, which no view shows", name, textutil.Count(unknown, "record"))
