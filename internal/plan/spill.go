@@ -14,7 +14,7 @@ func (d *draft) spillOversized(i int) {
 	events := d.path.entries[i].Events
 	for j := range events {
 		ev := &events[j]
-		if ev.Kind != transcript.Result || d.spills[ev.ID] != nil {
+		if !isOutput(ev) || d.spills[ev.ID] != nil {
 			continue
 		}
 		limit := d.Spill.Limit(ev.Tool, Scale(d.room))
@@ -25,8 +25,13 @@ func (d *draft) spillOversized(i int) {
 	}
 }
 
+// isOutput is true of a result, and of a command that the user ran in the client.
+func isOutput(ev *transcript.Event) bool {
+	return ev.Kind == transcript.Result || ev.Origin == transcript.Command
+}
+
 func (d *draft) maySpill(ev *transcript.Event) bool {
-	return ev.Kind == transcript.Result && d.Spill.Limit(ev.Tool, 1) != Off && client.ClassOf(ev.Tool) != client.Recall
+	return isOutput(ev) && d.Spill.Limit(ev.Tool, 1) != Off && client.ClassOf(ev.Tool) != client.Recall
 }
 
 func (d *draft) previewChars() int {

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/transcript"
 )
 
 // shownAs gives how the last of uses shows in the next view.
@@ -112,5 +113,17 @@ func TestLowerSpillLimitLeavesSentResultsAlone(t *testing.T) {
 	view := c.next().View
 	if !view[2].Untouched() || view[4].Untouched() {
 		t.Errorf("untouched: old %v and new %v, want true and false", view[2].Untouched(), view[4].Untouched())
+	}
+}
+
+func TestOutputOfTheUsersOwnCommandSpills(t *testing.T) {
+	c := newChat(t, 16_000)
+	c.user("Go.")
+	c.agent("Ready.")
+	output := message(prose(1, 90_000))
+	output.Origin = transcript.Command
+	c.add(transcript.User, output)
+	if view := c.next().View; view[2].Untouched() {
+		t.Error("the output is whole, want a preview")
 	}
 }
