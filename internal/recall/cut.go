@@ -75,7 +75,9 @@ func literalAround(text string, i int) (start, end int) {
 // excerpt gives about chars characters around the match text[start:end], with
 // an ellipsis on each side that it cut, and the offset at which it stopped.
 func excerpt(text string, start, end, chars int) (part string, stop int) {
-	lead := textutil.Tail(text[:start], chars/3)
+	// Near the end of the text, the lead-in takes the room that is left.
+	rest := textutil.Chars(textutil.Head(text[start:], chars))
+	lead := textutil.Tail(text[:start], max(chars/3, chars-rest))
 	from := start - len(lead)
 	to := from + len(textutil.Head(text[from:], chars))
 

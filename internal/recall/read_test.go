@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -103,6 +104,13 @@ func TestPatternFindsEachMatchInAHugeLine(t *testing.T) {
 	page, err := r.Read(t.Context(), ReadRequest{Ref: addResult(t, r, filler+"needle1 "+filler+"needle2"), Pattern: `needle\d`})
 	if err != nil || strings.Count(page.Text, "needle") != 2 || len(page.Text) > 1000 {
 		t.Errorf("got %q, %v, want two short excerpts", page.Text, err)
+	}
+}
+
+func TestPatternSaysWhenALineHasTooManyMatches(t *testing.T) {
+	listing, _ := grep(strings.Repeat("x ", 2*matchesPerLine), 1, regexp.MustCompile("x"))
+	if got := textutil.Tail(listing, 100); !strings.Contains(got, "more matches") {
+		t.Errorf("the listing ends %q, want a note of the matches left out", got)
 	}
 }
 

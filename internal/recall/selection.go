@@ -14,8 +14,9 @@ const (
 	patternBytes = 1000
 	contextLines = 2
 	// A longer line, such as minified JSON, is shown as excerpts of its matches.
-	longLineBytes = 2000
-	excerptChars  = 400
+	longLineBytes  = 2000
+	excerptChars   = 400
+	matchesPerLine = 10000
 )
 
 // selection is the part of an event that a read asks for. The zero value is
@@ -143,7 +144,10 @@ func matchingParts(line string, re *regexp.Regexp) (parts []string) {
 		return []string{line}
 	}
 	stop := -1
-	for _, m := range re.FindAllStringIndex(line, -1) {
+	for i, m := range re.FindAllStringIndex(line, matchesPerLine+1) {
+		if i == matchesPerLine {
+			return append(parts, "[this line has more matches; narrow the pattern, or read it by its number]")
+		}
 		if m[1] > stop {
 			var part string
 			// Half as much again as the match leaves room for the lead-in.
