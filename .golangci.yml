@@ -62,7 +62,7 @@ linters:
         below-cli:
           files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
           deny:
-            - pkg: github.com/unelide/unelide/internal/cli
+            - pkg: github.com/unelide/unelide/internal/cli$
               desc: imports point down
         fakeprovider:
           files: ["**/internal/fakeprovider/**"]

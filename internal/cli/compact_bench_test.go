@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/unelide/unelide/internal/testenv"
 )
@@ -50,11 +49,8 @@ func BenchmarkCompact(b *testing.B) {
 }
 
 func measure(b *testing.B, cmd *exec.Cmd) (seconds, memory float64) {
-	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		b.Fatalf("%s: %v", cmd, err)
-	}
-	return time.Since(start).Seconds(), float64(testenv.PeakMemory(cmd.ProcessState))
+	took, peak := testenv.Measure(b, cmd)
+	return took.Seconds(), float64(peak)
 }
 
 // lengthen continues a transcript with copies whose ids and texts differ.

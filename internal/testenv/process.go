@@ -1,11 +1,13 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
+	"strings"
 	"testing"
+	"time"
 )
 
 // Binary builds the unelide command and gives its path.
@@ -20,11 +22,35 @@ func Binary(tb testing.TB) string {
 	return filepath.Join(dir, "unelide")
 }
 
-// PeakMemory gives a finished process's largest resident size in the system's
-// own unit, or 0 on a system that does not report it.
-func PeakMemory(state *os.ProcessState) int64 {
-	if field := reflect.ValueOf(state.SysUsage()).Elem().FieldByName("Maxrss"); field.IsValid() {
-		return field.Int()
+// Measure runs cmd, and gives its time and its peak resident bytes, which are 0
+// on a system without /proc. The system's own account of a finished child is no
+// use here: it starts from the parent's size.
+func Measure(tb testing.TB, cmd *exec.Cmd) (took time.Duration, peak int) {
+	tb.Helper()
+	start := time.Now()
+	if err := cmd.Start(); err != nil {
+		tb.Fatal(err)
 	}
-	return 0
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait() }()
+	for {
+		select {
+		case err := <-done:
+			if err != nil {
+				tb.Fatalf("%s: %v", cmd, err)
+			}
+			return time.Since(start), peak
+		case <-time.After(5 * time.Millisecond):
+			peak = max(peak, PeakMemory(cmd.Process.Pid))
+		}
+	}
+}
+
+// PeakMemory gives the most bytes that a running process has had resident.
+func PeakMemory(pid int) int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kilobytes int
+	_, _ = fmt.Sscan(rest, &kilobytes)
+	return kilobytes << 10
 }
