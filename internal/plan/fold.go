@@ -75,6 +75,9 @@ func share(tokens int, fraction float64) int { return int(float64(tokens) * frac
 func (d *draft) deepCut(smallest shape, markerTokens int) shape {
 	p, best := d.path, smallest
 	keep := share(d.free(smallest), keptShare)
+	if d.Rival != nil && d.Rival.Slide {
+		keep = d.free(smallest) - markerTokens
+	}
 	kept := 0
 	for i := len(p.entries) - 1; i > smallest.head && i >= d.shape.cut; i-- {
 		if _, pinned := slices.BinarySearch(smallest.pins, i); !pinned {
@@ -105,8 +108,11 @@ func (d *draft) foldedTurns(s shape) int {
 // repeat the one in force.
 func (d *draft) foldTo(s shape, cause string) {
 	text := d.marker(s, cause)
-	if d.Mode != Marker {
-		text += d.index(s, d.room-d.total(s)-d.textTokens(text)-1)
+	switch tokens := d.indexTokens(s, text); {
+	case d.Mode != Marker:
+		text += d.index(s, tokens)
+	case d.Rival != nil && d.Rival.Lines != nil:
+		text += d.Rival.Lines(d.path.entries[s.head:s.cut], tokens)
 	}
 	if d.fold != nil && cause != causeMode && d.foldedTurns(s) == d.fold.Detail.Fold.Turns &&
 		d.textTokens(text) >= d.foldTokens() {
@@ -140,19 +146,21 @@ func (d *draft) marker(s shape, cause string) string {
 		d.foldedTurns(s), d.window()+1, earlier, d.Reach.recallSentence())
 }
 
-// index writes the index for a fold of that shape, within left tokens.
-func (d *draft) index(s shape, left int) string {
-	p := d.path
+// indexTokens is the most that may follow the marker in a fold of that shape.
+func (d *draft) indexTokens(s shape, marker string) int {
 	folded := 0
-	for i := s.head; i < s.cut; i++ {
-		for _, n := range p.nodes[i].tokens {
-			folded += n
+	for _, n := range d.path.nodes[s.head:s.cut] {
+		for _, tokens := range n.tokens {
+			folded += tokens
 		}
 	}
-	in := index.Input{
-		Entries: p.entries, From: s.head, To: s.cut, Pins: s.pins, Count: p.counter.Text,
-		Tokens: min(left, share(d.free(s), indexShare), mostIndexTokens, max(folded/2, smallIndexTokens)),
-	}
+	left := d.room - d.total(s) - d.textTokens(marker) - 1
+	return min(left, share(d.free(s), indexShare), mostIndexTokens, max(folded/2, smallIndexTokens))
+}
+
+func (d *draft) index(s shape, tokens int) string {
+	p := d.path
+	in := index.Input{Entries: p.entries, From: s.head, To: s.cut, Pins: s.pins, Tokens: tokens, Count: p.counter.Text}
 	for _, i := range s.shown(len(p.entries)) {
 		in.Shown = append(in.Shown, d.item(i))
 	}

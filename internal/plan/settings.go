@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/transcript"
 )
 
 // Mode says what a fold holds.
@@ -44,6 +45,16 @@ type Settings struct {
 	KeepFirst   int // messages pinned after the leading directives
 	MaxMessages int // 0 for no limit
 	Spill       Spill
+
+	Rival *Rival // for comparison only
+}
+
+// Rival makes Marker mode stand for another way of shrinking history, so that
+// eval compares policies under the same pins, cuts and spills.
+type Rival struct {
+	Slide bool // cut only as much as the budget demands
+	// Lines, if set, writes what follows the marker, within so many tokens.
+	Lines func(folded []*transcript.Entry, tokens int) string
 }
 
 // DefaultBudget is in tokens. docs/evaluation.md gives the reason for it.

@@ -1,0 +1,187 @@
+// Package eval replays transcripts request by request, and measures what each
+// policy would have lost and cost. It needs no model and stores nothing.
+// docs/evaluation.md defines the figures.
+package eval
+
+import (
+	"context"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Options are the terms of a replay.
+type Options struct {
+	Settings    plan.Settings // its mode is ignored
+	FixedTokens int           // stands for the system prompt and tools
+
+	// The prices of cached and other input tokens, over the list price.
+	CacheRead, CacheWrite float64
+
+	Policies     []Policy // all if nil; Full is always measured
+	SkipRecovery bool
+	Progress     func(done int) // called for each session, one call at a time
+}
+
+// Defaults gives the terms of the published figures.
+func Defaults(budget int) Options {
+	return Options{Settings: plan.Defaults(budget), FixedTokens: 12_000, CacheRead: 0.1, CacheWrite: 1.25}
+}
+
+// tally is what a policy's figures are made from.
+type tally struct {
+	misses, thread, threadKept, blind int
+	tokens, cached, peak, over, folds int
+	recovery                          recovered
+}
+
+func (t *tally) add(o tally) {
+	t.misses += o.misses
+	t.thread += o.thread
+	t.threadKept += o.threadKept
+	t.blind += o.blind
+	t.tokens += o.tokens
+	t.cached += o.cached
+	t.peak = max(t.peak, o.peak)
+	t.over += o.over
+	t.folds += o.folds
+	t.recovery.add(o.recovery)
+}
+
+// Run replays the sessions under each policy.
+func Run(ctx context.Context, sessions []*Session, o Options) (*Report, error) {
+	policies := Policies
+	if o.Policies != nil {
+		policies = append([]Policy{Full}, o.Policies...)
+	}
+	report := &Report{
+		Budget: o.Settings.Budget, FixedTokens: o.FixedTokens, CacheRead: o.CacheRead, CacheWrite: o.CacheWrite,
+		Sessions: make([]Trace, len(sessions)),
+	}
+	totals := make([]tally, len(policies))
+	var (
+		mu   sync.Mutex
+		done int
+	)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, s := range sessions {
+		group.Go(func() error {
+			tallies, trace, err := s.measure(ctx, policies, o)
+			mu.Lock()
+			defer mu.Unlock()
+			report.Sessions[i] = trace
+			for k, t := range tallies {
+				totals[k].add(t)
+			}
+			if done++; o.Progress != nil && err == nil {
+				o.Progress(done)
+			}
+			return err
+		})
+		report.Requests += len(s.steps)
+		for _, step := range s.steps {
+			report.Literals += len(step.literals)
+			report.Repeats += len(step.repeats)
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for k, policy := range policies {
+		report.Policies = append(report.Policies, report.figures(policy, totals[k], totals[0]))
+	}
+	return report, nil
+}
+
+func (s *Session) measure(ctx context.Context, policies []Policy, o Options) ([]tally, Trace, error) {
+	trace := Trace{Name: s.Name, ToolCalls: s.ToolCalls, Tokens: map[Policy][]int{}}
+	tallies := make([]tally, len(policies))
+	recovery := recoverer{session: s}
+	defer recovery.close()
+	for k, policy := range policies {
+		if err := ctx.Err(); err != nil {
+			return nil, trace, err
+		}
+		var last transcript.View
+		tallies[k], trace.Tokens[policy], last = s.replay(policy, o)
+		if policy.HasRecall() && !o.SkipRecovery {
+			var err error
+			if tallies[k].recovery, err = recovery.measure(ctx, last); err != nil {
+				return nil, trace, err
+			}
+		}
+	}
+	return tallies, trace, nil
+}
+
+// replay compares each view with what the real agent did next.
+func (s *Session) replay(policy Policy, o Options) (t tally, sizes []int, last transcript.View) {
+	tokens := make([]int, len(s.entries))
+	for i, e := range s.entries {
+		for _, ev := range e.Events {
+			tokens[i] += fourChars.Text(ev.Text)
+			if ev.Kind == transcript.Call {
+				tokens[i] += fourChars.Text(ev.Tool)
+			}
+		}
+	}
+	p := newPlayer(s, policy, o)
+	var seen sight
+	for n, step := range s.steps {
+		next := p.play(n)
+		t.cached += seen.show(s, next.View, tokens) + min(n, 1)*o.FixedTokens
+		t.tokens, t.peak, t.folds = t.tokens+next.Tokens, max(t.peak, next.Tokens), next.Window-1
+		t.over += count(next.Tokens > o.Settings.Budget)
+		for _, literal := range step.literals {
+			t.misses += count(!seen.hasPieces(literal, 3))
+		}
+		t.thread += len(step.thread)
+		for _, text := range step.thread {
+			t.threadKept += count(seen.has(text))
+		}
+		for _, r := range step.repeats {
+			t.blind += count(!seen.hasCall(r))
+		}
+		sizes, last = append(sizes, next.Tokens), next.View
+	}
+	return t, sizes, last
+}
+
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+// ratio gives none when there is nothing to measure.
+func ratio(part, all int, none float64) float64 {
+	if all == 0 {
+		return none
+	}
+	return float64(part) / float64(all)
+}
+
+func (r *Report) figures(policy Policy, t, full tally) Figures {
+	cost := func(t tally) float64 { return r.CacheRead*float64(t.cached) + r.CacheWrite*float64(t.tokens-t.cached) }
+	f := Figures{
+		Policy: policy, MissRate: ratio(t.misses, r.Literals, 0), ThreadKept: ratio(t.threadKept, t.thread, 1),
+		Cost: 1, CachedShare: ratio(t.cached, t.tokens, 0), MeanTokens: t.tokens / max(1, r.Requests),
+		PeakTokens: t.peak, OverBudget: t.over, Folds: t.folds, BlindRepeats: t.blind,
+	}
+	if cost(full) > 0 {
+		f.Cost = cost(t) / cost(full)
+	}
+	if got := t.recovery; got.results > 0 {
+		f.Recovery = &Recovery{
+			Results: got.results, ByRef: ratio(got.byRef, got.results, 1),
+			Searchable: got.searchable, BySearch: ratio(got.bySearch, got.searchable, 1),
+		}
+	}
+	return f
+}

@@ -1,0 +1,56 @@
+package eval
+
+// Report is the outcome of a replay. Shares are fractions of 1, summed over
+// all sessions rather than averaged.
+type Report struct {
+	Budget      int     `json:"budget"`
+	FixedTokens int     `json:"fixed_tokens"`
+	CacheRead   float64 `json:"cache_read"`
+	CacheWrite  float64 `json:"cache_write"`
+
+	Requests int       `json:"requests"`
+	Literals int       `json:"literals"` // that calls took from the history
+	Repeats  int       `json:"repeats"`  // calls that repeat an earlier one
+	Policies []Figures `json:"policies"`
+	Sessions []Trace   `json:"sessions"`
+}
+
+// Figures say what one policy lost and cost.
+type Figures struct {
+	Policy       Policy    `json:"policy"`
+	MissRate     float64   `json:"miss_rate"`
+	ThreadKept   float64   `json:"thread_kept"`
+	Cost         float64   `json:"cost"` // over that of the full history
+	CachedShare  float64   `json:"cached_share"`
+	MeanTokens   int       `json:"mean_tokens"`
+	PeakTokens   int       `json:"peak_tokens"`
+	OverBudget   int       `json:"over_budget"` // requests
+	Folds        int       `json:"folds"`
+	BlindRepeats int       `json:"blind_repeats"`
+	Recovery     *Recovery `json:"evidence_recovery,omitempty"` // for policies with recall
+}
+
+// Recovery says how many folded results can be had back.
+type Recovery struct {
+	Results    int     `json:"results"`
+	ByRef      float64 `json:"by_ref"`
+	Searchable int     `json:"searchable"` // results that hold a literal
+	BySearch   float64 `json:"by_search"`
+}
+
+// Trace is one session's prompt size at each request.
+type Trace struct {
+	Name      string           `json:"name"`
+	ToolCalls int              `json:"tool_calls"`
+	Tokens    map[Policy][]int `json:"tokens"`
+}
+
+// Of gives one policy's figures.
+func (r *Report) Of(policy Policy) Figures {
+	for _, f := range r.Policies {
+		if f.Policy == policy {
+			return f
+		}
+	}
+	return Figures{}
+}
