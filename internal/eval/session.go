@@ -48,7 +48,7 @@ func NewSession(name string, t *source.Transcript) *Session {
 		if e.Bookkeeping() || e.Role == transcript.System {
 			continue
 		}
-		plain := &transcript.Entry{Role: e.Role, Reply: e.Reply, Folder: e.Folder, Time: e.Time, Digest: e.Digest, ID: e.ID}
+		plain := &transcript.Entry{Role: e.Role, Reply: e.Reply, Folder: e.Folder, Time: e.Time, Digest: e.Digest}
 		var text []string
 		for _, ev := range e.Events {
 			if ev.Kind == transcript.Thinking || ev.Kind == transcript.Other || ev.Origin == transcript.Summary {
@@ -64,6 +64,7 @@ func NewSession(name string, t *source.Transcript) *Session {
 			}
 		}
 		if len(plain.Events) > 0 {
+			plain.ID = plain.Events[0].ID
 			s.entries, s.texts = append(s.entries, plain), append(s.texts, strings.Join(text, "\n"))
 		}
 	}
