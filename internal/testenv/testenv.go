@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -65,6 +67,28 @@ func Transcripts(tb testing.TB, formats ...string) []string {
 		})
 		if err != nil {
 			tb.Fatal(err)
+		}
+	}
+	return files
+}
+
+// LongSessions lists the Claude Code, Codex and Pi files of the corpus that
+// have 100 or more tool calls, in the manifest's order.
+func LongSessions(tb testing.TB) []string {
+	tb.Helper()
+	manifest, err := os.ReadFile(filepath.Join(Corpus(tb), "MANIFEST.tsv"))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	const fileColumn, formatColumn, callsColumn = 0, 1, 9
+	var files []string
+	for line := range strings.Lines(string(manifest)) {
+		row := strings.Split(line, "\t")
+		if len(row) <= callsColumn || !slices.Contains([]string{"claude-code", "codex", "pi"}, row[formatColumn]) {
+			continue
+		}
+		if calls, _ := strconv.Atoi(row[callsColumn]); calls >= 100 {
+			files = append(files, filepath.Join(Corpus(tb), row[fileColumn]))
 		}
 	}
 	return files

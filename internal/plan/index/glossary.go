@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/client"
 	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -40,7 +39,7 @@ func (w *writer) newGlossary() *glossary {
 		for _, id := range s.names {
 			if !done[id] {
 				done[id] = true
-				g.cover(g.inView, w.names[id])
+				g.cover(g.inView, w.names[id].text)
 			}
 		}
 	}
@@ -96,14 +95,8 @@ func (g *glossary) source(c candidate) string {
 	if c.call < 0 {
 		return fromTalk
 	}
-	call := &g.w.calls[c.call]
-	switch {
-	case len(call.Changed) == 1:
-		return textutil.Clip(textutil.OneLine(path.Base(call.Changed[0])), 48)
-	case call.Class == client.Read:
-		if file, _, _ := strings.Cut(call.Arg, " "); file != "" {
-			return textutil.Clip(path.Base(file), 48)
-		}
+	if file := g.w.calls[c.call].file; file != "" {
+		return textutil.Clip(textutil.OneLine(path.Base(file)), 48)
 	}
 	return fromOutput
 }

@@ -23,8 +23,9 @@ type Journal struct {
 	running  map[string]int // the call that started each process
 	folders  map[string]int // how often each was the working folder
 
-	names     []string
+	names     []name
 	nameIDs   map[string]int32
+	wordIDs   map[string]int32
 	sightings []sighting
 }
 
@@ -60,13 +61,14 @@ type call struct {
 	images   int
 	handles  []string
 	output   string // without the client's envelope
+	file     string // the one that it reads or writes, if that is plain
 }
 
 // catchUp reads the entries that it has not read yet.
 func (j *Journal) catchUp(entries []*transcript.Entry) {
 	if j.callByID == nil {
 		j.callByID, j.nameIDs = map[transcript.ID]int{}, map[string]int32{}
-		j.running, j.folders = map[string]int{}, map[string]int{}
+		j.running, j.folders, j.wordIDs = map[string]int{}, map[string]int{}, map[string]int32{}
 	}
 	for ; j.read < len(entries); j.read++ {
 		e := entries[j.read]
@@ -126,6 +128,7 @@ func (j *Journal) readCall(ev *transcript.Event) {
 	if c.Folder != "" {
 		j.folders[c.Folder]++
 	}
+	c.file = c.subject()
 	j.callByID[ev.ID] = len(j.calls)
 	j.calls = append(j.calls, c)
 	j.sight(ev, inCall, len(j.calls)-1, Arguments(clean.Text)...)
@@ -155,7 +158,7 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 			j.say(user, ev.Ref, redact.Text(client.Answers(asked, ev)))
 		}
 	}
-	j.sight(ev, resultVoice(c.Class), i, c.output)
+	j.sight(ev, c.voice(), i, c.output)
 }
 
 // Arguments gives the strings in a call's arguments, or the whole input of a

@@ -2,138 +2,178 @@ package index
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
-
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/transcript"
 )
-
-// voice is where a name was seen.
-type voice uint8
-
-const (
-	byUser voice = iota
-	byAgent
-	inCall
-	inFile
-	inSearch
-	inOutput
-	inReport
-	inNotice
-	voices
-)
-
-func resultVoice(class client.Class) voice {
-	switch class {
-	case client.Read, client.Edit:
-		return inFile
-	case client.Search:
-		return inSearch
-	case client.Agent:
-		return inReport
-	}
-	return inOutput
-}
-
-// sighting lists the distinct names in one event.
-type sighting struct {
-	event    transcript.ID
-	at, step int
-	voice    voice
-	call     int // or -1
-	names    []int32
-}
-
-func (j *Journal) sight(ev *transcript.Event, by voice, call int, texts ...string) {
-	var ids []int32
-	for _, text := range texts {
-		for name := range literals(text) {
-			if by > inCall && isMeasurement(name) {
-				continue
-			}
-			id, ok := j.nameIDs[name]
-			if !ok {
-				id = int32(len(j.names))
-				j.names, j.nameIDs[name] = append(j.names, name), id
-			}
-			ids = append(ids, id)
-		}
-	}
-	if len(ids) > 0 {
-		slices.Sort(ids)
-		j.sightings = append(j.sightings, sighting{ev.ID, j.read, j.step, by, call, slices.Clone(slices.Compact(ids))})
-	}
-}
 
 // candidate is a name that the glossary could show.
 type candidate struct {
 	id    int32
 	name  string // relative to the working folder
 	call  int    // where it was last seen, or -1
-	score float64
+	score float32
 }
 
-var voiceWeight = [voices]float64{byUser: 4, byAgent: 4, inCall: 4, inFile: 1, inSearch: 1, inOutput: 1, inReport: 1, inNotice: 1}
-
-// rank orders the names of the folded range by their chance of being needed
+// rank orders the names of the folded range by their chance of being typed
 // again for the room that they take.
 func (w *writer) rank() []candidate {
-	// A path counts as one name, with or without the working folder.
-	all := make([]candidate, len(w.names))
-	same := make([]int32, len(w.names))
-	for id, name := range w.names {
-		all[id], same[id] = candidate{id: int32(id), name: name, call: -1}, int32(id)
-		if short, ok := strings.CutPrefix(name, w.folder+"/"); ok && w.folder != "" {
+	var ranked []candidate
+	w.weigh(func(c candidate, f *features) {
+		folder, base := splitPath(c.name)
+		odds := w.names[c.id].shape + f.odds()
+		c.score = 1 / (1 + float32(math.Exp(float64(-odds)))) / float32(len(base)+len(folder)/3+1)
+		ranked = append(ranked, c)
+	})
+	slices.SortFunc(ranked, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.score, a.score), int(b.id-a.id)) })
+	return ranked
+}
+
+// history is what the log shows of one name.
+type history struct {
+	candidate
+	folded       bool
+	recent       [voices]float32 // sightings, each fading with age
+	events, uses int32
+	written      int32 // calls that had it
+	last, first  int   // sightings
+	position     float32
+	neighbours   float32
+	drawnOn      float32
+	fileHeat     float32
+}
+
+// fade is the weight of something that happened at that step.
+func (w *writer) fade(step int) float32 { return 1 / (1 + float32(w.step-step)/8) }
+
+// weigh gives the features of each name of the folded range.
+func (w *writer) weigh(yield func(candidate, *features)) {
+	all, same := w.histories()
+	// What the work is about now: the words and files that were lately written.
+	said, typed := make([]float32, len(w.wordIDs)), make([]float32, len(w.wordIDs))
+	fileHeat := map[string]float32{}
+	for i := range w.calls {
+		if c := &w.calls[i]; c.file != "" {
+			fileHeat[c.fileName()] += w.fade(c.step) * w.fade(c.step) * float32(1+2*len(c.Changed))
+		}
+	}
+	namesAfter := make([]int, len(w.sightings)+1)
+	for i, s := range slices.Backward(w.sightings) {
+		namesAfter[i] = namesAfter[i+1] + len(s.names)
+	}
+	for i, s := range w.sightings {
+		fade, isFolded := w.fade(s.step), w.folded(s.at)
+		topic := typed
+		if s.voice < inCall {
+			topic = said
+		}
+		for _, word := range s.words {
+			topic[word] += fade * fade
+		}
+		for k, id := range s.names {
+			h := &all[same[id]]
+			if h.events == 0 {
+				h.first = i
+			}
+			h.recent[s.voice] += fade
+			h.events, h.uses, h.last = h.events+1, h.uses+int32(s.counts[k]), i
+			h.position = float32(k) / float32(len(s.names))
+			if s.voice == inCall {
+				h.written++
+			}
+			if h.folded = h.folded || isFolded; isFolded && s.call >= 0 && (h.call < 0 || w.calls[s.call].file != "") {
+				h.call = s.call
+			}
+		}
+	}
+	// Then what each name stood beside.
+	var sums []float32
+	for _, s := range w.sightings {
+		sums = append(sums[:0], 0)
+		for _, id := range s.names {
+			h := &all[same[id]]
+			sums = append(sums, sums[len(sums)-1]+min(1, h.recent[inCall]+h.recent[byAgent]+h.recent[byUser]))
+		}
+		var heat float32
+		if s.call >= 0 {
+			heat = fileHeat[w.calls[s.call].fileName()]
+		}
+		const near = 6
+		fade, n := w.fade(s.step), len(s.names)
+		for k, id := range s.names {
+			h := &all[same[id]]
+			if s.voice > inCall {
+				h.neighbours = max(h.neighbours, fade*(sums[min(n, k+near+1)]-sums[max(0, k-near)]-sums[k+1]+sums[k])/near)
+				h.drawnOn = max(h.drawnOn, fade*sums[n]/float32(n+near))
+			}
+			h.fileHeat = max(h.fileHeat, heat)
+		}
+	}
+	spread := make([]float32, len(w.wordIDs)) // how many names have each word
+	for i := range w.names {
+		for _, word := range w.names[i].words {
+			spread[word]++
+		}
+	}
+	for word := range spread {
+		said[word], typed[word], spread[word] = log(said[word]), log(typed[word]), log(spread[word])
+	}
+
+	var f features
+	for i := range all {
+		h := &all[i]
+		if !h.folded {
+			continue
+		}
+		last := &w.sightings[h.last]
+		f = features{
+			fBias: 1, fAge: log(float32(w.step - last.step)), fNamesSince: log(float32(namesAfter[h.last+1]) / 100),
+			fLifetime: log(float32(last.step - w.sightings[h.first].step)),
+			fEvents:   log(float32(h.events)), fUses: log(float32(h.uses)), fWritten: log(float32(h.written)),
+			fCrowd: log(float32(len(last.names))), fPosition: h.position,
+			fNeighbours: sqrt(h.neighbours), fDrawnOn: sqrt(h.drawnOn), fFileHeat: log(h.fileHeat),
+		}
+		for v, recent := range h.recent {
+			f[fVoice+v] = sqrt(recent)
+		}
+		if h.written > 0 {
+			f[fEverWritten], f[fWrittenAge] = 1, f[fAge]
+		}
+		if _, base := splitPath(h.name); base != "" {
+			f[fOwnHeat] = log(fileHeat[base])
+		}
+		words := w.names[h.id].words
+		if len(words) > 0 {
+			f[fLeastTyped], f[fLeastSpread] = math.MaxFloat32, math.MaxFloat32
+		}
+		for _, word := range words {
+			share := 1 / float32(len(words))
+			f[fSaid] += said[word] * share
+			f[fTyped] += typed[word] * share
+			f[fSpread] += spread[word] * share
+			f[fLeastTyped], f[fLeastSpread] = min(f[fLeastTyped], typed[word]), min(f[fLeastSpread], spread[word])
+		}
+		f[fLeastTyped] = sqrt(f[fLeastTyped])
+		yield(h.candidate, &f)
+	}
+}
+
+// histories gives an empty history for each name, and which of them each name
+// adds to: a path is one name, with or without the working folder.
+func (w *writer) histories() (all []history, same []int32) {
+	all, same = make([]history, len(w.names)), make([]int32, len(w.names))
+	root := w.folder + "/"
+	for id, n := range w.names {
+		all[id].candidate, same[id] = candidate{id: int32(id), name: n.text, call: -1}, int32(id)
+		if short, ok := strings.CutPrefix(n.text, root); ok && w.folder != "" {
 			all[id].name = short
 			if twin, ok := w.nameIDs[short]; ok {
 				same[id] = twin
 			}
 		}
 	}
-	folded := make([]bool, len(all))
-	for _, s := range w.sightings {
-		weight := voiceWeight[s.voice] / (1 + float64(w.step-s.step)/15)
-		isFolded := w.folded(s.at)
-		for _, id := range s.names {
-			c := &all[same[id]]
-			c.score += weight
-			if isFolded {
-				folded[c.id] = true
-				if s.call >= 0 {
-					c.call = s.call
-				}
-			}
-		}
-	}
-	ranked := slices.DeleteFunc(all, func(c candidate) bool { return !folded[c.id] })
-	for i := range ranked {
-		_, base := splitPath(ranked[i].name)
-		ranked[i].score /= float64(len(base)+len(ranked[i].name))/2 + 8
-	}
-	slices.SortFunc(ranked, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.score, a.score), int(b.id-a.id)) })
-	return ranked
+	return all, same
 }
 
-// Names lists the names in hidden that are not in shown, the most frequent
-// first, within so many bytes.
-func Names(hidden, shown string, bytes int) string {
-	counts := map[string]int{}
-	for name := range literals(shown) {
-		counts[name] = -1
-	}
-	var names []string
-	for name := range literals(hidden) {
-		if counts[name] >= 0 && !isMeasurement(name) {
-			if counts[name]++; counts[name] == 1 {
-				names = append(names, name)
-			}
-		}
-	}
-	slices.SortStableFunc(names, func(a, b string) int { return counts[b]*(len(a)+8) - counts[a]*(len(b)+8) })
-	n := 0
-	for ; n < len(names) && len(names[n]) < bytes; n++ {
-		bytes -= len(names[n]) + 1
-	}
-	return strings.Join(names[:n], " ")
-}
+func log(x float32) float32  { return float32(math.Log(1 + float64(x))) }
+func sqrt(x float32) float32 { return float32(math.Sqrt(float64(max(0, x)))) }
