@@ -77,16 +77,9 @@ func (e *Engine) Compact(ctx context.Context, owner string, t *source.Transcript
 // Body writes the view as a request for a provider. With no model it names the
 // transcript's own, if that belongs to the same provider.
 func (c *Compacted) Body(to transcript.API, model string) ([]byte, error) {
-	t, view := c.transcript, c.View
-	if t.Path[len(t.Path)-1].API == to {
+	t := c.transcript
+	if slices.ContainsFunc(t.Path, func(e *transcript.Entry) bool { return e.API == to }) {
 		model = cmp.Or(model, t.Session.Model)
 	}
-	if t.Request == nil && to == transcript.Anthropic && wire.BindsThinking(model) {
-		// Its thinking is bound to a system prompt and tools that we don't have.
-		view = slices.Clone(view)
-		for i := range view {
-			view[i].DropThinking = view[i].Entry != nil
-		}
-	}
-	return wire.Convert(to, view, wire.Options{Model: model, From: t.Request, Client: t.Client})
+	return wire.Convert(to, c.View, wire.Options{Model: model, From: t.Request, Client: t.Client})
 }

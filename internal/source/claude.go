@@ -33,24 +33,45 @@ func ownedByClaude(o object) bool {
 // claudeReader reads one conversation: a session's own, or a sub-agent's.
 type claudeReader struct {
 	*draft
-	tree  claudeTree
-	queue claudeQueue
-	seen  map[claudeCopy]bool
-	kept  int // by the compaction whose summary comes next
+	tree   claudeTree
+	queue  claudeQueue
+	copies claudeCopies
+	kept   int // by the compaction whose summary comes next
 
 	reply string          // the latest one
 	open  map[string]bool // its calls that have no result yet
 	held  []heldInput
 }
 
-// claudeCopy identifies a message, which the client may write again on resuming.
-type claudeCopy struct {
-	uuid   string
-	digest [32]byte
+// claudeCopies notices, by uuid, a message that the client wrote again on resuming.
+type claudeCopies map[string]*claudeVersions
+
+// claudeVersions are the messages of one uuid. Few uuids repeat, so the first
+// message is hashed only when a second comes.
+type claudeVersions struct {
+	first   []byte
+	digests map[[32]byte]bool
+}
+
+func (c claudeCopies) repeats(uuid string, message []byte) bool {
+	v := c[uuid]
+	if v == nil {
+		if uuid != "" {
+			c[uuid] = &claudeVersions{first: message}
+		}
+		return false
+	}
+	if v.digests == nil {
+		v.digests = map[[32]byte]bool{wire.Digest(v.first): true}
+	}
+	digest := wire.Digest(message)
+	seen := v.digests[digest]
+	v.digests[digest] = true
+	return seen
 }
 
 func newClaudeReader(d *draft) *claudeReader {
-	return &claudeReader{draft: d, seen: map[claudeCopy]bool{}, open: map[string]bool{}, tree: newClaudeTree(d)}
+	return &claudeReader{draft: d, copies: claudeCopies{}, open: map[string]bool{}, tree: newClaudeTree(d)}
 }
 
 func readClaude(d *draft, records []record) {
@@ -166,17 +187,15 @@ func (c *claudeReader) read(rec record) {
 
 func (c *claudeReader) readMessage(rec record) {
 	o := rec.fields
-	e, err := wire.Decode(transcript.Anthropic, o.get("message"))
+	e, err := wire.DecodeEvents(transcript.Anthropic, o.get("message"))
 	if err != nil {
 		c.keepDamaged(rec, "the record holds no readable message")
 		c.tree.pass(o)
 		return
 	}
-	if id := (claudeCopy{o.text("uuid"), e.Digest}); c.seen[id] {
+	if c.copies.repeats(o.text("uuid"), e.Wire) {
 		c.keep(rec)
 		return
-	} else if id.uuid != "" {
-		c.seen[id] = true
 	}
 	result := firstEvent(e, transcript.Result)
 	switch {

@@ -63,7 +63,7 @@ func (c *codexReader) readHeader(meta object) {
 }
 
 func (c *codexReader) readItem(rec record) {
-	e, err := wire.Decode(transcript.Responses, rec.fields.get("payload"))
+	e, err := wire.DecodeEvents(transcript.Responses, rec.fields.get("payload"))
 	if err != nil {
 		c.keepDamaged(rec, "the record holds no readable item")
 		return

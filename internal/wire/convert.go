@@ -13,7 +13,7 @@ import (
 
 // Options says where a view came from and who it is for.
 type Options struct {
-	Model  string   // overrides the model of From
+	Model  string   // overrides the model of From, which no other provider is given
 	From   *Request // nil for a client's transcript or a bare list
 	Client bool     // the entries come from a client's transcript
 }
@@ -32,6 +32,12 @@ func Convert(to transcript.API, view transcript.View, opt Options) ([]byte, erro
 	view = slices.DeleteFunc(slices.Clone(view), func(item transcript.Item) bool {
 		return item.Record == nil && (item.Entry == nil || item.Entry.Bookkeeping())
 	})
+	if opt.From == nil && to == transcript.Anthropic && BindsThinking(opt.Model) {
+		// Its thinking is bound to a system prompt and tools that we don't have.
+		for i := range view {
+			view[i].DropThinking = view[i].Entry != nil
+		}
+	}
 	frame, prompt := opt.frame(to)
 	body, ok := opt.passThrough(to, frame, view)
 	if !ok {
@@ -51,7 +57,10 @@ func (opt Options) frame(to transcript.API) (frame rawjson.Object, prompt string
 	case opt.From != nil && opt.From.API == to:
 		frame = opt.From.object
 	case opt.From != nil:
-		model, prompt = cmp.Or(model, opt.From.Model), opt.From.Prompt
+		prompt = opt.From.Prompt
+		if opt.From.API != transcript.Anthropic && to != transcript.Anthropic { // one provider serves both
+			model = cmp.Or(model, opt.From.Model)
+		}
 	}
 	minimal := frame.Raw == nil
 	if model != "" && model != frame.Text("model") {

@@ -59,6 +59,18 @@ func codecFor(api transcript.API) (Codec, error) {
 // item of unknown shape becomes an event of kind Other. Origins, and the pairing
 // of results with calls, are left to the caller.
 func Decode(api transcript.API, message []byte) (*transcript.Entry, error) {
+	entry, err := DecodeEvents(api, message)
+	if err == nil {
+		entry.Digest = Digest(message)
+	}
+	return entry, err
+}
+
+// Digest hashes what a decoded message says, however it is written.
+func Digest(message []byte) [32]byte { return codec.Digest(rawjson.AsObject(message)) }
+
+// DecodeEvents is [Decode] without the digest, for a caller that has its own.
+func DecodeEvents(api transcript.API, message []byte) (*transcript.Entry, error) {
 	c, err := codecFor(api)
 	if err != nil {
 		return nil, err
@@ -73,7 +85,7 @@ func Decode(api transcript.API, message []byte) (*transcript.Entry, error) {
 	role, parts := c.Decode(object)
 	entry := &transcript.Entry{
 		Role: role, Events: make([]transcript.Event, len(parts)),
-		Raw: message, Wire: message, API: api, Digest: codec.Digest(object),
+		Raw: message, Wire: message, API: api,
 	}
 	for i, part := range parts {
 		entry.Events[i] = part.Event

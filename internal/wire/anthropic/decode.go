@@ -42,7 +42,7 @@ func decodeBlock(block rawjson.Object) transcript.Event {
 		return transcript.Event{Kind: transcript.Thinking, OpaqueTokens: codec.SealedTokens(block.Get("data"))}
 	case "tool_use":
 		return transcript.Event{
-			Kind: transcript.Call, Text: string(block.Get("input")),
+			Kind: transcript.Call, Text: codec.Unindented(block.Get("input")),
 			Tool: block.Text("name"), CallID: block.Text("id"),
 		}
 	case "tool_result":
@@ -56,5 +56,7 @@ func decodeBlock(block rawjson.Object) transcript.Event {
 		}
 		return event
 	}
-	return codec.Block(block)
+	event := codec.Block(block)
+	event.CallID, _ = serverToolID(codec.Part{Event: event, Native: block})
+	return event
 }

@@ -3,6 +3,8 @@
 package codec
 
 import (
+	"bytes"
+	"encoding/json"
 	"strings"
 
 	"github.com/unelide/unelide/internal/rawjson"
@@ -107,10 +109,20 @@ func Whole(kind transcript.Kind, content []byte) transcript.Event {
 }
 
 // TextOrJSON gives the text of a string, nothing for null, and any other value
-// as it is written.
+// as JSON.
 func TextOrJSON(value []byte) string {
 	if rawjson.IsString(value) || rawjson.IsNull(value) {
 		return rawjson.Unquote(value)
+	}
+	return Unindented(value)
+}
+
+// Unindented gives a value as it is written, unless it spans lines: a model
+// never sees the layout of a body that was saved with indentation.
+func Unindented(value []byte) string {
+	var flat bytes.Buffer
+	if bytes.ContainsAny(value, "\r\n") && json.Compact(&flat, value) == nil {
+		return flat.String()
 	}
 	return string(value)
 }

@@ -3,6 +3,7 @@ package responses
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/rawjson"
@@ -18,6 +19,7 @@ var inputKeys = map[string]string{
 	"function_call":    "arguments",
 	"custom_tool_call": "input",
 	"local_shell_call": "action",
+	"shell_call":       "action",
 	"apply_patch_call": "operation",
 }
 
@@ -41,7 +43,8 @@ func (Codec) Claims(item rawjson.Object) bool {
 		// An Anthropic reply has this type too, but never a string for content.
 		return kind != "" && item.Has("role") && rawjson.IsString(item.Get("content"))
 	default:
-		return inputKeys[strings.TrimSuffix(kind, "_output")] != "" || kind == "web_search_call"
+		call := strings.TrimSuffix(kind, "_output")
+		return inputKeys[call] != "" || slices.Contains(hostedCalls, call)
 	}
 }
 
@@ -66,10 +69,10 @@ func (Codec) Decode(item rawjson.Object) (transcript.Role, []codec.Part) {
 			Tool: cmp.Or(item.Text("name"), strings.TrimSuffix(kind, "_call")), CallID: item.Text("call_id"),
 		}
 	case inputKeys[strings.TrimSuffix(kind, "_output")] != "":
-		event = codec.Whole(transcript.Result, item.Get("output"))
+		event = decodeResult(item)
 		event.CallID = item.Text("call_id")
 	default:
-		event = codec.Other(item)
+		event = other(item)
 	}
 	return role, []codec.Part{{Event: event, Native: item, Alone: true}}
 }

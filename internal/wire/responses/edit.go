@@ -27,7 +27,7 @@ func (Codec) Edit(message codec.Message, item transcript.Item) []byte {
 		}
 		return raw.Set(key, codec.Arguments(text)).Raw
 	case part.Kind == transcript.Result:
-		return codec.SwapContent(raw, "output", "input_text", text).Raw
+		return swapResult(raw, text).Raw
 	case raw.Has("content"):
 		return codec.SwapContent(raw, "content", textType(message.Role), text).Raw
 	case rawjson.IsString(raw.Get("output")):

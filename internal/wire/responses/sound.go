@@ -49,7 +49,7 @@ func soundItem(m codec.Message) bool {
 	case kind == "function_call" || kind == "custom_tool_call":
 		return item.Has("name") && rawjson.IsString(item.Get(inputKeys[kind]))
 	case m.Parts[0].Kind == transcript.Result:
-		return soundContent(item.Get("output"), m.Role)
+		return len(shellRuns(item)) > 0 || soundContent(item.Get("output"), m.Role)
 	default:
 		return kind != "" && kind != "ghost_snapshot"
 	}
