@@ -33,16 +33,16 @@ func Unquote(value []byte) string {
 			text.Write(rest)
 			return text.String()
 		}
-		r, n := escape(rest[i:])
+		r, n := Escape(rest[i:])
 		text.Write(rest[:i])
 		text.WriteRune(r)
 		rest = rest[i+n:]
 	}
 }
 
-// escape decodes the escape that opens b. Half of a surrogate pair is given as
-// it is, and is not a valid rune.
-func escape(b []byte) (r rune, size int) {
+// Escape decodes the escape that opens b. A bad one is just a backslash. Half of
+// a surrogate pair is given as it is, and is not a valid rune.
+func Escape[T string | []byte](b T) (r rune, size int) {
 	if len(b) > 1 && unescaped[b[1]] != 0 {
 		return rune(unescaped[b[1]]), 2
 	}
@@ -58,12 +58,12 @@ func escape(b []byte) (r rune, size int) {
 	return r, unitLen
 }
 
-func codeUnit(b []byte) (rune, bool) {
+func codeUnit[T string | []byte](b T) (rune, bool) {
 	if len(b) < unitLen || b[0] != '\\' || b[1] != 'u' {
 		return 0, false
 	}
 	var unit [2]byte
-	_, err := hex.Decode(unit[:], b[2:unitLen])
+	_, err := hex.Decode(unit[:], []byte(b[2:unitLen]))
 	return rune(unit[0])<<8 | rune(unit[1]), err == nil
 }
 
@@ -99,7 +99,7 @@ func ValidUnicode(value []byte) []byte {
 		if i < 0 {
 			return value
 		}
-		r, n := escape(rest[i:])
+		r, n := Escape(rest[i:])
 		if !utf8.ValidRune(r) {
 			copy(rest[i:], `\ufffd`)
 		}

@@ -1,10 +1,10 @@
 package terms
 
 import (
-	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/unelide/unelide/internal/rawjson"
 )
 
 // Unescape undoes the escapes in text that opens as JSON does, such as a call's
@@ -54,31 +54,10 @@ func escapedJSON(text string) bool {
 	return strings.HasPrefix(strings.TrimLeft(text, space+"{["), `"`) && strings.Contains(text, `\`)
 }
 
-// escape reads the escape that s starts with. A bad one is just a backslash.
+// escape reads the escape that s starts with, and always gives a valid rune.
 func escape(s string) (r rune, size int) {
-	if len(s) > 1 {
-		if i := strings.IndexByte(`"\/bfnrt`, s[1]); i >= 0 {
-			return rune("\"\\/\b\f\n\r\t"[i]), 2
-		}
+	if r, size = rawjson.Escape(s); !utf8.ValidRune(r) {
+		r = utf8.RuneError
 	}
-	r, ok := codeUnit(s)
-	if !ok {
-		return '\\', 1
-	}
-	if !utf16.IsSurrogate(r) {
-		return r, 6
-	}
-	low, _ := codeUnit(s[6:])
-	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-		return r, 6
-	}
-	return r, 12
-}
-
-func codeUnit(s string) (rune, bool) {
-	if len(s) < 6 || s[:2] != `\u` {
-		return 0, false
-	}
-	n, err := strconv.ParseUint(s[2:6], 16, 16)
-	return rune(n), err == nil
+	return r, size
 }
