@@ -106,8 +106,12 @@ func (a *app) reportSaving(t *source.Transcript, c *engine.Compacted, budget int
 	if c.Fold != nil {
 		folded = c.Fold.Turns
 	}
-	a.notef("session %s (%s): %s of %s records were new to the store",
-		cell(t.Session.ID), cell(t.Session.Agent), textutil.Number(c.Added), textutil.Number(len(t.Entries)))
+	session := cell(t.Session.ID)
+	if t.Session.Agent != "" {
+		session += " (" + cell(t.Session.Agent) + ")"
+	}
+	a.notef("session %s: %s of %s records were new to the store",
+		session, textutil.Number(c.Added), textutil.Number(len(t.Entries)))
 	a.notef("%s → %s tokens by estimate, in a budget of %s: saved %d%%, with %s folded and %s spilled",
 		textutil.Number(c.FullTokens), textutil.Number(c.Tokens), textutil.Number(budget),
 		100*max(0, c.FullTokens-c.Tokens)/c.FullTokens, textutil.Count(folded, "turn"), textutil.Count(spills, "result"))
