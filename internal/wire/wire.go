@@ -20,6 +20,8 @@ import (
 
 // Codec is one wire format.
 type Codec interface {
+	exchanger
+
 	// Keys names the members of a body that hold the messages and the prompt.
 	Keys() (list, prompt string)
 	// Claims reports whether only this format could hold message.

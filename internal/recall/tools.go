@@ -1,0 +1,106 @@
+package recall
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/textutil"
+)
+
+// Tool is one of the model's tools. Its words cost tokens on every request.
+type Tool struct {
+	Name, Description string
+	Schema            json.RawMessage
+}
+
+const (
+	searchTool = "history_search"
+	readTool   = "history_read"
+)
+
+// Tools gives the definitions that every way in offers to a model.
+func Tools() []Tool {
+	return []Tool{{
+		searchTool, "Search earlier messages, tool calls and results, omitted ones too. Use it before running anything again. Gives refs.",
+		json.RawMessage(`{"type":"object","properties":{` +
+			`"query":{"type":"string","description":"Words, part of a name, or a \"phrase\""},` +
+			`"role":{"type":"string","enum":["user","assistant","tool","system"]},"tool":{"type":"string"},` +
+			`"outcome":{"type":"string","enum":["ok","failed","denied","unknown"]},"cursor":{"type":"string"}},` +
+			`"required":["query"],"additionalProperties":false}`),
+	}, {
+		readTool, "Read an earlier message, tool call or result by its ref (r-…), a page at a time.",
+		json.RawMessage(`{"type":"object","properties":{"ref":{"type":"string"},` +
+			`"lines":{"type":"string","description":"A:B, from 1"},` +
+			`"pattern":{"type":"string","description":"Only lines that match this regexp"},"cursor":{"type":"string"}},` +
+			`"required":["ref"],"additionalProperties":false}`),
+	}}
+}
+
+// Call runs one of Tools, whose name may have an MCP client's prefix. The text
+// of an error is fit to show the model.
+func (r Reader) Call(ctx context.Context, name string, arguments []byte) (text string, err error) {
+	switch tool := toolNamed(name); tool.Name {
+	case searchTool:
+		var req SearchRequest
+		if err := tool.decode(arguments, &req); err != nil {
+			return "", err
+		}
+		hits, err := r.Search(ctx, req)
+		if err != nil {
+			return "", err
+		}
+		return hits.ForModel(), nil
+	case readTool:
+		var req ReadRequest
+		if err := tool.decode(arguments, &req); err != nil {
+			return "", err
+		}
+		page, err := r.Read(ctx, req)
+		if err != nil {
+			return "", err
+		}
+		return page.ForModel(), nil
+	}
+	return "", fmt.Errorf("%w tool %q: use %s or %s", ErrInvalid, textutil.Clip(name, 80), searchTool, readTool)
+}
+
+func toolNamed(name string) Tool {
+	for _, tool := range Tools() {
+		if prefix, ok := strings.CutSuffix(name, tool.Name); ok && (prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], "_.:/-")) {
+			return tool
+		}
+	}
+	return Tool{}
+}
+
+// decode takes only what the schema names, though the request may hold more.
+func (t Tool) decode(arguments []byte, request any) error {
+	given, err := rawjson.ParseObject(bytes.TrimSpace(arguments))
+	if err != nil {
+		return fmt.Errorf("%w arguments for %s: %w", ErrInvalid, t.Name, err)
+	}
+	schema := rawjson.AsObject(t.Schema)
+	var known []string
+	for _, m := range rawjson.AsObject(schema.Get("properties")).Members {
+		known = append(known, m.Key)
+	}
+	for _, m := range given.Members {
+		if !slices.Contains(known, m.Key) {
+			return fmt.Errorf("%w argument %q: %s takes %s", ErrInvalid, textutil.Clip(m.Key, 40), t.Name, strings.Join(known, ", "))
+		}
+		if !rawjson.IsString(m.Value) && !rawjson.IsNull(m.Value) {
+			return fmt.Errorf("%w argument %q: it must be a string", ErrInvalid, m.Key)
+		}
+	}
+	for _, required := range rawjson.AsArray(schema.Get("required")) {
+		if !given.Has(rawjson.Unquote(required)) {
+			return fmt.Errorf("%w arguments: %s needs %s", ErrInvalid, t.Name, required)
+		}
+	}
+	return json.Unmarshal(arguments, request)
+}
