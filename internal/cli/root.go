@@ -67,6 +67,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newSessionsCommand(a),
 		newExportCommand(a),
 		newImportCommand(a),
+		newEvalCommand(a),
 	} {
 		// Cobra's errors have no type, but all of them come before RunE.
 		run := cmd.RunE

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/unelide/unelide/internal/eval"
+	"github.com/unelide/unelide/internal/eval/quiz"
+	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// modelOptions are the flags that put questions to a real model.
+type modelOptions struct {
+	name, upstream, api string
+	questions           int
+	yes                 bool
+
+	provider *quiz.Provider // nil without --model
+}
+
+func (o *modelOptions) addFlags(f *pflag.FlagSet) {
+	f.Var(nonEmpty{&o.name}, "model", "also ask the model `NAME` about folded results; this spends tokens")
+	f.Var(nonEmpty{&o.upstream}, "upstream", "the base `URL` of that model's provider")
+	f.Var(nonEmpty{&o.api}, "api", "its `API`: anthropic, chat or responses (default: guessed from the URL and model)")
+	f.IntVar(&o.questions, "questions", 10, "ask at most `N` questions under each policy")
+	f.BoolVar(&o.yes, "yes", false, "spend the tokens without asking")
+}
+
+func (o *modelOptions) settle(f *pflag.FlagSet) (err error) {
+	switch {
+	case !slices.ContainsFunc([]string{"model", "upstream", "api", "questions"}, f.Changed):
+		return nil
+	case o.name == "" || o.upstream == "":
+		return usageErrorf("asking a model takes both --model NAME and --upstream URL")
+	case o.questions < 1:
+		return usageErrorf("--questions is %d, and must be at least 1", o.questions)
+	}
+	if o.provider, err = quiz.NewProvider(o.upstream, o.name, transcript.API(o.api)); err != nil {
+		return usageError{err}
+	}
+	o.provider.Key = strings.TrimSpace(os.Getenv(o.provider.KeyVariable()))
+	return nil
+}
+
+// prepareQuiz gives a quiz that the user agreed to pay for, or nil without --model.
+func (a *app) prepareQuiz(ctx context.Context, sessions []*eval.Session, o evalOptions) (*quiz.Quiz, error) {
+	p := o.model.provider
+	if p == nil {
+		return nil, nil
+	}
+	q, err := quiz.New(ctx, sessions, o.Options, o.model.questions)
+	if errors.Is(err, quiz.ErrNoQuestions) {
+		return nil, withHint(err, "lower --budget, or name longer sessions")
+	} else if err != nil {
+		return nil, err
+	}
+	key := "no key, as " + p.KeyVariable() + " is not set"
+	if p.Key != "" {
+		key = "the key in " + p.KeyVariable()
+	}
+	expected, most := q.Tokens()
+	a.notef("this sends your transcripts, with secrets redacted, to %s at %s (%s API, with %s)", p.Model, p.Host(), p.API, key)
+	a.notef("%s under each of %d policies: expect about %s input tokens, and about %s if every question takes all %d rounds",
+		textutil.Count(q.Questions(), "question"), len(eval.Policies), textutil.Number(expected), textutil.Number(most), quiz.MaxRounds)
+	if o.model.yes {
+		return q, nil
+	}
+	return q, a.confirm(ctx)
+}
+
+func (a *app) confirm(ctx context.Context) error {
+	if !isTerminal(a.stdin) {
+		return withHint(errors.New("nothing was sent, as there is no terminal to ask on"), "add --yes to spend these tokens")
+	}
+	fmt.Fprint(a.stderr, "Go on? [y/N] ")
+	_, input, err := a.openInput(ctx, "-")
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	line, _ := bufio.NewReader(input).ReadString('\n')
+	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+		return errors.New("nothing was sent")
+	}
+	return nil
+}
+
+func (a *app) runQuiz(ctx context.Context, q *quiz.Quiz, o modelOptions) (*quiz.Report, error) {
+	p := a.startProgress("asking", q.Questions(), "question")
+	defer p.end()
+	report, err := q.Run(ctx, o.provider, p.show)
+	if err != nil && ctx.Err() == nil {
+		err = withHint(err, "check --upstream, --model, --api and "+o.provider.KeyVariable())
+	}
+	return report, err
+}

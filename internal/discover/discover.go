@@ -1,0 +1,130 @@
+// Package discover finds the history that coding agents keep on this machine.
+// It lists files and never opens them.
+package discover
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// client says where one agent keeps its sessions. A new one is a row of clients.
+type client struct {
+	name     string
+	variable string   // overrides home
+	home     string   // in the user's home folder
+	folders  []string // in home
+	moved    string   // a variable that names one more folder of sessions
+	pattern  string   // matches a transcript's file name
+	subagent string   // matches a sub-agent's
+}
+
+var clients = []client{
+	{
+		name: "Claude Code", variable: "CLAUDE_CONFIG_DIR", home: ".claude",
+		folders: []string{"projects"}, pattern: "*.jsonl", subagent: "agent-*",
+	},
+	{
+		name: "Codex", variable: "CODEX_HOME", home: ".codex",
+		folders: []string{"sessions", "archived_sessions"}, pattern: "rollout-*.jsonl",
+	},
+	{
+		name: "Pi", variable: "PI_CODING_AGENT_DIR", home: ".pi/agent",
+		folders: []string{"sessions"}, moved: "PI_CODING_AGENT_SESSION_DIR", pattern: "*.jsonl",
+	},
+}
+
+// File is a transcript, to judge by its name and place.
+type File struct {
+	Path     string
+	Client   string
+	Folder   string // the client's folder of sessions
+	Subagent bool   // as far as its name tells
+	Modified time.Time
+}
+
+// History is what Find found.
+type History struct {
+	Files    []File   // the newest first
+	Folders  []string // where it looked, whether they exist or not
+	Problems []error  // what it could not list
+}
+
+// Find looks in each client's usual folders, or where the client's own
+// environment variables point.
+func Find() History {
+	var h History
+	for _, c := range clients {
+		for _, folder := range c.places() {
+			if !slices.Contains(h.Folders, folder) {
+				h.add(c, folder)
+			}
+		}
+	}
+	slices.SortFunc(h.Files, func(a, b File) int {
+		return cmp.Or(b.Modified.Compare(a.Modified), strings.Compare(a.Path, b.Path))
+	})
+	return h
+}
+
+func (h *History) add(c client, folder string) {
+	h.Folders = append(h.Folders, folder)
+	files, problems := Walk(folder)
+	for _, f := range files {
+		name := filepath.Base(f.Path)
+		if ok, _ := filepath.Match(c.pattern, name); ok {
+			f.Client = c.name
+			f.Subagent, _ = filepath.Match(c.subagent, name)
+			h.Files = append(h.Files, f)
+		}
+	}
+	h.Problems = append(h.Problems, problems...)
+}
+
+func (c client) places() []string {
+	var places []string
+	if home, ok := expand(cmp.Or(os.Getenv(c.variable), "~/"+c.home)); ok {
+		for _, folder := range c.folders {
+			places = append(places, filepath.Join(home, folder))
+		}
+	}
+	if folder, ok := expand(os.Getenv(c.moved)); ok {
+		places = append(places, folder)
+	}
+	return places
+}
+
+// expand resolves a leading ~, which a quoted variable keeps.
+func expand(path string) (string, bool) {
+	if path != "~" && !strings.HasPrefix(path, "~/") {
+		return filepath.Clean(path), path != ""
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, path[1:]), err == nil
+}
+
+// Walk lists the regular files under folder in lexical order, and what it could
+// not list. It follows links to files, and folder itself may be a link.
+func Walk(folder string) (files []File, problems []error) {
+	// The callback never fails, so neither does the walk.
+	_ = filepath.WalkDir(folder+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil {
+			info, err = os.Stat(path)
+		}
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			problems = append(problems, err)
+		case info.Mode().IsRegular():
+			files = append(files, File{Path: path, Folder: folder, Modified: info.ModTime()})
+		}
+		return nil
+	})
+	return files, problems
+}
