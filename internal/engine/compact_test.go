@@ -144,7 +144,10 @@ func TestRacingFoldsEndWithOneView(t *testing.T) {
 	for i := range bodies {
 		e, tr := open(t, path), parse(t, history(1, 40))
 		wg.Go(func() {
-			c, err := e.Compact(t.Context(), "", tr, plan.Defaults(6000+100*i), false)
+			// Each writer would fold differently, and none has cause to fold again.
+			settings := plan.Defaults(6000)
+			settings.KeepFirst = 1 + i
+			c, err := e.Compact(t.Context(), "", tr, settings, false)
 			if err == nil {
 				bodies[i], err = c.Body(transcript.Chat, "")
 			}
