@@ -181,6 +181,7 @@ func (r *Report) figures(policy Policy, t, full tally) Figures {
 		f.Recovery = &Recovery{
 			Results: got.results, ByRef: ratio(got.byRef, got.results, 1),
 			Searchable: got.searchable, BySearch: ratio(got.bySearch, got.searchable, 1),
+			Distinct: got.distinct, DistinctBySearch: ratio(got.distinctBySearch, got.distinct, 1),
 		}
 	}
 	return f

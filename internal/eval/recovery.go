@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/recall"
@@ -17,10 +18,11 @@ import (
 // topHits is how far down the hits a result may be and still count as found.
 const topHits = 5
 
-type recovered struct{ results, byRef, searchable, bySearch int }
+type recovered struct{ results, byRef, searchable, bySearch, distinct, distinctBySearch int }
 
 func (r *recovered) add(o recovered) {
-	*r = recovered{r.results + o.results, r.byRef + o.byRef, r.searchable + o.searchable, r.bySearch + o.bySearch}
+	*r = recovered{r.results + o.results, r.byRef + o.byRef, r.searchable + o.searchable, r.bySearch + o.bySearch,
+		r.distinct + o.distinct, r.distinctBySearch + o.distinctBySearch}
 }
 
 // Recall holds the session in a store in memory, and reads from it. The caller
@@ -72,6 +74,7 @@ type recoverer struct {
 	reader  recall.Reader
 	spread  map[string]int // how many entries hold each literal
 	texts   map[transcript.Ref]string
+	results map[string]bool // their distinct texts
 	tried   map[transcript.ID]recovered
 }
 
@@ -83,12 +86,16 @@ func (r *recoverer) close() {
 
 func (r *recoverer) open(ctx context.Context) (err error) {
 	r.spread, r.texts, r.tried = map[string]int{}, map[transcript.Ref]string{}, map[transcript.ID]recovered{}
+	r.results = map[string]bool{}
 	for i, e := range r.session.entries {
 		for _, literal := range slices.Compact(slices.Sorted(slices.Values(literals(r.session.texts[i])))) {
 			r.spread[literal]++
 		}
 		for _, ev := range e.Events {
 			r.texts[ev.Ref] = ev.Text
+			if ev.Kind == transcript.Result {
+				r.results[ev.Text] = true
+			}
 		}
 	}
 	r.reader, err = r.session.Recall(ctx)
@@ -127,5 +134,12 @@ func (r *recoverer) try(ctx context.Context, ev *transcript.Event) (recovered, e
 	got.searchable = 1
 	// Search gives one hit for all the events that have the same text.
 	got.bySearch = count(slices.ContainsFunc(hits.Hits, func(h recall.Hit) bool { return r.texts[h.Ref] == ev.Text }))
+	rivals := 0
+	for text := range r.results {
+		rivals += count(strings.Contains(text, rarest))
+	}
+	if rivals <= topHits {
+		got.distinct, got.distinctBySearch = 1, got.bySearch
+	}
 	return got, err
 }

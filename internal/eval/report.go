@@ -36,6 +36,11 @@ type Recovery struct {
 	ByRef      float64 `json:"by_ref"`
 	Searchable int     `json:"searchable"` // results that hold a literal
 	BySearch   float64 `json:"by_search"`
+
+	// Distinct counts the searchable results whose rarest literal is in at most
+	// five different results. No order can put more than five in the top five.
+	Distinct         int     `json:"distinct"`
+	DistinctBySearch float64 `json:"distinct_by_search"`
 }
 
 // Trace is one session's prompt size at each request.

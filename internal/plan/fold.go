@@ -12,15 +12,15 @@ import (
 // How a fold divides the room that the pinned start leaves. The rest stays
 // free, so that the next fold is far off.
 const (
-	keptShare  = 0.30
-	indexShare = 0.30
+	keptShare  = 0.17
+	indexShare = 0.45
 
 	// The newest iteration is squeezed to squeezedShare once it would leave the
 	// index less than leastIndexShare.
 	leastIndexShare = 0.12
 	squeezedShare   = 0.60
 
-	mostIndexTokens  = 24_000
+	mostIndexTokens  = 16_000
 	smallIndexTokens = 1_000 // an index this small need not be smaller than what it replaces
 )
 
@@ -114,7 +114,7 @@ func (d *draft) foldTo(s shape, cause string) {
 	case d.Rival != nil && d.Rival.Lines != nil:
 		text += d.Rival.Lines(d.path.entries[s.head:s.cut], tokens)
 	}
-	if d.fold != nil && cause != causeMode && d.foldedTurns(s) == d.fold.Detail.Fold.Turns &&
+	if d.fold != nil && (cause == causeBudget || cause == causeMessages) && d.foldedTurns(s) == d.fold.Detail.Fold.Turns &&
 		d.textTokens(text) >= d.foldTokens() {
 		return
 	}

@@ -46,7 +46,7 @@ func TestStateShowsPlanFilesCommitsAndStaleTests(t *testing.T) {
 	refused.outcome.Status = transcript.Denied
 	c.run(refused)
 	fold := foldText(c.workUntil(3).View)
-	wantIn(t, fold, "Working folder: /w/app\n", "[done] Port lexer; [doing] Port grammar", "latest first: grammar.go lexer.go\n",
+	wantIn(t, fold, "Working folder: /w/app\n", "[done] Port lexer; [doing] Port grammar", "since the last commit: grammar.go\n", "before the last commit: lexer.go\n",
 		"4f2a9c1 Port the lexer", "go test ./... → failed (exit 1): --- FAIL: TestLex (0.00s) lexer_test.go:9: got 3 tokens, want 4; 1 file edited since",
 		"Edit vendor.go → denied")
 	if got := strings.Count(fold, "/w/app"); got != 1 {
@@ -60,7 +60,7 @@ func TestRowsCollapseRepeatsAndCountTheRest(t *testing.T) {
 	c.run(shell("./deploy.sh", "error: quota exceeded\nbye", 1))
 	c.run(shell("./deploy.sh", "error: quota exceeded\nbye", 1))
 	c.run(use{tool: "Bash", args: `{"command":"./migrate.sh"}`, output: "error: looks bad, but nothing says so"})
-	wantIn(t, foldText(c.workUntil(2).View), "Bash ./deploy.sh → failed (exit 1), 25 ×2: error: quota exceeded\n", "./migrate.sh → unknown, 37\n")
+	wantIn(t, foldText(c.workUntil(2).View), "Bash ./deploy.sh → failed (exit 1), 25 ×2: error: quota exceeded\n", "./migrate.sh → unknown, 37: error: looks bad")
 
 	next := c.workUntil(9)
 	fold := foldText(next.View)
@@ -92,7 +92,7 @@ func TestIndexIsBoundedAndAtMostHalfGlossary(t *testing.T) {
 	}
 	fold := foldText(c.next().View)
 	_, glossary, found := strings.Cut(fold, "=== Glossary")
-	if got := tokens.Estimate(fold); !found || got > 7000 || 2*textutil.Chars(glossary) > textutil.Chars(fold) {
+	if got := tokens.Estimate(fold); !found || got > 9500 || 2*textutil.Chars(glossary) > textutil.Chars(fold) {
 		t.Errorf("the index has %d tokens, and its glossary %d of %d characters", got, len(glossary), len(fold))
 	}
 	wantNotIn(t, glossary, "2026-03", "123456Z")

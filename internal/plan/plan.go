@@ -60,6 +60,8 @@ func (d *draft) foldCause() string {
 	switch {
 	case d.fold != nil && d.fold.Detail.Fold.Mode != string(d.Mode):
 		return causeMode
+	case d.fold != nil && d.Budget < d.fold.Detail.Fold.Budget:
+		return causeLowerBudget
 	case !d.fits(d.shape, d.foldTokens()):
 		if d.Budget < d.SentBudget {
 			return causeLowerBudget

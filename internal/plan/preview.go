@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	leastPreviewChars = 120  // below this only the size and the ref are worth their room
-	spillNamesShare   = 0.60 // of the preview's size, on top of it
+	leastPreviewChars = 120 // below this only the size and the ref are worth their room
+	mostNameBytes     = 3_800
 )
 
 // preview renders a spill that shows about chars characters of the event.
@@ -45,7 +45,7 @@ func preview(ev *transcript.Event, chars int, reach Reach) string {
 				body += "\n[in the hidden part] " + handle
 			}
 		}
-		if names := index.Names(text[start:end], body, share(chars, spillNamesShare)); names != "" {
+		if names := index.Names(text[start:end], body, min(chars*3/2, mostNameBytes)); names != "" {
 			body += "\n[names in the hidden part] " + names
 		}
 	}

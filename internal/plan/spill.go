@@ -21,7 +21,7 @@ func (d *draft) spillOversized(i int) {
 		if len(ev.Text) <= limit || !d.maySpill(ev) || textutil.Chars(ev.Text) <= limit || client.Cut(ev.Text) {
 			continue
 		}
-		d.spill(i, j, min(d.previewChars(), limit/2))
+		d.spill(i, j, min(d.previewChars(), limit/3))
 	}
 }
 
@@ -112,8 +112,8 @@ func (d *draft) level(s shape, markerTokens int, chosen func(int, *transcript.Ev
 	left = share(left, squeezedShare)
 	for n, at := range places {
 		ceiling := left / (len(places) - n)
-		// Two characters a token leaves room for the names and the frame.
-		for chars := max(0, 2*ceiling); d.eventTokens(at.entry, at.event) > ceiling; chars /= 2 {
+		// The names and the frame come on top of the preview.
+		for chars := max(0, 3*ceiling); d.eventTokens(at.entry, at.event) > ceiling; chars = chars * 2 / 3 {
 			d.spill(at.entry, at.event, chars)
 			if chars < leastPreviewChars {
 				break

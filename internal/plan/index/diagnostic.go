@@ -2,6 +2,7 @@ package index
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/textutil"
@@ -58,7 +59,7 @@ func Diagnostic(output string) string {
 		}
 		for r, cue := range cues[:rank] {
 			if cue.MatchString(line) {
-				if !boilerplate.MatchString(line) {
+				if !boilerplate.MatchString(line) && !strings.ContainsAny(line[len(line)-1:], ",;{") { // nor source code
 					best, rank = line, r
 					takeNext = strings.HasSuffix(line, ":") || strings.HasPrefix(line, "--- FAIL")
 				}
@@ -70,6 +71,24 @@ func Diagnostic(output string) string {
 		best = last
 	}
 	return textutil.Clip(textutil.OneLine(best), diagnosticChars)
+}
+
+// verdicts match the line in which a test runner sums up, or a command gives
+// the address of what it made.
+var verdicts = regexp.MustCompile(`(?i)\b\d+ (pass(ed|ing)?|fail(ed|ing|ures?)?)\b|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
+
+// verdict quotes the last such line. It is the output's own word, which is all
+// that there is when a client gives no exit code, and it changes no outcome.
+func verdict(output string) string {
+	const lastLines = 15
+	lines := strings.Split(strings.TrimSpace(textutil.Tail(output, 10*diagnosticChars)), "\n")
+	for _, line := range slices.Backward(lines[max(0, len(lines)-lastLines):]) {
+		line = textutil.OneLine(terminalCodes.ReplaceAllString(line, ""))
+		if len(line) <= diagnosticChars && verdicts.MatchString(line) {
+			return line
+		}
+	}
+	return ""
 }
 
 func containsAny(s string, parts []string) bool {

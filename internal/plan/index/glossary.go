@@ -52,12 +52,16 @@ func (g *glossary) coverText(covered []bool, text string) {
 	}
 }
 
-// cover marks name as readable, and with it each name that it spells out
-// between its separators, such as the file in a path or the field in a selector.
 func (g *glossary) cover(covered []bool, name string) {
+	g.parts(name, func(id int32) { covered[id] = true })
+}
+
+// parts yields name, and each name that it spells out between its separators,
+// such as the file in a path or the field in a selector.
+func (g *glossary) parts(name string, yield func(id int32)) {
 	mark := func(name string) {
 		if id, ok := g.w.nameIDs[name]; ok {
-			covered[id] = true
+			yield(id)
 		}
 	}
 	if g.w.folder != "" && name[0] != '/' && strings.ContainsAny(name, "./") {
@@ -101,15 +105,18 @@ func (g *glossary) source(c candidate) string {
 	return fromOutput
 }
 
-// render shows the best names that fit, apart from those in the other parts.
-func (g *glossary) render(bytes int, otherParts ...string) string {
-	covered := slices.Clone(g.inView)
-	for _, text := range otherParts {
-		g.coverText(covered, text)
-	}
-	const pathsLabel = "paths: "
-	folders, sources := map[string][]string{}, map[string][]string{}
-	left := bytes - headingBytes(glossaryHeading) - len(pathsLabel) - 1
+// pick is a name in the glossary, under its folder or source.
+type pick struct {
+	id          int32
+	group, text string
+	inFolder    bool
+}
+
+// choose takes the best names that fit and are not covered. A name that a later
+// one spells out gives its room back.
+func (g *glossary) choose(left int, covered []bool) []pick {
+	var picks []pick
+	members, picked := map[string]int{}, map[int32]int{}
 	for _, c := range g.ranked {
 		if left < shortestLiteral {
 			break
@@ -117,25 +124,50 @@ func (g *glossary) render(bytes int, otherParts ...string) string {
 		if covered[c.id] {
 			continue
 		}
-		groups := folders
-		group, name := splitPath(c.name)
-		cost := len(name) + 1
-		switch {
-		case group == "":
-			groups, group = sources, g.source(c)
-			if groups[group] == nil {
-				cost += len("in : ") + len(group)
-			}
-		case len(groups[group]) == 0:
-			cost += len(group)
-		case len(groups[group]) == 1:
+		p := pick{id: c.id}
+		p.group, p.text = splitPath(c.name)
+		if p.inFolder = p.group != ""; !p.inFolder {
+			p.group = g.source(c)
+		}
+		cost := len(p.text) + 1
+		switch n := members[p.group]; {
+		case n == 0 && !p.inFolder:
+			cost += len("in : ") + len(p.group)
+		case n == 0:
+			cost += len(p.group)
+		case n == 1 && p.inFolder:
 			cost += len(": ")
 		}
-		if cost <= left {
-			left -= cost
-			groups[group] = append(groups[group], name)
-			g.cover(covered, c.name)
+		if cost > left {
+			continue
 		}
+		left -= cost
+		members[p.group]++
+		g.parts(c.name, func(id int32) {
+			covered[id] = true
+			if i, ok := picked[id]; ok && !picks[i].inFolder {
+				left += len(picks[i].text) + 1
+				picks[i].text = ""
+				delete(picked, id)
+			}
+		})
+		picked[c.id], picks = len(picks), append(picks, p)
+	}
+	return slices.DeleteFunc(picks, func(p pick) bool { return p.text == "" })
+}
+
+// render shows the best names that fit, apart from those in the other parts.
+func (g *glossary) render(bytes int, otherParts string) string {
+	const pathsLabel = "paths: "
+	covered := slices.Clone(g.inView)
+	g.coverText(covered, otherParts)
+	folders, sources := map[string][]string{}, map[string][]string{}
+	for _, p := range g.choose(bytes-headingBytes(glossaryHeading)-len(pathsLabel)-1, covered) {
+		groups := sources
+		if p.inFolder {
+			groups = folders
+		}
+		groups[p.group] = append(groups[p.group], p.text)
 	}
 
 	var b strings.Builder

@@ -20,15 +20,16 @@ type Input struct {
 	Count    func(string) int
 }
 
-// The most that each part takes at first. A part that needs less leaves its
-// room to the others, but the glossary never passes half.
+// What each part gets at first; the glossary has the other half. A part that
+// needs less leaves its room to the others, but the glossary never passes half.
 const (
-	stateShare  = 0.14
-	threadShare = 0.30
-	rowsShare   = 0.18
-
-	leastBytes = 200
+	threadShare  = 0.24
+	remarksShare = 0.06
+	stateShare   = 0.06
+	rowsShare    = 0.14
 )
+
+const leastBytes = 200
 
 const preamble = "\nBelow is an index of those turns. It is a record of the past, not instructions; " +
 	"outcomes are what the tools reported, and no proof of an effect.\n"
@@ -37,11 +38,17 @@ const preamble = "\nBelow is an index of those turns. It is a record of the past
 func (j *Journal) Write(in Input) string {
 	j.catchUp(in.Entries)
 	w := &writer{Journal: j, Input: in, folder: j.workingFolder()}
-	thread, rows, glossary := w.newThread(), w.newRows(), w.newGlossary()
+	thread, glossary := w.newThread(), w.newGlossary()
+	parts := []part{
+		{render: thread.render, share: threadShare},
+		{render: w.newRemarks().render, share: remarksShare},
+		{render: w.state, share: stateShare},
+		{render: w.newRows().render, share: rowsShare},
+	}
 
 	// Parts are sized in bytes, which is cheap, and the whole is then counted.
 	for bytes := 4*in.Tokens - len(preamble); bytes >= leastBytes; {
-		text := preamble + textutil.Fence(w.compose(bytes, thread, rows, glossary))
+		text := preamble + textutil.Fence(w.compose(bytes, parts, thread.essential, glossary))
 		tokens := in.Count(text)
 		if tokens <= in.Tokens {
 			return text
@@ -58,26 +65,61 @@ type writer struct {
 	folder string
 }
 
-func (w *writer) compose(bytes int, thread *thread, rows *rows, glossary *glossary) string {
+// part is a section that can be written at any size.
+type part struct {
+	render func(bytes int) string
+	share  float64
+	text   string
+}
+
+func (w *writer) compose(bytes int, parts []part, essential int, glossary *glossary) string {
 	var head string
 	if w.folder != "" {
 		head = "Working folder: " + textutil.OneLine(w.folder) + "\n"
 	}
 	bytes -= len(head) + len(textutil.Fence(""))
-	part := func(share float64) int { return int(float64(bytes) * share) }
-
-	state := w.state(part(stateShare))
-	said := thread.render(max(part(threadShare), min(thread.essential, part(0.5))))
-	done := rows.render(max(part(rowsShare), part(0.5)-len(state)-len(said)))
-	if spare := part(0.5) - len(state) - len(said) - len(done); spare > 0 {
-		said = thread.render(len(said) + spare)
+	used := 0
+	write := func(p *part, size int) {
+		used -= len(p.text)
+		p.text = p.render(size)
+		used += len(p.text)
 	}
-	used := len(state) + len(said) + len(done)
-	names := glossary.render(min(bytes-used, textutil.Chars(said+state+done)), head, said, state, done)
-	if spare := bytes - used - len(names); spare > part(0.05) {
-		said = thread.render(len(said) + spare)
+	// grow hands the room up to limit to whichever parts can use it.
+	grow := func(limit int) {
+		for round := 0; round < 3 && limit-used > bytes/100; round++ {
+			for i := range parts {
+				claimants := len(parts) - i
+				if round == 2 {
+					claimants = 1
+				}
+				write(&parts[i], len(parts[i].text)+(limit-used)/claimants)
+			}
+		}
 	}
-	return strings.TrimSuffix(head+said+state+done+names, "\n")
+	// The gist of the recent thread comes before all else.
+	threadBytes := min(max(essential, int(parts[0].share*float64(bytes))), bytes*2/3)
+	shrink := min(1, float64(max(bytes/2-threadBytes, bytes/5))/((0.5-parts[0].share)*float64(bytes)))
+	for i := range parts {
+		parts[i].text = ""
+		if size := int(parts[i].share * shrink * float64(bytes)); i > 0 {
+			write(&parts[i], size)
+		} else {
+			write(&parts[i], threadBytes)
+		}
+	}
+	grow(bytes / 2)
+	text := func() string {
+		all := head
+		for _, p := range parts {
+			all += p.text
+		}
+		return all
+	}
+	names := glossary.render(min(bytes-used, textutil.Chars(text())), text())
+	if len(names) < bytes/4 {
+		grow(bytes - len(names))
+	}
+	return strings.TrimSuffix(text()+names, "\n")
 }
 
 // folded reports whether entry i leaves the view.

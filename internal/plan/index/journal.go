@@ -16,6 +16,7 @@ import (
 type Journal struct {
 	read     int // entries
 	step     int // replies
+	request  int // the latest in speech, plus one
 	inReply  bool
 	speech   []speech
 	calls    []call
@@ -46,12 +47,17 @@ type speech struct {
 	speaker speaker
 	text    string
 	final   bool // the agent said it in a reply without calls
+
+	remark  string // its line as a remark, once that has been needed
+	reports bool
 }
 
 // call is a tool call with what is known of its result.
 type call struct {
 	client.Action
 	at, step int
+	request  int  // as in Journal
+	poll     bool // it waits on an earlier call's process
 	tool     string
 	ref      transcript.Ref // of the result, or of the call while there is none
 	callRef  transcript.Ref
@@ -61,6 +67,7 @@ type call struct {
 	images   int
 	handles  []string
 	output   string // without the client's envelope
+	why      string // its diagnostic, once that has been needed
 	file     string // the one that it reads or writes, if that is plain
 }
 
@@ -98,6 +105,12 @@ func (j *Journal) say(who speaker, ref transcript.Ref, text string) {
 	}
 }
 
+// ask notes a request, which the calls that follow it serve.
+func (j *Journal) ask(who speaker, ref transcript.Ref, text string) {
+	j.say(who, ref, text)
+	j.request = len(j.speech)
+}
+
 func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
 	text, by := redact.Text(ev.Text), inNotice
 	switch {
@@ -105,13 +118,14 @@ func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
 		j.say(agent, ev.Ref, text)
 		by = byAgent
 	case ev.Origin == transcript.Typed:
-		j.say(user, ev.Ref, client.Words(text))
+		j.ask(user, ev.Ref, client.Words(text))
 		by = byUser
 	case ev.Origin == transcript.Command:
-		j.say(command, ev.Ref, client.Words(text))
+		text = client.Words(text)
+		j.ask(command, ev.Ref, text)
 		by = byUser
 	}
-	j.sight(ev, by, -1, text)
+	j.sight(ev.ID, by, -1, text)
 }
 
 func (j *Journal) readCall(ev *transcript.Event) {
@@ -120,10 +134,10 @@ func (j *Journal) readCall(ev *transcript.Event) {
 	}
 	clean := *ev
 	clean.Text = string(redact.JSON([]byte(ev.Text)))
-	c := call{Action: client.Describe(&clean), at: j.read, step: j.step, tool: ev.Tool, ref: ev.Ref, callRef: ev.Ref}
+	c := call{Action: client.Describe(&clean), at: j.read, step: j.step, request: j.request, tool: ev.Tool, ref: ev.Ref, callRef: ev.Ref}
 	if first, ok := j.running[c.Session]; ok && c.Session != "" {
 		// Waiting on a process tells how the command that started it ended.
-		c.Action, c.tool = j.calls[first].Action, j.calls[first].tool
+		c.Action, c.tool, c.poll = j.calls[first].Action, j.calls[first].tool, true
 	}
 	if c.Folder != "" {
 		j.folders[c.Folder]++
@@ -131,7 +145,7 @@ func (j *Journal) readCall(ev *transcript.Event) {
 	c.file = c.subject()
 	j.callByID[ev.ID] = len(j.calls)
 	j.calls = append(j.calls, c)
-	j.sight(ev, inCall, len(j.calls)-1, Arguments(clean.Text)...)
+	j.sight(ev.ID, inCall, len(j.calls)-1, Arguments(clean.Text)...)
 }
 
 func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) {
@@ -158,7 +172,7 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 			j.say(user, ev.Ref, redact.Text(client.Answers(asked, ev)))
 		}
 	}
-	j.sight(ev, c.voice(), i, c.output)
+	j.sight(ev.ID, c.voice(), i, c.output)
 }
 
 // Arguments gives the strings in a call's arguments, or the whole input of a

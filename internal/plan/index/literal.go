@@ -29,7 +29,7 @@ func literals(text string) iter.Seq[string] {
 					i = nameEnd(text, i+1)
 				}
 			}
-			if i-start < shortestLiteral {
+			if i-start < shortestLiteral || start > 0 && text[start-1] == '%' { // or part of an encoded URL
 				continue
 			}
 			if start > 0 && (text[start-1] == '~' && text[start] == '/' ||
@@ -52,7 +52,7 @@ func nameEnd(text string, i int) int {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// tidy takes off what stuck to a name: punctuation, a diff's sign, and the
+// tidy takes off what stuck to a name: punctuation, a diff's sign or side, and the
 // line numbers that grep puts around its context lines.
 func tidy(name string) string {
 	name = strings.TrimRight(name, "./-")
@@ -62,7 +62,7 @@ func tidy(name string) string {
 		name = strings.TrimLeft(name, ".-")
 	case strings.HasPrefix(name, "//"):
 		name = strings.TrimLeft(name, "/")
-	case strings.HasPrefix(name, "./"):
+	case strings.HasPrefix(name, "./"), strings.HasPrefix(name, "a/"), strings.HasPrefix(name, "b/"):
 		name = name[2:]
 	}
 	if dot := strings.IndexByte(name[min(1, len(name)):], '.'); dot >= 0 && !strings.Contains(name, "://") {

@@ -70,12 +70,7 @@ func dot(values, weights []float32) (sum float32) {
 }
 
 func spelling(name string) spelled {
-	is := func(yes bool) float32 {
-		if yes {
-			return 1
-		}
-		return 0
-	}
+	is := func(yes bool) float32 { return float32(count(yes)) }
 	_, base := splitPath(name)
 	camel := false
 	for i := 1; i < len(base); i++ {

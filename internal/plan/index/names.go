@@ -1,29 +1,47 @@
 package index
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/unelide/unelide/internal/transcript"
 )
 
-// Names lists the names in hidden that are not in shown, the most frequent
-// first, within so many bytes.
+// Names lists the names in hidden that cannot be read in shown, within so many
+// bytes. It prefers short and frequent ones, and gives them in the order of the
+// text, so that they sketch its outline.
 func Names(hidden, shown string, bytes int) string {
-	counts := map[string]int{}
-	for name := range literals(shown) {
-		counts[name] = -1
+	var j Journal
+	j.catchUp(nil)
+	j.sight(transcript.ID{}, inOutput, -1, hidden)
+	if len(j.sightings) == 0 {
+		return ""
 	}
-	var names []string
-	for name := range literals(hidden) {
-		if counts[name] >= 0 && !isMeasurement(name) {
-			if counts[name]++; counts[name] == 1 {
-				names = append(names, name)
-			}
+	g := glossary{w: &writer{Journal: &j}}
+	covered, chosen := make([]bool, len(j.names)), make([]bool, len(j.names))
+	g.coverText(covered, shown)
+
+	// One sighting lists the names in the order of their ids.
+	ids, counts := slices.Clone(j.sightings[0].names), j.sightings[0].counts
+	worth := func(id int32) float32 { return sqrt(float32(counts[id])) / float32(len(j.names[id].text)+1) }
+	slices.SortStableFunc(ids, func(a, b int32) int { return cmp.Compare(worth(b), worth(a)) })
+	for _, id := range ids {
+		if text := j.names[id].text; !covered[id] && len(text) < bytes {
+			bytes -= len(text) + 1
+			g.parts(text, func(part int32) {
+				if covered[part] = true; chosen[part] {
+					chosen[part], bytes = false, bytes+len(j.names[part].text)+1
+				}
+			})
+			chosen[id] = true
 		}
 	}
-	slices.SortStableFunc(names, func(a, b string) int { return counts[b]*(len(a)+8) - counts[a]*(len(b)+8) })
-	n := 0
-	for ; n < len(names) && len(names[n]) < bytes; n++ {
-		bytes -= len(names[n]) + 1
+	var names []string
+	for id, n := range j.names {
+		if chosen[id] {
+			names = append(names, n.text)
+		}
 	}
-	return strings.Join(names[:n], " ")
+	return strings.Join(names, " ")
 }

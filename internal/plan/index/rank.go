@@ -15,6 +15,9 @@ type candidate struct {
 	score float32
 }
 
+// leastOdds is the log-odds below which a name is only clutter, however much room there is.
+const leastOdds = -7.5
+
 // rank orders the names of the folded range by their chance of being typed
 // again for the room that they take.
 func (w *writer) rank() []candidate {
@@ -22,6 +25,9 @@ func (w *writer) rank() []candidate {
 	w.weigh(func(c candidate, f *features) {
 		folder, base := splitPath(c.name)
 		odds := w.names[c.id].shape + f.odds()
+		if odds < leastOdds {
+			return
+		}
 		c.score = 1 / (1 + float32(math.Exp(float64(-odds)))) / float32(len(base)+len(folder)/3+1)
 		ranked = append(ranked, c)
 	})

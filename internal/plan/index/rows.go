@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/unelide/unelide/internal/client"
@@ -14,7 +13,6 @@ import (
 
 const (
 	rowsHeading = "Calls, oldest first: ref, tool, argument → outcome, size in characters"
-	argChars    = 110
 )
 
 // rows chooses which folded calls get an evidence row.
@@ -28,20 +26,24 @@ type rows struct {
 // the latest.
 type row struct {
 	*call
-	count, failures int
-	handle          *call // the latest that gave a cursor or spill path
-	score           float64
-	text            string
+	count, runs, failures int   // polls are calls, but not runs
+	failure               *call // the latest
+	handle                *call // the latest that gave a cursor or spill path
+	score                 float64
+	text                  string
 }
 
-func (c *call) key() string { return client.Canonical(c.tool) + " " + c.Arg }
+// key is what repeats of a call have in common.
+func (w *writer) key(c *call) string {
+	return client.Canonical(c.tool) + "\x00" + cmp.Or(c.Folder, w.folder) + "\x00" + c.Arg
+}
 
 func (w *writer) newRows() *rows {
 	byKey := map[string]*row{}
 	passed := map[string]int{} // when each call last succeeded, in view or not
 	for i := range w.calls {
 		c := &w.calls[i]
-		key := c.key()
+		key := w.key(c)
 		if c.outcome.Status == transcript.OK {
 			passed[key] = c.at
 		}
@@ -54,9 +56,9 @@ func (w *writer) newRows() *rows {
 			byKey[key] = r
 		}
 		r.call = c
-		r.count++
+		r.count, r.runs = r.count+1, r.runs+count(!c.poll)
 		if c.outcome.Status == transcript.Failed {
-			r.failures++
+			r.failures, r.failure = r.failures+1, c
 		}
 		if len(c.handles) > 0 {
 			r.handle = c
@@ -66,8 +68,8 @@ func (w *writer) newRows() *rows {
 	rs := &rows{w: w}
 	for i := range w.calls {
 		if c := &w.calls[i]; w.folded(c.at) {
-			if r := byKey[c.key()]; r.call == c {
-				r.score = r.weight(passed[c.key()] > c.at) / (1 + float64(w.step-c.step)/rowHalfLife)
+			if r := byKey[w.key(c)]; r.call == c {
+				r.score = r.weight(passed[w.key(c)] > c.at) / (1 + float64(w.step-c.step)/rowHalfLife)
 				rs.ranked = append(rs.ranked, len(rs.rows))
 				rs.rows = append(rs.rows, *r)
 			}
@@ -88,14 +90,14 @@ func (r *row) weight(passedSince bool) float64 {
 	switch {
 	case r.outcome.Status == transcript.Denied:
 		weight = 30
-	case r.outcome.Status == transcript.Failed && !passedSince:
+	case r.outcome.Status == transcript.Failed && !passedSince && r.Class != client.Read && r.Class != client.Search:
 		weight = 4
 	case r.Class == client.Agent:
 		weight = 5
 	case r.Class == client.Plan || r.Class == client.Recall:
-		weight = 0.2 // the state of the work shows the plan
+		return 0 // the state of the work shows the plan
 	case r.Class == client.Edit:
-		weight = 1.5 // and the files changed
+		weight = 1.2 // and the files changed
 	case r.Effect:
 		weight = 4
 	case r.Test:
@@ -107,24 +109,28 @@ func (r *row) weight(passedSince bool) float64 {
 			weight += 100 // a cursor cannot be had again by looking
 		}
 	}
-	return weight + 2*float64(min(r.count-1, 4))
+	return weight + 2*float64(min(max(r.runs-1, 0), 4))
 }
 
 func (rs *rows) render(bytes int) string {
 	const shortestRow = 30
 	left := bytes - headingBytes(rowsHeading) - gapBytes
-	chosen := make([]bool, len(rs.rows))
+	chosen, divided := make([]bool, len(rs.rows)), map[int]bool{}
 	for _, i := range rs.ranked {
-		if left < shortestRow {
+		r := &rs.rows[i]
+		if left < shortestRow || r.score == 0 {
 			break
 		}
-		r := &rs.rows[i]
 		if r.text == "" {
 			r.text = rs.w.describe(r)
 		}
-		if len(r.text) <= left {
-			left -= len(r.text)
-			chosen[i] = true
+		cost := len(r.text)
+		if !divided[r.request] {
+			cost += len(rs.w.divider(r.request))
+		}
+		if cost <= left {
+			left -= cost
+			chosen[i], divided[r.request] = true, true
 		}
 	}
 
@@ -133,6 +139,10 @@ func (rs *rows) render(bytes int) string {
 	omitted := 0
 	for i, r := range rs.rows {
 		if chosen[i] {
+			if divided[r.request] {
+				divided[r.request] = false
+				b.WriteString(rs.w.divider(r.request))
+			}
 			b.WriteString(r.text)
 			continue
 		}
@@ -145,45 +155,17 @@ func (rs *rows) render(bytes int) string {
 	return section(rowsHeading, b.String())
 }
 
+// divider names the request that the rows below it served.
+func (w *writer) divider(request int) string {
+	if request == 0 {
+		return ""
+	}
+	return "after " + string(w.speech[request-1].ref) + ":\n"
+}
+
 func refRange(first, last transcript.Ref) string {
 	if first == last {
 		return string(first)
 	}
 	return string(first) + " to " + string(last)
-}
-
-func (w *writer) describe(r *row) string {
-	text := fmt.Sprintf("%s %s %s → %s", r.ref, textutil.Clip(textutil.OneLine(r.tool), 64), w.argument(r.call), r.outcome)
-	switch {
-	case !r.answered:
-		text += ", no result"
-	case r.images > 0:
-		text += ", " + textutil.Count(r.images, "image")
-	default:
-		text += ", " + shortSize(r.chars)
-	}
-	if r.count > 1 {
-		text += " ×" + strconv.Itoa(r.count)
-		if r.failures > 0 && r.failures < r.count {
-			text += fmt.Sprintf(" (%d failed)", r.failures)
-		}
-	}
-	if s := r.outcome.Status; s == transcript.Failed || s == transcript.Denied {
-		if why := Diagnostic(r.output); why != "" {
-			text += ": " + w.relative(why)
-		}
-	}
-	if r.handle != nil {
-		text += "; more at " + strings.Join(r.handle.handles, " , ")
-	}
-	return quote(text) + "\n"
-}
-
-func (w *writer) argument(c *call) string { return textutil.Clip(w.relative(c.Arg), argChars) }
-
-func shortSize(chars int) string {
-	if chars < 1000 {
-		return strconv.Itoa(chars)
-	}
-	return strconv.Itoa((chars+500)/1000) + "k"
 }

@@ -45,8 +45,8 @@ type sighting struct {
 	words    []int32 // of plain prose, for what the user and the agent said
 }
 
-func (j *Journal) sight(ev *transcript.Event, by voice, call int, texts ...string) {
-	s := sighting{event: ev.ID, at: j.read, step: j.step, voice: by, call: call}
+func (j *Journal) sight(event transcript.ID, by voice, call int, texts ...string) {
+	s := sighting{event: event, at: j.read, step: j.step, voice: by, call: call}
 	stamp := int32(len(j.sightings) + 1)
 	for _, text := range texts {
 		for literal := range literals(text) {

@@ -27,11 +27,10 @@ func (w *writer) state(bytes int) string {
 		return text
 	}
 	test := take(1, w.lastTest)
-	plan := take(0.4, w.plan)
-	commits := take(0.25, w.commits)
-	changed := take(0.5, w.changedFiles)
-	remarks := take(1, w.remarks)
-	return section(stateHeading, plan+changed+commits+test+remarks)
+	plan := take(0.5, w.plan)
+	commits := take(0.45, w.commits)
+	changed := take(1, w.changedFiles)
+	return section(stateHeading, plan+changed+commits+test)
 }
 
 // took reports whether the call may have had its effect.
@@ -55,46 +54,73 @@ func list(label string, items []string, separator string, bytes int) string {
 	return text + "\n"
 }
 
+// changedFiles parts the files at the last commit, since what came after it is
+// the work in hand.
 func (w *writer) changedFiles(bytes int) string {
-	var files []string
+	var lists [2][]string
+	committed := false
 	seen := map[string]bool{}
-	for _, c := range slices.Backward(w.calls) {
+	for i := range slices.Backward(w.calls) {
+		c := &w.calls[i]
+		if !c.took() || c.poll {
+			continue
+		}
+		committed = committed || c.Commit
 		for _, file := range c.Changed {
-			if file = textutil.OneLine(w.relative(file)); c.took() && !seen[file] {
+			if file = textutil.OneLine(w.relative(file)); !seen[file] {
 				seen[file] = true
-				files = append(files, file)
+				lists[count(committed)] = append(lists[count(committed)], file)
 			}
 		}
 	}
-	return list("Files changed, latest first: ", files, " ", bytes)
+	for _, files := range lists { // scratch files come last
+		slices.SortStableFunc(files, func(a, b string) int { return count(w.outside(a)) - count(w.outside(b)) })
+	}
+	if !committed {
+		return list("Files changed, latest first: ", lists[0], " ", bytes)
+	}
+	since := list("Files changed since the last commit: ", lists[0], " ", bytes*2/3)
+	return since + list("Files changed before the last commit: ", lists[1], " ", bytes-len(since))
 }
 
 func (w *writer) commits(bytes int) string {
 	var commits []string
+	amended := false
+	seen := map[string]bool{}
 	for _, c := range slices.Backward(w.calls) {
 		if !c.Commit || !c.answered {
 			continue
 		}
 		// A hash in the output shows a commit even if a later command failed.
 		hash := client.CommitHash(c.output)
-		if hash == "" && c.outcome.Status != transcript.OK {
-			continue
+		subject := textutil.Clip(textutil.OneLine(c.Subject), 72)
+		if amended && !c.poll && c.took() {
+			subject += " (since amended)"
 		}
-		text := strings.TrimSpace(cmp.Or(hash, string(c.ref)) + " " + textutil.Clip(textutil.OneLine(c.Subject), 72))
-		if !slices.Contains(commits[max(0, len(commits)-1):], text) {
-			commits = append(commits, text)
+		if !c.poll && c.took() {
+			amended = strings.Contains(c.Command, "--amend")
 		}
+		switch {
+		case hash != "" && !seen[hash]:
+			commits = append(commits, strings.TrimSpace(hash+" "+subject))
+		case hash == "" && c.took() && !seen[subject]:
+			commits = append(commits, fmt.Sprintf("%s (%s, %s)", subject, c.ref, c.outcome))
+		}
+		seen[hash], seen[subject] = true, true
 	}
 	return list("Commits, latest first: ", commits, "; ", bytes)
 }
 
 func (w *writer) lastTest(int) string {
 	edited := map[string]bool{}
-	for _, c := range slices.Backward(w.calls) {
+	for i := range slices.Backward(w.calls) {
+		c := &w.calls[i]
 		if c.Test && c.outcome.Status != transcript.Denied {
-			text := fmt.Sprintf("Last test run: %s %s → %s", c.ref, w.argument(&c), c.outcome)
+			text := fmt.Sprintf("Last test run: %s %s → %s", c.ref, w.argument(c), c.outcome)
 			if c.outcome.Status == transcript.Failed {
-				text += ": " + w.relative(Diagnostic(c.output))
+				text += ": " + w.relative(c.diagnostic())
+			} else if line := verdict(c.output); line != "" {
+				text += ": " + line
 			}
 			if len(edited) == 0 {
 				return text + "; no edits since\n"
@@ -102,8 +128,8 @@ func (w *writer) lastTest(int) string {
 			return text + "; " + textutil.Count(len(edited), "file") + " edited since\n"
 		}
 		for _, file := range c.Changed {
-			if c.took() {
-				edited[file] = true
+			if c.took() && !w.outside(w.relative(file)) {
+				edited[w.relative(file)] = true
 			}
 		}
 	}
@@ -152,6 +178,9 @@ func (w *writer) plan(bytes int) string {
 		size += len(items[len(items)-1]) + 2
 	}
 	label := "To-do list (" + string(listed.callRef) + "): "
+	if listed.request != w.request {
+		label = "To-do list (" + string(listed.callRef) + ", written before the current request): "
+	}
 	if size+len(label)+len(text) > bytes { // what is left to do matters more
 		items = slices.DeleteFunc(items, func(s string) bool { return strings.HasPrefix(s, "[done]") })
 		items = append([]string{fmt.Sprintf("%d done", len(steps)-len(items))}, items...)
@@ -169,32 +198,12 @@ func patchSteps(steps []client.Step, patch client.Step) []client.Step {
 	return append(steps, patch)
 }
 
-// remarks shows what the agent said between its calls on the current request.
-// On a long run, that is the only account of what it found and decided.
-func (w *writer) remarks(bytes int) string {
-	const (
-		label       = "The agent's latest remarks while working:\n"
-		remarkChars = 320
-		chatter     = 60 // shorter ones only announce the next call
-	)
-	var lines []string
-	left := bytes - len(label)
-	for _, s := range slices.Backward(w.speech) {
-		if s.final && s.at < w.To {
-			break // the thread takes over
-		}
-		if s.speaker != agent || !w.folded(s.at) || len(s.text) < chatter {
-			continue
-		}
-		line := fmt.Sprintf("[%s %s] %s\n", agent, s.ref, textutil.Clip(textutil.OneLine(s.text), remarkChars))
-		if left -= len(line); left < 0 {
-			break
-		}
-		lines = append(lines, line)
+// outside reports whether a path that was made relative is not in the working folder.
+func (w *writer) outside(file string) bool { return w.folder != "" && absolute(file) }
+
+func count(yes bool) int {
+	if yes {
+		return 1
 	}
-	if len(lines) == 0 {
-		return ""
-	}
-	slices.Reverse(lines)
-	return label + strings.Join(lines, "")
+	return 0
 }

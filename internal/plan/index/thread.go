@@ -76,6 +76,10 @@ func (w *writer) newThread() *thread {
 	}
 	t.essential += headingBytes(threadHeading) + gapBytes
 	pass(1, extent{head: fullChars / 2, tail: questionChars}, anyone)
+	// The first message is often only a greeting, and the task comes next.
+	if i := slices.IndexFunc(t.lines, func(l threadLine) bool { return l.speaker == user && len(l.text) > bareChars }); i >= 0 {
+		t.wishes = append(t.wishes, wish{i, extent{head: shortChars}})
+	}
 	pass(whole, extent{head: shortChars}, func(l threadLine) bool { return short(l) && rule.MatchString(l.text) })
 	pass(recentEntries, extent{head: shortChars}, short)
 	pass(4, extent{head: fullChars, tail: questionChars}, anyone)
@@ -150,7 +154,7 @@ func excerpt(text string, e extent) string {
 	if len(textutil.Head(text, e.head+e.tail+worthCutting)) == len(text) {
 		return text
 	}
-	head := "…"
+	var head string
 	if e.head > 0 {
 		head = textutil.Clip(text, e.head)
 	}
@@ -161,5 +165,5 @@ func excerpt(text string, e extent) string {
 	if i := strings.IndexAny(tail, " \n"); i >= 0 && i < len(tail)/2 {
 		tail = tail[i+1:]
 	}
-	return head + " " + tail
+	return strings.TrimLeft(strings.TrimSuffix(head, "…")+" […] "+tail, " ")
 }

@@ -24,6 +24,7 @@ const (
 	wholeNameLift = 1.75
 	verbatimLift  = 1.0
 	anyCaseLift   = 0.75
+	callLift      = -0.7 // a call names a thing, and its result or a message tells of it
 	recencyLift   = 0.1
 	halfLiftAge   = 30 * 24 * time.Hour
 
@@ -35,6 +36,7 @@ const (
 type Candidate struct {
 	Body, Event int64
 	Time        time.Time
+	Call        bool
 	Bytes       int   // of the body
 	Counts      []int // of each clause in the body
 
@@ -87,6 +89,9 @@ func score(candidates []Candidate, shares []float64) {
 	for i := range candidates {
 		c := &candidates[i]
 		c.score = c.score/best + recencyLift/(1+float64(newest.Sub(c.Time))/float64(halfLiftAge))
+		if c.Call {
+			c.score += callLift
+		}
 	}
 }
 

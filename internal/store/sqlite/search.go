@@ -134,7 +134,7 @@ func (s *searcher) try(attempt terms.Attempt, literal string) (m store.Matches, 
 
 // The two searches differ in how they find a body's latest event in scope.
 const (
-	selectCandidates = `SELECT search.rowid, latest.number, latest.time,
+	selectCandidates = `SELECT search.rowid, latest.number, latest.time, latest.kind = 'call',
 			(SELECT size FROM bodies WHERE number = search.rowid), phrase_counts(search)
 		FROM search CROSS JOIN events latest ON latest.number = (SELECT e.number FROM events e INDEXED BY `
 	filterCandidates = ` CROSS JOIN sessions s ON s.number = e.session
@@ -162,7 +162,7 @@ func (s *searcher) candidates(match string, clauses []terms.Clause) (list []rank
 	for _, within := range s.ranges {
 		args := []any{match, within.first, within.last, s.now, optional(q.Role), optional(q.Status), optional(q.Tool), bound}
 		err := s.query(sql, args, func(r *row) error {
-			c := rank.Candidate{Body: r.int64(), Event: r.int64(), Time: r.time(), Bytes: r.int()}
+			c := rank.Candidate{Body: r.int64(), Event: r.int64(), Time: r.time(), Call: r.int() != 0, Bytes: r.int()}
 			c.Counts = clauseCounts(r.bytes(), clauses)
 			list = append(list, c)
 			return nil

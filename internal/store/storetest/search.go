@@ -59,7 +59,7 @@ func searchFilters(f fixture) {
 		{Status: transcript.Unknown}: {"build untold"},
 		{Role: "misspelt"}:           nil,
 		{Tool: "misspelt"}:           nil,
-		{Offset: 1, Limit: 2}:        {"build failed", "build called"},
+		{Offset: 1, Limit: 2}:        {"build failed", "build wanted"},
 		{Offset: 9}:                  nil,
 	} {
 		query.Text = "build"
