@@ -65,7 +65,7 @@ func (r *Report) scatter() chart {
 	const labelWidth, labelHeight = 190, 19
 	c := chart{Left: 60, Right: 960, Top: 14, Bottom: 330, maxX: 1, maxY: 0.01}
 	for _, f := range r.Policies {
-		c.maxX, c.maxY = max(c.maxX, 1.3*f.Cost), max(c.maxY, 1.25*f.MissRate)
+		c.maxX, c.maxY = max(c.maxX, 1.35*f.Cost), max(c.maxY, 1.25*f.MissRate)
 	}
 	c.X = ticks(c.maxX, 10, c.x, plain)
 	c.Y = ticks(c.maxY, 7, c.y, func(v float64) string { return plain(100*v) + "%" })
