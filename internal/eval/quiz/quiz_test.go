@@ -46,14 +46,14 @@ func newQuiz(t *testing.T) *Quiz {
 
 // reply writes a call to tool, or text if there is no tool.
 func reply(api transcript.API, id int, tool, text string) string {
-	switch {
-	case api == transcript.Anthropic:
+	switch api {
+	case transcript.Anthropic:
 		block := fmt.Sprintf(`{"type":"text","text":%q}`, text)
 		if tool != "" {
 			block = fmt.Sprintf(`{"type":"tool_use","id":"t%d","name":%q,"input":%s}`, id, tool, text)
 		}
 		return `{"content":[` + block + `],"usage":{"input_tokens":5,"cache_read_input_tokens":4,"cache_creation_input_tokens":1,"output_tokens":2}}`
-	case api == transcript.Chat:
+	case transcript.Chat:
 		message := fmt.Sprintf(`"content":%q`, text)
 		if tool != "" {
 			message = fmt.Sprintf(`"content":null,"tool_calls":[{"id":"t%d","type":"function","function":{"name":%q,"arguments":%q}}]`, id, tool, text)
