@@ -87,12 +87,13 @@ func (opt Options) passThrough(to transcript.API, frame rawjson.Object, view tra
 	}
 	c := codecs[to]
 	messages, err := splice(to, view, opt.source)
+	messages = present(messages)
 	// A history that the provider holds answers calls that we cannot see.
-	held := frame.Has("previous_response_id") || frame.Has("conversation")
+	held := continues(frame)
 	if err != nil || !held && !sound(to, frame, messages) {
 		return frame, false
 	}
-	if opt.From != nil && opt.From.holds(messages) {
+	if opt.From != nil && opt.From.Body != nil && opt.From.owns(messages) {
 		return frame, true
 	}
 	listKey, _ := c.Keys()

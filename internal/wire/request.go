@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
@@ -11,14 +13,16 @@ import (
 // Request is a body cut into its parts, which share its bytes. Get one from [Split].
 type Request struct {
 	API      transcript.API
-	Body     []byte
+	Body     []byte // nil in a request that [Request.With] made: see [Request.Bytes]
 	Model    string
 	Prompt   string // the text of the top-level system prompt or instructions
 	Tools    []byte // the tool definitions as they came, or nil
 	Messages [][]byte
 
 	codec  Codec
-	object rawjson.Object
+	object rawjson.Object // its list is empty where Body is nil
+	client *Request       // the request as it was split, unless tools were added since
+	own    [][]byte       // the messages as they were split
 }
 
 // Split checks that body is JSON and finds its messages. A Responses input that
@@ -39,7 +43,8 @@ func Split(api transcript.API, body []byte) (*Request, error) {
 	case len(list) == 0 || list[0] != '[':
 		return nil, fmt.Errorf("%s request has no %q list", api, listKey)
 	}
-	r := &Request{API: api, Body: body, Model: object.Text("model"), Messages: messages, codec: c, object: object}
+	r := &Request{API: api, Body: body, Model: object.Text("model"), Messages: messages, codec: c, object: object, own: messages}
+	r.client = r
 	if promptKey != "" {
 		r.Prompt = codec.Whole(transcript.Message, object.Get(promptKey)).Text
 	}
@@ -56,6 +61,32 @@ func userMessage(content []byte) []byte {
 
 // Frame gives the body with an empty message list.
 func (r *Request) Frame() []byte { return r.with(nil) }
+
+// With gives the request with exactly these messages, and with tools after its
+// own. A name that it already defines keeps its definition. The messages must be
+// valid JSON: they are shared, and neither copied nor read.
+func (r *Request) With(messages [][]byte, tools ...Tool) *Request {
+	listKey, _ := r.codec.Keys()
+	next := *r
+	next.Body, next.Messages, next.object = nil, messages, r.object.Set(listKey, rawjson.Array())
+	if list, added := r.define(tools); added {
+		next.Tools, next.object, next.client = list, next.object.Set("tools", list), nil
+	}
+	return &next
+}
+
+// Bytes gives the whole body, which is the one that came if nothing differs.
+func (r *Request) Bytes() []byte { return r.body(r.Messages) }
+
+func (r *Request) body(messages [][]byte) []byte {
+	if r.client != nil && r.owns(messages) {
+		return r.client.Body
+	}
+	return r.with(messages)
+}
+
+// owns reports whether messages is the list that the client sent.
+func (r *Request) owns(messages [][]byte) bool { return slices.EqualFunc(messages, r.own, bytes.Equal) }
 
 func (r *Request) with(messages [][]byte) []byte {
 	listKey, _ := r.codec.Keys()

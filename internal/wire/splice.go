@@ -1,28 +1,32 @@
 package wire
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
 	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire/anthropic"
 	"github.com/unelide/unelide/internal/wire/codec"
 	"github.com/unelide/unelide/internal/wire/responses"
 )
 
 // Splice gives the body with view in place of its messages, which the items'
 // positions index. Untouched items and all that is outside the list are the
-// bytes that came, and an unchanged view gives Body itself. It repairs nothing.
+// bytes that came, and if nothing differs it gives the client's Body itself.
+//
+// It repairs nothing of the client's. In a changed Anthropic list it joins the
+// results of one reply, and moves a cache mark that a fold would lose to the fold.
 func (r *Request) Splice(view transcript.View) ([]byte, error) {
 	messages, err := splice(r.API, view, r.message)
 	if err != nil {
 		return nil, err
 	}
-	if r.holds(messages) {
-		return r.Body, nil
+	if r.API == transcript.Anthropic && !r.owns(present(slices.Clone(messages))) {
+		anthropic.KeepMark(view, messages, r.Messages)
+		anthropic.JoinResults(view, messages)
 	}
-	return r.with(messages), nil
+	return r.body(present(messages)), nil
 }
 
 // message gives the item's bytes in this request, or nil. They differ from the
@@ -34,10 +38,11 @@ func (r *Request) message(item transcript.Item) []byte {
 	return r.Messages[item.Position]
 }
 
-func (r *Request) holds(messages [][]byte) bool {
-	return slices.EqualFunc(messages, r.Messages, bytes.Equal)
+func present(messages [][]byte) [][]byte {
+	return slices.DeleteFunc(messages, func(message []byte) bool { return message == nil })
 }
 
+// splice gives a message for each item, or nil for one that is left empty.
 func splice(api transcript.API, view transcript.View, source func(transcript.Item) []byte) ([][]byte, error) {
 	messages := make([][]byte, 0, len(view))
 	var untier responses.Untier
@@ -49,9 +54,7 @@ func splice(api transcript.API, view transcript.View, source func(transcript.Ite
 		if api == transcript.Responses {
 			message = untier.Next(item, message)
 		}
-		if message != nil {
-			messages = append(messages, message)
-		}
+		messages = append(messages, message)
 	}
 	return messages, nil
 }

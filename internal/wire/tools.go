@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
@@ -25,30 +26,71 @@ type exchanger interface {
 	Reply(body rawjson.Object) (messages [][]byte, usage transcript.Usage, ok bool)
 }
 
-// WithTools gives the request with tools after its own. A name that the request
-// already defines keeps its definition.
+// WithTools is [Request.With] for tools alone, and fills in Body.
 func (r *Request) WithTools(tools ...Tool) (*Request, error) {
-	list := rawjson.AsArray(r.Tools)
-	own := len(list)
+	return Split(r.API, r.With(r.Messages, tools...).Bytes())
+}
+
+// WithMessages gives the request with messages after its own, and fills in Body.
+func (r *Request) WithMessages(messages ...[]byte) (*Request, error) {
+	return Split(r.API, r.With(slices.Concat(r.Messages, messages)).Bytes())
+}
+
+// define gives the request's list of tools with those that it lacks, if it lacks any.
+func (r *Request) define(tools []Tool) (list []byte, added bool) {
+	if len(tools) == 0 {
+		return nil, false
+	}
+	definitions := rawjson.AsArray(r.Tools)
+	var names []string
+	for _, definition := range definitions {
+		names = append(names, definedName(rawjson.AsObject(definition)))
+	}
 	for _, tool := range tools {
-		if !slices.ContainsFunc(list, func(raw []byte) bool { return definedName(raw) == tool.Name }) {
-			list = append(list, r.codec.Define(tool))
+		if !slices.Contains(names, tool.Name) {
+			names, definitions, added = append(names, tool.Name), append(definitions, r.codec.Define(tool)), true
 		}
 	}
-	if len(list) == own {
-		return r, nil
+	return rawjson.Array(definitions...), added
+}
+
+func definedName(tool rawjson.Object) string {
+	return cmp.Or(tool.Text("name"), rawjson.AsObject(tool.Get("function")).Text("name"), rawjson.AsObject(tool.Get("custom")).Text("name"))
+}
+
+// ToolNames names the tools that the request defines, wherever it defines them.
+// A tool in a namespace has its bare name.
+func (r *Request) ToolNames() []string {
+	names := appendToolNames(nil, r.Tools)
+	for item := range r.items("additional_tools") {
+		names = appendToolNames(names, item.Get("tools"))
 	}
-	return Split(r.API, r.object.Set("tools", rawjson.Array(list...)).Raw)
+	return names
 }
 
-func definedName(definition []byte) string {
-	tool := rawjson.AsObject(definition)
-	return cmp.Or(tool.Text("name"), rawjson.AsObject(tool.Get("function")).Text("name"))
+func appendToolNames(names []string, list []byte) []string {
+	for _, tool := range codec.Blocks(list) {
+		if tool.Text("type") == "namespace" {
+			names = appendToolNames(names, tool.Get("tools"))
+		} else if name := definedName(tool); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
-// WithMessages gives the request with messages after its own.
-func (r *Request) WithMessages(messages ...[]byte) (*Request, error) {
-	return Split(r.API, r.with(slices.Concat(r.Messages, messages)))
+// TakesTools reports whether the request has a list of tools with room for ours,
+// and asks for a single choice.
+func (r *Request) TakesTools() bool {
+	const maxOpenAITools, room = 128, 8
+	tools := len(rawjson.AsArray(r.Tools))
+	choices, _ := strconv.ParseFloat(string(r.object.Get("n")), 64)
+	return tools > 0 && choices <= 1 && (r.API == transcript.Anthropic || tools+room <= maxOpenAITools)
+}
+
+// Say writes text as an assistant message in the request's format.
+func (r *Request) Say(text string) []byte {
+	return rawjson.Object{}.SetText("role", "assistant").SetText("content", text).Raw
 }
 
 // Answer writes the results of one reply's calls as messages in the request's format.

@@ -91,6 +91,14 @@ func DecodeEvents(api transcript.API, message []byte) (*transcript.Entry, error)
 	}
 	for i, part := range parts {
 		entry.Events[i] = part.Event
+		entry.Compacts = entry.Compacts || compacts(part)
 	}
 	return entry, nil
+}
+
+// compacts reports whether part is the provider's own compaction. One that failed
+// holds nothing, and the provider ignores it.
+func compacts(part codec.Part) bool {
+	return part.Kind == transcript.Other && part.Native.Text("type") == "compaction" &&
+		(part.Native.Has("content") || part.Native.Has("encrypted_content"))
 }

@@ -28,6 +28,7 @@ func (Codec) Reply(body rawjson.Object) (messages [][]byte, usage transcript.Usa
 	message := rawjson.AsObject(rawjson.AsObject(choices[0]).Get("message"))
 	return [][]byte{codec.Default(message, "role", rawjson.Quote("assistant")).Raw}, transcript.Usage{
 		Input: codec.Usage(body, "prompt_tokens"), Output: codec.Usage(body, "completion_tokens"),
-		CacheRead: codec.Usage(body, "prompt_tokens_details", "cached_tokens"),
+		CacheRead:  codec.Usage(body, "prompt_tokens_details", "cached_tokens"),
+		CacheWrite: codec.Usage(body, "prompt_tokens_details", "cache_write_tokens"),
 	}, len(message.Members) > 0
 }

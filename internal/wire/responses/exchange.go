@@ -23,6 +23,7 @@ func (Codec) Answer(results []codec.Result) (items [][]byte) {
 func (Codec) Reply(body rawjson.Object) (items [][]byte, usage transcript.Usage, ok bool) {
 	return rawjson.AsArray(body.Get("output")), transcript.Usage{
 		Input: codec.Usage(body, "input_tokens"), Output: codec.Usage(body, "output_tokens"),
-		CacheRead: codec.Usage(body, "input_tokens_details", "cached_tokens"),
+		CacheRead:  codec.Usage(body, "input_tokens_details", "cached_tokens"),
+		CacheWrite: codec.Usage(body, "input_tokens_details", "cache_write_tokens"),
 	}, body.Has("output")
 }

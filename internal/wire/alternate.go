@@ -1,0 +1,53 @@
+package wire
+
+import (
+	"strings"
+
+	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire/codec"
+)
+
+// Alternate gives a Chat body with each run of user messages merged into one, for
+// templates that demand alternating roles. With nothing to merge it gives body itself.
+func Alternate(body []byte) []byte {
+	r, err := Split(transcript.Chat, body)
+	if err != nil {
+		return body
+	}
+	var messages [][]byte
+	var run []rawjson.Object
+	for _, raw := range r.Messages {
+		if message := rawjson.AsObject(raw); message.Text("role") == "user" {
+			run = append(run, message)
+		} else {
+			messages, run = append(messages, mergeUsers(run), raw), nil
+		}
+	}
+	return r.body(present(append(messages, mergeUsers(run))))
+}
+
+// mergeUsers keeps plain text plain, since some templates take nothing else.
+func mergeUsers(run []rawjson.Object) []byte {
+	switch len(run) {
+	case 0:
+		return nil
+	case 1:
+		return run[0].Raw
+	}
+	var texts []string
+	var blocks [][]byte
+	for _, message := range run {
+		content := message.Get("content")
+		if rawjson.IsString(content) {
+			texts = append(texts, string(content[1:len(content)-1]))
+			content = rawjson.Array(codec.Typed("text").Set("text", content).Raw)
+		}
+		blocks = append(blocks, rawjson.AsArray(content)...)
+	}
+	content := rawjson.Array(blocks...)
+	if len(texts) == len(run) {
+		content = []byte(`"` + strings.Join(texts, `\n\n`) + `"`)
+	}
+	return run[len(run)-1].Set("content", content).Raw
+}

@@ -1,0 +1,102 @@
+package wire
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/unelide/unelide/internal/rawjson"
+)
+
+// Refusal is what an error says about a request that a rewrite could mend.
+type Refusal struct {
+	Overflow bool // the prompt does not fit the context
+
+	// Tokens is the prompt's size and Limit the most that it may be, or 0 where
+	// the error does not say. Output that counts against the context is in neither.
+	Tokens, Limit int
+
+	Thinking    bool // a thinking block's binding or signature
+	Alternation bool // the template wants roles to alternate
+}
+
+const maxRefusalBytes = 16 << 10
+
+// All in lower case, without backquotes.
+var (
+	overflowWords = []string{
+		"prompt is too long", "exceed context limit", "context_length_exceeded", "maximum context length is",
+		"input tokens exceed the configured limit", "exceeds the context window", "context length is only",
+		"exceed_context_size_error", "exceeds the available context size", "longer than the context length",
+		"exceeds the maximum number of tokens allowed", "input is too long",
+	}
+	rateWords     = []string{"rate_limit", "rate limit", "tokens per min"}
+	thinkingWords = []string{
+		"bound to a different conversation", "invalid signature in thinking", "invalid data in redacted_thinking",
+		"blocks in the latest assistant message cannot be modified",
+	}
+
+	limitPattern = regexp.MustCompile(`\d(?: tokens)? > (\d+)(?: maximum|,|"|$)|context length is (?:only )?(\d+)|configured limit of (\d+)|` +
+		`"n_ctx": ?(\d+)|(?:context size|tokens allowed) \(?(\d+)`)
+	promptPattern = regexp.MustCompile(`(?:too long:|context limit:|resulted in|request has|you passed|prompt contains) (\d+)|` +
+		`"n_prompt_tokens": ?(\d+)|(?:token count|request) \((\d+)`)
+	totalPattern  = regexp.MustCompile(`you requested (?:about )?(\d+) tokens`)
+	outputPattern = regexp.MustCompile(`\d \+ (\d+) >|(\d+) in the (?:completion|output)|requested (\d+) output tokens|is too large: (\d+)`)
+)
+
+// ReadRefusal reads an error body, or the data of an error event in a stream.
+func ReadRefusal(body []byte) Refusal {
+	if nested := errorIn(body); nested != nil {
+		body = nested // a failed response also echoes the prompt, which could say anything
+	}
+	text := string(body[:min(len(body), maxRefusalBytes)])
+	for range 2 { // a gateway quotes its upstream's error
+		text = rawjson.Unquote([]byte(`"` + text + `"`))
+	}
+	text = strings.ToLower(strings.ReplaceAll(text, "`", ""))
+	says := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+	}
+	refusal := Refusal{
+		Thinking:    says(thinkingWords...) || says("thinking") && says("invalid signature", "cannot be modified"),
+		Alternation: says("roles must alternate"),
+	}
+	limit, output := stated(limitPattern, text), stated(outputPattern, text)
+	if !says(overflowWords...) || says(rateWords...) || limit > 0 && output >= limit { // no prompt would fit
+		return refusal
+	}
+	refusal.Overflow, refusal.Limit = true, max(0, limit-output)
+	if refusal.Tokens = stated(promptPattern, text); refusal.Tokens == 0 {
+		refusal.Tokens = max(0, stated(totalPattern, text)-output)
+	}
+	return refusal
+}
+
+// errorIn finds the error in a body of any provider's, or gives nil.
+func errorIn(body []byte) []byte {
+	if list := rawjson.AsArray(body); len(list) > 0 {
+		body = list[0]
+	}
+	object := rawjson.AsObject(body)
+	if object.Has("response") {
+		object = rawjson.AsObject(object.Get("response"))
+	}
+	if !object.Has("error") {
+		return nil
+	}
+	return object.Get("error")
+}
+
+// stated gives the number that pattern finds first, or 0.
+func stated(pattern *regexp.Regexp, text string) int {
+	match := pattern.FindStringSubmatch(text)
+	if match == nil {
+		return 0
+	}
+	n, err := strconv.ParseInt(strings.Join(match[1:], ""), 10, 32)
+	if err != nil {
+		return 0
+	}
+	return int(n)
+}
