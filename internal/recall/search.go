@@ -65,7 +65,7 @@ func (r Reader) Search(ctx context.Context, req SearchRequest) (Hits, error) {
 		if err != nil {
 			return Hits{}, err
 		}
-		scope = store.Scope{Owner: r.Scope.Owner}
+		scope = store.Scope{Owner: r.Scope.Owner, Leaf: r.Scope.Leaf}
 		for _, s := range family {
 			scope.Sessions = append(scope.Sessions, s.ID)
 		}

@@ -49,6 +49,23 @@ func (r Reader) Family(ctx context.Context, id string) ([]store.SessionInfo, err
 	return family, nil
 }
 
+// Conversation narrows r to the session with exactly this id and its sub-agents,
+// as stored now. If that session is not stored or not in scope, it sees nothing.
+func (r Reader) Conversation(ctx context.Context, session string) (Reader, error) {
+	hidden := func(id string) bool { return !r.Scope.All && !slices.Contains(r.Scope.Sessions, id) }
+	narrow := r
+	narrow.Scope = store.Scope{Owner: r.Scope.Owner, Leaf: r.Scope.Leaf}
+	if hidden(session) {
+		return narrow, nil
+	}
+	family, err := r.Store.Family(ctx, r.Scope.Owner, session)
+	if err != nil {
+		return Reader{}, err
+	}
+	narrow.Scope.Sessions = slices.DeleteFunc(family, hidden)
+	return narrow, nil
+}
+
 func pick(sessions []store.SessionInfo, prefix string) (store.SessionInfo, error) {
 	var matches []store.SessionInfo
 	ids := map[string]bool{}

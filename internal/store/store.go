@@ -32,6 +32,10 @@ type Store interface {
 	// Sessions lists an owner's sessions, the latest first.
 	Sessions(ctx context.Context, owner string) ([]SessionInfo, error)
 
+	// Family gives a session's id, then those of its sub-agents at any depth, or
+	// nothing if there is no such session. Other sessions don't add to its cost.
+	Family(ctx context.Context, owner, id string) ([]string, error)
+
 	// Entries yields a session's entries, of all branches, in the order stored.
 	Entries(ctx context.Context, owner, session string) iter.Seq2[*transcript.Entry, error]
 
@@ -67,6 +71,10 @@ type Scope struct {
 	Owner    string
 	All      bool     // every session of the owner
 	Sessions []string // or only these
+
+	// Leaf, if set, narrows a scope of one session to that entry and its
+	// ancestors. Any other scope with a leaf sees nothing.
+	Leaf transcript.ID
 }
 
 // Found is an event with its place in the log.

@@ -101,12 +101,12 @@ func (c *conn) eachEntry(at place, after int64, visit func(number int64, e *tran
 // Event implements [store.Store].
 func (s *Store) Event(ctx context.Context, scope store.Scope, ref transcript.Ref) (found store.Found, err error) {
 	err = s.read(ctx, func(c *conn) error {
-		var number int64
+		var number, entry int64
 		verdict := transcript.ErrNotFound
-		err := c.query(`SELECT e.number, s.id, e.erased, s.expires <= ?
+		err := c.query(`SELECT e.number, e.entry, s.id, e.erased, s.expires <= ?
 			FROM owners o JOIN events e ON e.owner = o.number JOIN sessions s ON s.number = e.session
 			WHERE o.name = ? AND e.ref = ?`, []any{time.Now(), scope.Owner, string(ref)}, func(r *row) error {
-			number = r.int64()
+			number, entry = r.int64(), r.int64()
 			switch session, erased, expired := r.string(), r.string(), r.bool(); {
 			case !scope.All && !slices.Contains(scope.Sessions, session):
 			case erased == "purged":
@@ -121,6 +121,15 @@ func (s *Store) Event(ctx context.Context, scope store.Scope, ref transcript.Ref
 		if err != nil {
 			return err
 		}
+		if !scope.Leaf.IsZero() && !errors.Is(verdict, transcript.ErrNotFound) {
+			path, err := c.path(scope)
+			if err != nil {
+				return err
+			}
+			if !slices.Contains(path, entry) {
+				verdict = transcript.ErrNotFound
+			}
+		}
 		if verdict != nil {
 			return fmt.Errorf("ref %s is %w", ref, verdict)
 		}
@@ -128,6 +137,27 @@ func (s *Store) Event(ctx context.Context, scope store.Scope, ref transcript.Ref
 		return err
 	})
 	return found, err
+}
+
+// path gives the numbers of the scope's leaf and its ancestors.
+func (c *conn) path(scope store.Scope) (entries []int64, err error) {
+	if scope.All || len(scope.Sessions) != 1 {
+		return nil, nil
+	}
+	at, err := c.findSession(scope.Owner, scope.Sessions[0])
+	if err != nil {
+		return nil, err
+	}
+	// Parents are stored first, so one pass backwards meets them all.
+	next := scope.Leaf
+	err = c.query(`SELECT n.number, head.id, n.parent FROM entries n CROSS JOIN events head ON head.number = n.number
+		WHERE n.session = ? ORDER BY n.number DESC`, []any{at.session}, func(r *row) error {
+		if number, id, parent := r.int64(), r.id(), r.id(); id == next {
+			entries, next = append(entries, number), parent
+		}
+		return nil
+	})
+	return entries, err
 }
 
 func (c *conn) found(event int64) (f store.Found, err error) {

@@ -53,6 +53,7 @@ CREATE TABLE sessions (
   extra         TEXT,
   UNIQUE (owner, id)
 );
+CREATE INDEX sessions_by_parent ON sessions (owner, parent) WHERE parent IS NOT NULL;
 
 CREATE TABLE bodies (
   number    INTEGER PRIMARY KEY,

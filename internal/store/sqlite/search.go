@@ -34,6 +34,7 @@ type searcher struct {
 	owned    span
 	ranges   []span // where the bodies in scope are
 	sessions any    // their numbers as a JSON array, or nil for all the owner's
+	entries  any    // likewise those on the leaf's path, or nil without a leaf
 }
 
 // Search implements [store.Store]. A limit of zero gives ten matches.
@@ -63,6 +64,13 @@ func (s *searcher) enter(scope store.Scope) error {
 	if err != nil || owner == 0 {
 		return err
 	}
+	if !scope.Leaf.IsZero() {
+		path, err := s.path(scope)
+		if err != nil || len(path) == 0 {
+			return err
+		}
+		s.entries = jsonArray(path)
+	}
 	if s.owned.first, s.owned.last, err = s.bodyRange(owner); err != nil || scope.All {
 		s.ranges = []span{s.owned}
 		return err
@@ -75,11 +83,7 @@ func (s *searcher) enter(scope store.Scope) error {
 		}
 		sessions = append(sessions, at.session)
 	}
-	list, err := json.Marshal(sessions)
-	if err != nil {
-		return err
-	}
-	s.sessions = string(list)
+	s.sessions = jsonArray(sessions)
 	gap := max(minGap, (s.owned.last-s.owned.first)/maxRanges)
 	return s.query(`SELECT body FROM events INDEXED BY events_by_session
 		WHERE searchable AND session IN (SELECT value FROM json_each(?)) ORDER BY body`, []any{s.sessions}, func(r *row) error {
@@ -91,6 +95,11 @@ func (s *searcher) enter(scope store.Scope) error {
 		}
 		return nil
 	})
+}
+
+func jsonArray(numbers []int64) string {
+	list, _ := json.Marshal(numbers) // Integers always encode.
+	return string(list)
 }
 
 func (s *searcher) try(attempt terms.Attempt, literal string) (m store.Matches, err error) {
@@ -148,20 +157,21 @@ const (
 	searchOwner = selectCandidates + `events_by_body` + filterCandidates + orderCandidates +
 		` ORDER BY search.rowid DESC LIMIT ?8`
 	searchSessions = selectCandidates + `events_by_session` + filterCandidates +
-		`AND e.session IN (SELECT value FROM json_each(?8))` + orderCandidates
+		`AND e.session IN (SELECT value FROM json_each(?8))
+			AND (?9 IS NULL OR e.entry IN (SELECT value FROM json_each(?9)))` + orderCandidates
 )
 
 // candidates lists the bodies in scope that match and pass the filters. Only a
 // search of all sessions is ever cut short, and it lists the newest first.
 func (s *searcher) candidates(match string, clauses []terms.Clause) (list []rank.Candidate, cut bool, err error) {
-	sql, bound := searchSessions, s.sessions
+	sql, bound := searchSessions, []any{s.sessions, s.entries}
 	if s.sessions == nil {
-		sql, bound = searchOwner, maxCandidates+1
+		sql, bound = searchOwner, []any{maxCandidates + 1}
 	}
 	q := s.asked
 	for _, within := range s.ranges {
-		args := []any{match, within.first, within.last, s.now, optional(q.Role), optional(q.Status), optional(q.Tool), bound}
-		err := s.query(sql, args, func(r *row) error {
+		args := []any{match, within.first, within.last, s.now, optional(q.Role), optional(q.Status), optional(q.Tool)}
+		err := s.query(sql, append(args, bound...), func(r *row) error {
 			c := rank.Candidate{Body: r.int64(), Event: r.int64(), Time: r.time(), Call: r.int() != 0, Bytes: r.int()}
 			c.Counts = clauseCounts(r.bytes(), clauses)
 			list = append(list, c)

@@ -91,6 +91,22 @@ func (s *Store) Sessions(ctx context.Context, owner string) ([]store.SessionInfo
 	return s.sessions(ctx, `ORDER BY coalesce(updated, started, created) DESC, sessions.number DESC`, owner)
 }
 
+// UNION ends any cycle of parents.
+const selectFamily = `WITH RECURSIVE family (id) AS (VALUES (?2)
+	UNION SELECT s.id FROM family f CROSS JOIN sessions s ON s.owner = ?1 AND s.parent = f.id)
+	SELECT id FROM family`
+
+// Family implements [store.Store].
+func (s *Store) Family(ctx context.Context, owner, id string) (ids []string, err error) {
+	err = s.readSession(ctx, owner, id, func(c *conn, at place) error {
+		return c.query(selectFamily, []any{at.owner, id}, func(r *row) error {
+			ids = append(ids, r.string())
+			return nil
+		})
+	})
+	return ids, err
+}
+
 func (s *Store) sessions(ctx context.Context, clause string, args ...any) (list []store.SessionInfo, err error) {
 	const all = `SELECT name, id, parent, agent, model, repo, branch, revision, folder, started, updated, leaf,
 			source_path, source_format, source_offset, source_digest, events, tool_calls, folds, expires

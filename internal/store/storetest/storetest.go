@@ -24,6 +24,8 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"RequestsRoundTrip":           requestsRoundTrip,
 		"ConcurrentAppendsAddOnce":    concurrentAppendsAddOnce,
 		"ScopeIsNeverWidened":         scopeIsNeverWidened,
+		"LeafHidesOtherBranches":      leafHidesOtherBranches,
+		"FamilyFollowsParents":        familyFollowsParents,
 		"ExpiredRefsSaySo":            expiredRefsSaySo,
 		"SearchFindsPartsOfNames":     searchFindsPartsOfNames,
 		"AnyTextIsAQuery":             anyTextIsAQuery,
