@@ -1,0 +1,80 @@
+package config
+
+import (
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/unelide/unelide/internal/plan"
+)
+
+// Group is a set of settings that a command takes as flags.
+type Group int
+
+// The groups, which combine with |.
+const (
+	Common Group = 1 << iota // every command's
+	View                     // they shape a view
+	Proxy                    // the transport's
+	Server                   // only for a proxy that stands alone
+)
+
+// form is what sets a setting's syntax apart.
+type form int
+
+const (
+	single form = iota
+	onOff       // its flag needs no value
+	list        // it takes several values
+	path        // in the file, it is relative to the file
+)
+
+// A setting is the flag --max-body, the variable UNELIDE_MAX_BODY and the key
+// max_body, all in one.
+type setting struct {
+	name    string
+	group   Group
+	form    form
+	initial string
+	usage   string
+	set     func(c *Config, value string) error
+}
+
+// docs/settings.md lists these, and a test holds it to that.
+var settings = []setting{
+	{"store", Common, path, "", "the store's `PATH` (default: $UNELIDE_STORE, or a file in your data folder)",
+		into(parseText, func(c *Config) *string { return &c.Store })},
+
+	{"budget", View, single, strconv.Itoa(plan.DefaultBudget), "the most `TOKENS` in a request, system prompt and tools included",
+		into(atLeast(1), func(c *Config) *int { return &c.Plan.Budget })},
+	{"mode", View, single, string(plan.Index), "the `MODE` says what a fold holds: index or marker",
+		into(parseMode, func(c *Config) *plan.Mode { return &c.Plan.Mode })},
+	{"keep-first", View, single, strconv.Itoa(plan.Defaults(0).KeepFirst), "pin the first `N` messages after the leading directives",
+		into(atLeast(0), func(c *Config) *int { return &c.Plan.KeepFirst })},
+	{"max-messages", View, single, "", "also fold when the view would pass `N` messages",
+		into(atLeast(0), func(c *Config) *int { return &c.Plan.MaxMessages })},
+	{"spill", View, list, "", "spill results over `[TOOL=]CHARS` characters, or never with off; may be repeated (default 25000, shell=30000)",
+		setSpill},
+	{"preview", View, single, "", "show `CHARS` characters of a spilled result, or none with off (default 4000)",
+		into(parseChars, func(c *Config) *int { return &c.Plan.Spill.Preview })},
+
+	{"listen", Server, single, "127.0.0.1:7878", "listen on this loopback `ADDR`; port 0 picks a free one",
+		into(parseAddress, func(c *Config) *string { return &c.Listen })},
+	{"upstream", Proxy, single, "", "the provider's `URL`; a request's path is appended to it",
+		into(parseUpstream, func(c *Config) **url.URL { return &c.Upstream })},
+	{"shadow", Proxy, onOff, "false", "store and report what would be saved, but change no request",
+		into(parseBool, func(c *Config) *bool { return &c.Shadow })},
+	{"recall-tools", Proxy, onOff, "true", "add the recall tools to requests that lack them, and answer their calls",
+		into(parseBool, func(c *Config) *bool { return &c.RecallTools })},
+	{"max-body", Proxy, single, "64MiB", "refuse a request body over this `SIZE`, once decompressed",
+		into(parseBytes, func(c *Config) *int64 { return &c.MaxBodyBytes })},
+	{"stall-timeout", Proxy, single, "10m", "give up on an upstream that is silent for this `DURATION`",
+		into(parseDuration, func(c *Config) *time.Duration { return &c.StallTimeout })},
+}
+
+func into[T any](parse func(string) (T, error), field func(*Config) *T) func(*Config, string) error {
+	return func(c *Config, value string) (err error) {
+		*field(c), err = parse(value)
+		return err
+	}
+}
