@@ -24,6 +24,12 @@ type exchanger interface {
 	Answer(results []Result) [][]byte
 	// Reply reads an unstreamed reply, and reports whether body is one.
 	Reply(body rawjson.Object) (messages [][]byte, usage transcript.Usage, ok bool)
+	// Truncated reports whether a reply stopped before the model had finished.
+	Truncated(reply rawjson.Object) bool
+	// Join gives the one reply that the client sees of one or more rounds.
+	Join(s *codec.Stream, rounds []rawjson.Object, notice string) rawjson.Object
+	// Follow relays streams through s.
+	Follow(s *codec.Stream) codec.Follower
 }
 
 // WithTools is [Request.With] for tools alone, and fills in Body.

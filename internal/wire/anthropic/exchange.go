@@ -1,6 +1,8 @@
 package anthropic
 
 import (
+	"slices"
+
 	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
@@ -29,8 +31,13 @@ func (Codec) Reply(body rawjson.Object) (messages [][]byte, usage transcript.Usa
 		Output: codec.Usage(body, "output_tokens"),
 	}
 	usage.Input = codec.Usage(body, "input_tokens") + usage.CacheRead + usage.CacheWrite
-	if content := body.Get("content"); len(rawjson.AsArray(content)) > 0 {
-		messages = [][]byte{rawjson.Object{}.SetText("role", "assistant").Set("content", content).Raw}
+	// The provider sends blank text, but does not take it back.
+	blocks := slices.DeleteFunc(rawjson.AsArray(body.Get("content")), func(raw []byte) bool {
+		block := rawjson.AsObject(raw)
+		return codec.IsText(block) && codec.Blank(block.Text("text"))
+	})
+	if len(blocks) > 0 {
+		messages = [][]byte{rawjson.Object{}.SetText("role", "assistant").Set("content", rawjson.Array(blocks...)).Raw}
 	}
 	return messages, usage, body.Has("content")
 }

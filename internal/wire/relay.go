@@ -1,0 +1,221 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+
+	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire/codec"
+	"github.com/unelide/unelide/internal/wire/sse"
+)
+
+// Round is one upstream reply. Its messages are whole, hidden calls included, and
+// in the form that the provider takes back.
+type Round struct {
+	Reply
+	Error     []byte // the data of an error that came with status 200
+	Truncated bool   // the model was stopped, so a call may be partial
+}
+
+// A Relay joins one or more rounds into the one reply that the client sees.
+//
+// For a stream, call [Relay.Begin] and [Relay.Next] for each round, and then
+// [Relay.End] or [Relay.Fail]. Otherwise call [Relay.Add] for each, and then
+// [Relay.Body]. Only [Relay.Ping] may run at the same time as another method.
+type Relay struct {
+	api      transcript.API
+	codec    Codec
+	stream   codec.Stream
+	follower codec.Follower
+	events   sse.Reader
+
+	rounds []rawjson.Object // each as an unstreamed reply
+	err    error            // why the round's stream has ended; nil while it is open
+	failed []byte           // the latest unstreamed round, if it is an error
+}
+
+// NewRelay gives a relay for one of the three APIs. It keeps calls to the tools
+// that hidden names from the client; nil hides nothing.
+func NewRelay(api transcript.API, hidden func(tool string) bool) *Relay {
+	r := &Relay{api: api, codec: codecs[api], stream: codec.Stream{Hidden: hidden}, err: io.ErrUnexpectedEOF}
+	r.follower = r.codec.Follow(&r.stream)
+	return r
+}
+
+// Begin starts a round, and forgets what was withheld of the last.
+func (r *Relay) Begin(stream io.Reader) {
+	r.stop(io.ErrUnexpectedEOF)
+	r.stream.Mended = len(r.rounds) > 0
+	r.stream.Begin()
+	r.follower.Begin()
+	r.events.Reset(stream)
+	r.err = nil
+}
+
+// Next reads one event and gives the bytes to send for it, which are valid until
+// the next call. There are none for an event that is withheld: a hidden call, the
+// round's closing events or its error. An event that needs no change goes as it came.
+//
+// Once the round is whole, even if it ended in an error event, Next gives io.EOF.
+// If the stream breaks off first, it gives io.ErrUnexpectedEOF or the read error.
+// It never gives both bytes and an error.
+func (r *Relay) Next() ([]byte, error) {
+	s := &r.stream
+	if s.Out = s.Out[:0]; r.err == nil {
+		r.read()
+	}
+	if len(s.Out) == 0 {
+		return nil, r.err
+	}
+	return s.Out, nil
+}
+
+func (r *Relay) read() {
+	s := &r.stream
+	event, err := r.events.Next()
+	body := bytes.TrimSpace(event.Data)
+	last := string(body) == "[DONE]"
+	if len(body) == 0 || body[0] != '{' || rawjson.Validate(body) != nil {
+		body = nil
+	}
+	// Some servers leave out the blank line after their last event.
+	if err == nil || body != nil || last {
+		r.follower.Event(event, body)
+	}
+	if err != nil && len(s.Out) > 0 {
+		s.Out = append(s.Out, "\n\n"...)
+	}
+	switch {
+	case s.Done, err != nil && s.Error != nil, errors.Is(err, io.EOF) && s.Complete && (body != nil || len(event.Data) == 0):
+		r.stop(io.EOF)
+	case errors.Is(err, io.EOF):
+		r.stop(io.ErrUnexpectedEOF)
+	case err != nil:
+		r.stop(err)
+	}
+}
+
+// stop ends the round, if one is open.
+func (r *Relay) stop(cause error) {
+	if r.err == nil {
+		r.err, r.rounds = cause, append(r.rounds, r.follower.Whole())
+	}
+}
+
+// Round gives the round that has just ended.
+func (r *Relay) Round() Round {
+	if len(r.rounds) == 0 {
+		return Round{}
+	}
+	whole := r.rounds[len(r.rounds)-1]
+	messages, usage, _ := r.codec.Reply(whole)
+	return Round{Reply{messages, usage}, r.stream.Error, r.codec.Truncated(whole)}
+}
+
+// Relayed reports whether the client has had any output. Opening events and pings are none.
+func (r *Relay) Relayed() bool { return r.stream.Relayed }
+
+// Ping gives a keepalive that the API's clients count. It fits between any two results of Next.
+func (r *Relay) Ping() []byte { return r.follower.Ping() }
+
+// End gives the bytes that close the stream, after any notice as visible text.
+// For one round with nothing hidden they are those that were withheld. Otherwise
+// they are the last round's, with a stop reason and items that fit what the client
+// saw, that round's input, and the output of all. If it broke off, they are an error.
+func (r *Relay) End(notice string) []byte {
+	if r.stop(io.ErrUnexpectedEOF); !errors.Is(r.err, io.EOF) {
+		return r.Fail(http.StatusBadGateway, []byte(cmp.Or(notice, "the provider's stream broke off")))
+	}
+	s := &r.stream
+	if s.Error != nil && !s.Opened && !s.Relayed { // there is no reply to put it in
+		notice = ""
+	}
+	if s.Out = nil; notice == "" && !r.differs() {
+		s.Release(func(data rawjson.Object) rawjson.Object { return data })
+	} else {
+		r.follower.Say(notice)
+		r.follower.End(r.codec.Join(s, r.rounds, notice))
+	}
+	return r.take()
+}
+
+// differs reports whether the client's reply is other than one round as it came.
+func (r *Relay) differs() bool {
+	if r.stream.Mended || len(r.rounds) > 1 || r.stream.Hidden == nil {
+		return r.stream.Mended || len(r.rounds) > 1
+	}
+	return slices.ContainsFunc(r.Round().Messages, func(message []byte) bool {
+		return slices.ContainsFunc(read(r.codec, message).Parts, func(part codec.Part) bool {
+			return part.Kind == transcript.Call && r.stream.Hidden(part.Tool)
+		})
+	})
+}
+
+func (r *Relay) take() (out []byte) {
+	out, r.stream.Out = r.stream.Out, nil
+	return out
+}
+
+var errorTypes = map[int]string{
+	http.StatusBadRequest: "invalid_request_error", http.StatusUnauthorized: "authentication_error",
+	http.StatusForbidden: "permission_error", http.StatusNotFound: "not_found_error",
+	http.StatusRequestEntityTooLarge: "request_too_large", http.StatusTooManyRequests: "rate_limit_error",
+	529: "overloaded_error",
+}
+
+// Fail gives the bytes that close the stream with an error: the provider's if
+// body holds one, and else one with body for its message.
+func (r *Relay) Fail(status int, body []byte) []byte {
+	nested := errorIn(body)
+	cause := rawjson.AsObject(nested)
+	if nested == nil {
+		cause = rawjson.AsObject(body)
+	}
+	if !rawjson.IsString(cause.Get("message")) {
+		message := cmp.Or(rawjson.Unquote(nested), string(bytes.TrimSpace(body)), http.StatusText(status))
+		cause = rawjson.Object{}.SetText("message", message)
+	}
+	if kind := cause.Text("type"); kind == "" || kind == "error" {
+		cause = cause.SetText("type", cmp.Or(errorTypes[status], "api_error"))
+	}
+	r.stream.Out = nil
+	r.follower.Fail(cause)
+	return r.take()
+}
+
+// Add takes the body of an unstreamed round, which it goes on sharing. A body
+// that holds the provider's error gives a round with Error set.
+func (r *Relay) Add(body []byte) (Round, error) {
+	object, err := rawjson.ParseObject(body)
+	if err != nil {
+		return Round{}, fmt.Errorf("%s reply: %w", r.api, err)
+	}
+	_, usage, ok := r.codec.Reply(object)
+	switch {
+	case object.Has("error"):
+		r.failed = body
+		return Round{Reply: Reply{Usage: usage}, Error: body}, nil
+	case !ok:
+		return Round{}, fmt.Errorf("%s reply: it is in another format", r.api)
+	}
+	r.failed, r.rounds = nil, append(r.rounds, object)
+	return r.Round(), nil
+}
+
+// Body gives the unstreamed reply, by the rules of [Relay.End]. One round with
+// nothing hidden is the bytes that came, and so is an error in the last round.
+func (r *Relay) Body(notice string) []byte {
+	switch {
+	case r.failed != nil || len(r.rounds) == 0:
+		return r.failed
+	case notice == "" && !r.differs():
+		return r.rounds[0].Raw
+	}
+	return r.codec.Join(&r.stream, r.rounds, notice).Raw
+}
