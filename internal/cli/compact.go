@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/source"
@@ -15,7 +16,6 @@ import (
 )
 
 type compactOptions struct {
-	settings  plan.Settings
 	to, model string
 	fresh     bool
 }
@@ -40,7 +40,7 @@ read get all of it back. FILE is - for standard input.`,
 			return a.compact(cmd.Context(), append(args, "-")[0], o)
 		},
 	}
-	addPlanFlags(cmd, &o.settings)
+	config.AddFlags(cmd.Flags(), config.View)
 	cmd.Flags().Var(nonEmpty{&o.to}, "to", "print a request body for this `API`: anthropic, chat or responses")
 	cmd.Flags().Var(nonEmpty{&o.model}, "model", "the model `NAME` in that body (default: the transcript's, for the same provider)")
 	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "ignore this session's stored folds, and store no new ones")
@@ -48,9 +48,6 @@ read get all of it back. FILE is - for standard input.`,
 }
 
 func (a *app) compact(ctx context.Context, file string, o compactOptions) error {
-	if err := o.settings.Validate(); err != nil {
-		return usageError{err}
-	}
 	to := transcript.API(o.to)
 	if to != "" && to != transcript.Anthropic && to != transcript.Chat && to != transcript.Responses {
 		return usageErrorf("unknown API %q for --to: use anthropic, chat or responses", o.to)
@@ -71,7 +68,7 @@ func (a *app) compact(ctx context.Context, file string, o compactOptions) error 
 		return err
 	}
 	defer e.Close()
-	c, err := e.Compact(ctx, localOwner, t, o.settings, o.fresh)
+	c, err := e.Compact(ctx, localOwner, t, a.config.Plan, o.fresh)
 	if over, ok := errors.AsType[*plan.BudgetError](err); ok {
 		return withHint(fmt.Errorf("%s: %w", name, err),
 			fmt.Sprintf("raise --budget above %d; the transcript is stored, so search and read work now", over.Need))
@@ -85,7 +82,7 @@ func (a *app) compact(ctx context.Context, file string, o compactOptions) error 
 		err = a.printBody(c, to, o.model)
 	}
 	if err == nil {
-		a.reportSaving(t, c, o.settings.Budget)
+		a.reportSaving(t, c, a.config.Plan.Budget)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/eval"
 	"github.com/unelide/unelide/internal/eval/quiz"
 	"github.com/unelide/unelide/internal/plan"
@@ -58,13 +59,7 @@ eval takes your most recent Claude Code, Codex and Pi sessions.`,
 	}
 	f := cmd.Flags()
 	// Eval compares the modes, so it takes every plan flag but that one.
-	var shared cobra.Command
-	addPlanFlags(&shared, &o.Settings)
-	shared.Flags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Name != "mode" {
-			f.AddFlag(flag)
-		}
-	})
+	config.AddFlags(f, config.View, "mode")
 	f.IntVar(&o.FixedTokens, "fixed-tokens", o.FixedTokens, "the `TOKENS` that stand for the system prompt and tools")
 	f.Float64Var(&o.CacheRead, "cache-read", o.CacheRead, "the `PRICE` of a cached input token, over the list price")
 	f.Float64Var(&o.CacheWrite, "cache-write", o.CacheWrite, "the `PRICE` of any other input token, over the list price")
@@ -78,9 +73,8 @@ eval takes your most recent Claude Code, Codex and Pi sessions.`,
 
 // settleEval checks the flags, and fits the default fixed prompt to a small budget.
 func (a *app) settleEval(f *pflag.FlagSet, o *evalOptions) error {
-	if err := o.Settings.Validate(); err != nil {
-		return usageError{err}
-	}
+	o.Settings = a.config.Plan
+	o.Settings.Mode = plan.Index
 	const maxPrice = 1000
 	budget, fixed := textutil.Number(o.Settings.Budget), textutil.Number(o.FixedTokens)
 	switch {

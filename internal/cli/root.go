@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/unelide/unelide/internal/config"
 )
 
 // app is what every command shares.
@@ -17,8 +19,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	store   string // the --store flag
-	started bool   // the command line was accepted
+	config  config.Config // loaded before any command runs
+	started bool          // the command line was accepted
 }
 
 // Main runs the command line args, without the program's name, and returns the
@@ -57,8 +59,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.PersistentFlags().Var(nonEmpty{&a.store}, "store",
-		"the store's `PATH` (default: $"+storeVariable+", or a file in your data folder)")
+	config.AddFlags(root.PersistentFlags(), config.Common)
 
 	for _, cmd := range []*cobra.Command{
 		newCompactCommand(a),
@@ -68,16 +69,30 @@ func newRootCommand(a *app) *cobra.Command {
 		newExportCommand(a),
 		newImportCommand(a),
 		newEvalCommand(a),
+		newMCPCommand(a),
 	} {
 		// Cobra's errors have no type, but all of them come before RunE.
 		run := cmd.RunE
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			a.started = true
+			// A command that parses its own flags loads the settings after that.
+			if !cmd.DisableFlagParsing {
+				if err := a.loadConfig(cmd); err != nil {
+					return err
+				}
+			}
 			return run(cmd, args)
 		}
 		root.AddCommand(cmd)
 	}
 	return root
+}
+
+func (a *app) loadConfig(cmd *cobra.Command) (err error) {
+	if a.config, err = config.Load(cmd.Flags()); err != nil {
+		return usageError{err}
+	}
+	return nil
 }
 
 func version() string {

@@ -35,6 +35,9 @@ identifiers and paths. Words in double quotes must appear as that phrase.`,
 			if help, _ := cmd.Flags().GetBool("help"); help {
 				return cmd.Help()
 			}
+			if err := a.loadConfig(cmd); err != nil {
+				return err
+			}
 			if req.Limit < 1 {
 				return usageErrorf("--limit is %d, and must be at least 1", req.Limit)
 			}

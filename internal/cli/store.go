@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ const (
 // openEngine opens the store that the user chose. The caller closes it.
 func (a *app) openEngine(ctx context.Context) (*engine.Engine, error) {
 	const hint = "choose a store with --store PATH or " + storeVariable
-	location := cmp.Or(a.store, os.Getenv(storeVariable))
+	location := a.config.Store
 	if location == "" {
 		folder, err := dataFolder(runtime.GOOS)
 		if err != nil {

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unelide/unelide/internal/mcpserver"
+	"github.com/unelide/unelide/internal/recall"
+)
+
+func newMCPCommand(a *app) *cobra.Command {
+	var session string
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve the recall tools over MCP on standard input and output",
+		Long: `Serve history_search and history_read to an MCP client, which starts this command.
+The tools see one conversation and its sub-agents: the one that --session names,
+or else the client's own, which Claude Code, Codex and Qwen Code pass on.`,
+		Example: `  claude mcp add unelide -- unelide mcp
+  unelide mcp --session 3f2a`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withReader(cmd.Context(), func(all recall.Reader) error {
+				if isTerminal(a.stdin) {
+					a.notef("note: waiting for an MCP client on standard input; Ctrl-D ends it")
+				}
+				return mcpserver.New(func(ctx context.Context) (recall.Reader, error) {
+					return callScope(ctx, all, session)
+				}).ServeStdio(cmd.Context(), a.stdin, a.stdout)
+			})
+		},
+	}
+	cmd.Flags().Var(nonEmpty{&session}, "session", "recall the session with this `ID` or unique prefix (default: the client's own)")
+	return cmd
+}
+
+// callScope narrows all to the conversation that one tool call may see.
+func callScope(ctx context.Context, all recall.Reader, named string) (recall.Reader, error) {
+	if named != "" {
+		family, err := all.Family(ctx, named)
+		if err != nil {
+			return recall.Reader{}, err
+		}
+		return all.Conversation(ctx, family[0].ID)
+	}
+	// The call comes first, since a variable may be that of a client further out.
+	if id := mcpserver.CallSession(ctx); id != "" {
+		return all.Conversation(ctx, id)
+	}
+	const remedy = ": start the client with `unelide run`, or give `unelide mcp` a --session"
+	claude, qwen := os.Getenv("CLAUDE_CODE_SESSION_ID"), os.Getenv("QWEN_CODE_SESSION_ID")
+	switch {
+	case claude == "" && qwen == "":
+		return recall.Reader{}, errors.New("no history is available, because the client did not say which conversation this is" + remedy)
+	case claude != "" && qwen != "" && claude != qwen:
+		return recall.Reader{}, errors.New("no history is available, because the environment names the conversations of two clients" + remedy)
+	}
+	return all.Conversation(ctx, cmp.Or(claude, qwen))
+}
