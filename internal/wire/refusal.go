@@ -32,10 +32,7 @@ var (
 		"exceeds the maximum number of tokens allowed", "input is too long",
 	}
 	rateWords     = []string{"rate_limit", "rate limit", "tokens per min"}
-	thinkingWords = []string{
-		"bound to a different conversation", "invalid signature in thinking", "invalid data in redacted_thinking",
-		"blocks in the latest assistant message cannot be modified",
-	}
+	thinkingWords = []string{"invalid signature", "invalid data", "cannot be modified"}
 
 	limitPattern = regexp.MustCompile(`\d(?: tokens)? > (\d+)(?: maximum|,|"|$)|context length is (?:only )?(\d+)|configured limit of (\d+)|` +
 		`"n_ctx": ?(\d+)|(?:context size|tokens allowed) \(?(\d+)`)
@@ -59,7 +56,7 @@ func ReadRefusal(body []byte) Refusal {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 	}
 	refusal := Refusal{
-		Thinking:    says(thinkingWords...) || says("thinking") && says("invalid signature", "cannot be modified"),
+		Thinking:    says("bound to a different conversation") || says("thinking") && says(thinkingWords...),
 		Alternation: says("roles must alternate"),
 	}
 	limit, output := stated(limitPattern, text), stated(outputPattern, text)

@@ -147,10 +147,10 @@ func (r *Relay) End(notice string) []byte {
 
 // differs reports whether the client's reply is other than one round as it came.
 func (r *Relay) differs() bool {
-	if r.stream.Mended || len(r.rounds) > 1 || r.stream.Hidden == nil {
-		return r.stream.Mended || len(r.rounds) > 1
+	if r.stream.Mended || len(r.rounds) > 1 {
+		return true
 	}
-	return slices.ContainsFunc(r.Round().Messages, func(message []byte) bool {
+	return r.stream.Hidden != nil && slices.ContainsFunc(r.Round().Messages, func(message []byte) bool {
 		return slices.ContainsFunc(read(r.codec, message).Parts, func(part codec.Part) bool {
 			return part.Kind == transcript.Call && r.stream.Hidden(part.Tool)
 		})

@@ -34,7 +34,7 @@ func (Codec) Join(s *codec.Stream, rounds []rawjson.Object, notice string) rawjs
 	choice, message := firstChoice(joined), codec.Overlay(messages[len(rounds)-1], said.JSON())
 	if calls := codec.Visible(messages, "tool_calls", func(call []byte) bool { return s.Hides(calledName(call)) }); len(calls) > 0 {
 		message = message.Set("tool_calls", rawjson.Array(calls...))
-	} else if message.Has("tool_calls") {
+	} else {
 		message = codec.Default(message.Delete("tool_calls"), "content", rawjson.Quote(""))
 		if choice.Text("finish_reason") == "tool_calls" {
 			choice = choice.SetText("finish_reason", "stop")

@@ -190,7 +190,7 @@ func (f *follower) End(joined rawjson.Object) {
 		}
 		if choice := firstChoice(chunk); choice.Members != nil {
 			finish := []byte("null")
-			if !codec.Empty(choice.Get("finish_reason")) {
+			if !codec.Empty(choice.Get("finish_reason")) && f.finish != nil {
 				finish = firstChoice(joined).Get("finish_reason")
 			}
 			chunk = withChoice(chunk, choice.Delete("logprobs"), []byte("{}"), finish)

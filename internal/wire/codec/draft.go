@@ -19,9 +19,7 @@ type Draft struct {
 
 // Field gives the member under key, and adds it if it is new.
 func (d *Draft) Field(key []byte) *Draft {
-	if d.kind != '{' {
-		*d = Draft{key: d.key, kind: '{', named: map[string]*Draft{}}
-	}
+	d.object()
 	field := d.named[string(key)]
 	if field == nil {
 		field = &Draft{key: string(key)}
@@ -30,15 +28,19 @@ func (d *Draft) Field(key []byte) *Draft {
 	return field
 }
 
+func (d *Draft) object() {
+	if d.kind != '{' {
+		*d = Draft{key: d.key, kind: '{', named: map[string]*Draft{}}
+	}
+}
+
 // Merge adds a piece, which must be valid JSON. Text and lists grow, objects merge,
 // and null takes nothing away.
 func (d *Draft) Merge(piece []byte) {
 	switch {
 	case rawjson.IsNull(piece):
 	case piece[0] == '{':
-		if d.kind != '{' {
-			*d = Draft{key: d.key, kind: '{', named: map[string]*Draft{}}
-		}
+		d.object()
 		for c := Walk(piece); c.Next(); {
 			d.Field(c.Key).Merge(c.Value)
 		}
@@ -48,7 +50,7 @@ func (d *Draft) Merge(piece []byte) {
 			d.Add(c.Value)
 		}
 	case piece[0] != '"':
-		d.kind, d.text = piece[0], append(d.text[:0], piece...)
+		*d = Draft{key: d.key, kind: piece[0], text: append(d.text[:0], piece...)}
 	case d.kind == '[':
 		d.addText(piece)
 	default:

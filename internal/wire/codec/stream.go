@@ -42,12 +42,14 @@ type Stream struct {
 	Done     bool        // its last event has come
 
 	shown int // how many indexes the client has seen
-	shift int // from the round's indexes to the client's
 }
 
 // Begin starts a round.
 func (s *Stream) Begin() {
-	s.Held, s.Error, s.Complete, s.Done, s.shift = nil, nil, false, false, s.shown
+	s.Held, s.Error, s.Complete, s.Done = nil, nil, false, false
+	if !s.Relayed {
+		s.shown = 0
+	}
 }
 
 // Hides reports whether a call to the tool with this name, a JSON string, is kept from the client.
@@ -57,10 +59,10 @@ func (s *Stream) Hides(name []byte) bool { return s.Hidden != nil && s.Hidden(ra
 // -1 for one that is hidden.
 func (s *Stream) Place(index int, hidden bool) int {
 	if hidden {
-		s.Mended, s.shift = true, s.shift-1
+		s.Mended = true
 		return -1
 	}
-	if index += s.shift; index < 0 || s.Mended {
+	if index < 0 || s.Mended {
 		index = s.shown
 	}
 	s.shown = max(s.shown, index+1)
@@ -68,7 +70,7 @@ func (s *Stream) Place(index int, hidden bool) int {
 }
 
 // Next gives the client's index for something that we add.
-func (s *Stream) Next() int { return s.Place(s.shown-s.shift, false) }
+func (s *Stream) Next() int { return s.Place(s.shown, false) }
 
 // Pass sends an event as it came, behind any that are withheld.
 func (s *Stream) Pass(event sse.Event) {

@@ -1,0 +1,116 @@
+package wire_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire"
+)
+
+func split(api transcript.API, body string) *wire.Request { return must(wire.Split(api, []byte(body))) }
+
+func TestWithGivesTheClientsBodyOnlyIfNothingDiffers(t *testing.T) {
+	for _, api := range apis {
+		r := fixture(api)
+		view, longer := viewOf(api, r.Messages), r.With(append(slices.Clone(r.Messages), r.Say("more")))
+		if got := must(longer.Splice(view)); &got[0] != &r.Body[0] {
+			t.Errorf("%s: got %s, want the client's body", api, got)
+		}
+		if got := must(wire.Split(api, must(longer.Splice(viewOf(api, longer.Messages))))); len(got.Messages) != len(view)+1 {
+			t.Errorf("%s: got %d messages, want %d", api, len(got.Messages), len(view)+1)
+		}
+		tooled := r.With(r.Messages, wire.Tool{Name: "added", Schema: []byte("{}")}).With(r.Messages)
+		for _, body := range [][]byte{tooled.Bytes(), tooled.Frame(), must(tooled.Splice(view))} {
+			if got, want := must(wire.Split(api, body)).ToolNames(), append(r.ToolNames(), "added"); !slices.Contains(got, "added") || len(got) != len(want) {
+				t.Errorf("%s: got tools %v, want %v", api, got, want)
+			}
+		}
+	}
+}
+
+func TestSpliceJoinsResultsOnlyInAChangedList(t *testing.T) {
+	const a, b = `{"type":"tool_result","tool_use_id":"a"}`, `{"type":"tool_result","tool_use_id":"b"},{"type":"text","text":"on"}`
+	r := split(transcript.Anthropic, `{"messages":[{"role":"user","content":[`+a+`]},{"role":"user","content":[`+b+`]}]}`)
+	view := viewOf(r.API, r.Messages)
+	if got := must(r.Splice(view)); string(got) != string(r.Body) {
+		t.Errorf("got %s, want %s", got, r.Body)
+	}
+	mixed := must(wire.Split(r.API, r.With(r.Messages[1:]).Bytes())).With(r.Messages)
+	if got, want := string(must(mixed.Splice(view))), `{"messages":[{"role":"user","content":[`+a+`,`+b+`]}]}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestFoldTakesTheCacheMarkThatWouldBeLost(t *testing.T) {
+	const mark = `,"cache_control":{"type":"ephemeral","ttl":"1h"}`
+	message := func(extra string) string {
+		return `{"role":"user","content":[{"type":"text","text":"fold"` + extra + `}]}`
+	}
+	const plain = `{"role":"user","content":"fold"}`
+	for _, c := range []struct{ folded, kept, want string }{
+		{mark, "", message(mark)}, {mark, mark, plain}, {"", "", plain}, {mark, `,"x":{"cache_control":1}`, message(mark)},
+	} {
+		r := split(transcript.Anthropic, `{"messages":[`+message(c.folded)+`,`+message(c.kept)+`]}`)
+		view := viewOf(r.API, r.Messages)
+		view[0] = transcript.Item{Record: &transcript.Record{Kind: transcript.FoldRecord, Text: "fold"}}
+		if got, want := string(must(r.Splice(view))), `{"messages":[`+c.want+`,`+message(c.kept)+`]}`; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestRequestSettings(t *testing.T) {
+	type settings struct {
+		stream, held, takesTools bool
+		tools                    string
+	}
+	for members, want := range map[string]settings{
+		`"input":"a","stream":true,"previous_response_id":null,"background":false,"tools":[]`: {stream: true},
+		`"input":[],"conversation":"c"`:                                {held: true},
+		`"input":[],"background":true`:                                 {held: true},
+		`"input":[{"id":"a","type":"item_reference"}]`:                 {held: true},
+		`"input":[{"id":"a"}]`:                                         {held: true},
+		`"input":[{"type":"additional_tools","tools":[{"name":"a"}]}]`: {tools: "a"},
+		`"input":[],"tools":[{"type":"namespace","name":"n","tools":[{"name":"a"}]},{"name":"b"}]`: {takesTools: true, tools: "a b"},
+		`"input":[],"n":2,"tools":[{"function":{"name":"a"}}]`:                                     {tools: "a"},
+		`"input":[],"tools":[{}` + strings.Repeat(",{}", 119) + `]`:                                {takesTools: true},
+		`"input":[],"tools":[{}` + strings.Repeat(",{}", 120) + `]`:                                {},
+	} {
+		r := split(transcript.Responses, "{"+members+"}")
+		if got := (settings{r.Stream(), r.HeldByProvider(), r.TakesTools(), strings.Join(r.ToolNames(), " ")}); got != want {
+			t.Errorf("%s: got %+v, want %+v", members, got, want)
+		}
+	}
+}
+
+func TestDecodeMarksTheProvidersCompaction(t *testing.T) {
+	for _, c := range []struct {
+		api     transcript.API
+		message string
+		want    bool
+	}{
+		{transcript.Anthropic, `{"role":"assistant","content":[{"type":"compaction","content":"a"},{"type":"text","text":"b"}]}`, true},
+		{transcript.Anthropic, `{"role":"assistant","content":[{"type":"compaction","content":null}]}`, false},
+		{transcript.Responses, `{"type":"compaction","encrypted_content":"a"}`, true},
+		{transcript.Responses, `{"type":"compaction_trigger"}`, false},
+	} {
+		if got := must(wire.Decode(c.api, []byte(c.message))).Compacts; got != c.want {
+			t.Errorf("%s: got %t, want %t", c.message, got, c.want)
+		}
+	}
+}
+
+func TestAlternateMergesUserNeighbours(t *testing.T) {
+	const a, reply, image = `{"role":"user","content":"a"}`, `{"role":"assistant","content":"b"}`, `{"type":"image_url"}`
+	for messages, want := range map[string]string{
+		a + ", " + reply:                                 a + ", " + reply,
+		a + "," + a + "," + reply + "," + a:              `{"role":"user","content":"a\n\na"},` + reply + "," + a,
+		a + `,{"role":"user","content":[` + image + `]}`: `{"role":"user","content":[{"type":"text","text":"a"},` + image + `]}`,
+	} {
+		if got := string(wire.Alternate([]byte(`{"messages":[` + messages + `]}`))); got != `{"messages":[`+want+`]}` {
+			t.Errorf("got %s, want the messages %s", got, want)
+		}
+	}
+}
