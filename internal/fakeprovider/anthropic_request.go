@@ -70,12 +70,8 @@ type turn struct {
 	blocks []block
 }
 
-// UnmarshalJSON reads the request and merges its messages into turns.
-func (r *anthropicRequest) UnmarshalJSON(raw []byte) error {
-	type fields anthropicRequest
-	if err := json.Unmarshal(raw, (*fields)(r)); err != nil {
-		return err
-	}
+// anthropicTurns merges the messages into turns, for the rules after it.
+func anthropicTurns(r *anthropicRequest) error {
 	if err := locate(r.System.Parts, "system"); err != nil {
 		return err
 	}
@@ -105,8 +101,8 @@ func locate(blocks []block, path string) error {
 			continue
 		}
 		var c content[block]
-		if err := json.Unmarshal(b.Content, &c); err != nil {
-			return fmt.Errorf("%s.content: %w", b.path, err)
+		if err := c.UnmarshalJSON(b.Content); err != nil {
+			return invalid("%s.content: %v", b.path, err)
 		}
 		b.inner = c.Parts
 		if err := locate(b.inner, b.path+".content"); err != nil {

@@ -6,7 +6,7 @@ import (
 )
 
 var anthropicRules = []func(*anthropicRequest) error{
-	anthropicEnvelope, anthropicTools, anthropicBlocks, anthropicBreakpoints,
+	anthropicTurns, anthropicEnvelope, anthropicTools, anthropicBlocks, anthropicBreakpoints,
 	anthropicIDs, anthropicSystemMessages, anthropicResults, anthropicCalls, anthropicServerTools,
 	anthropicPrefill, anthropicThinking,
 }

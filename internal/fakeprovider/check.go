@@ -13,6 +13,8 @@ import (
 	"net/http"
 	"regexp"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
 // An Error is a provider's refusal of a request.
@@ -78,7 +80,9 @@ type content[P any] struct {
 
 func (c *content[P]) UnmarshalJSON(raw []byte) error {
 	if raw[0] == '"' {
-		return json.Unmarshal(raw, &c.Text)
+		// The decoder has checked raw already, and texts are most of a body.
+		c.Text = new(gjson.ParseBytes(raw).Str)
+		return nil
 	}
 	return json.Unmarshal(raw, &c.Parts)
 }

@@ -111,7 +111,7 @@ func checkString(path string, raw json.RawMessage) error {
 
 func checkOutput(path string, raw json.RawMessage) error {
 	var output content[part]
-	if json.Unmarshal(raw, &output) != nil || output.absent() {
+	if len(raw) == 0 || output.UnmarshalJSON(raw) != nil || output.absent() {
 		return invalid("Invalid type for '%s': expected one of a string or array of objects.", path)
 	}
 	if output.Text != nil {
