@@ -124,10 +124,7 @@ func (s *Session) replay(policy Policy, o Options) (t tally, sizes []int, last t
 	tokens := make([]int, len(s.entries))
 	for i, e := range s.entries {
 		for _, ev := range e.Events {
-			tokens[i] += fourChars.Text(ev.Text)
-			if ev.Kind == transcript.Call {
-				tokens[i] += fourChars.Text(ev.Tool)
-			}
+			tokens[i] += eventTokens(ev)
 		}
 	}
 	p := newPlayer(s, policy, o)
@@ -137,19 +134,31 @@ func (s *Session) replay(policy Policy, o Options) (t tally, sizes []int, last t
 		t.cached += seen.show(s, next.View, tokens) + min(n, 1)*o.FixedTokens
 		t.tokens, t.peak, t.folds = t.tokens+next.Tokens, max(t.peak, next.Tokens), next.Window-1
 		t.over += count(next.Tokens > o.Settings.Budget)
-		for _, literal := range step.literals {
-			t.misses += count(!seen.hasPieces(literal, 3))
-		}
-		t.thread += len(step.thread)
-		for _, text := range step.thread {
-			t.threadKept += count(seen.has(text))
-		}
-		for _, r := range step.repeats {
-			t.blind += count(!seen.hasCall(r))
-		}
+		t.judge(step, &seen)
 		sizes, last = append(sizes, next.Tokens), next.View
 	}
 	return t, sizes, last
+}
+
+// judge counts what the real reply drew on and the view lacks.
+func (t *tally) judge(step step, seen *sight) {
+	for _, literal := range step.literals {
+		t.misses += count(!seen.hasPieces(literal, 3))
+	}
+	t.thread += len(step.thread)
+	for _, text := range step.thread {
+		t.threadKept += count(seen.has(text))
+	}
+	for _, r := range step.repeats {
+		t.blind += count(!seen.hasCall(r))
+	}
+}
+
+func eventTokens(ev transcript.Event) int {
+	if ev.Kind == transcript.Call {
+		return fourChars.Text(ev.Text) + fourChars.Text(ev.Tool)
+	}
+	return fourChars.Text(ev.Text)
 }
 
 func count(yes bool) int {

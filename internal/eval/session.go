@@ -56,12 +56,8 @@ func NewSession(name string, t *source.Transcript) *Session {
 			}
 			ev.Images, ev.OpaqueTokens = 0, 0
 			plain.Events = append(plain.Events, ev)
-			if ev.Kind == transcript.Call {
-				s.ToolCalls++
-				text = append(append(text, index.Arguments(ev.Text)...), client.Describe(&ev).Arg)
-			} else {
-				text = append(text, ev.Text)
-			}
+			s.ToolCalls += count(ev.Kind == transcript.Call)
+			text = append(text, readable(ev)...)
 		}
 		if len(plain.Events) > 0 {
 			plain.ID = plain.Events[0].ID
@@ -70,6 +66,14 @@ func NewSession(name string, t *source.Transcript) *Session {
 	}
 	s.findSteps()
 	return s
+}
+
+// readable gives what a model can read in an event.
+func readable(ev transcript.Event) []string {
+	if ev.Kind == transcript.Call {
+		return append(index.Arguments(ev.Text), client.Describe(&ev).Arg)
+	}
+	return []string{ev.Text}
 }
 
 // Entries gives the history that is replayed.

@@ -42,6 +42,10 @@ func (v *sight) show(s *Session, view transcript.View, tokens []int) (shared int
 			next[i].text = strings.Join(texts, "\n")
 		}
 	}
+	return v.replace(next)
+}
+
+func (v *sight) replace(next []sighted) (shared int) {
 	same := 0
 	for ; same < min(len(next), len(v.messages)) && next[same] == v.messages[same]; same++ {
 		shared += next[same].tokens
