@@ -93,3 +93,16 @@ func (t *Tracker) pair(result *transcript.Event) {
 		delete(t.open, result.CallID)
 	}
 }
+
+// Replay takes note of an entry that is already annotated, and leaves it as it is.
+func (t *Tracker) Replay(e *transcript.Entry) {
+	t.countReply(e)
+	for _, ev := range e.Events {
+		switch ev.Kind {
+		case transcript.Call:
+			t.push(&ev)
+		case transcript.Result:
+			t.pair(&ev)
+		}
+	}
+}

@@ -14,6 +14,8 @@ import (
 // Engine is safe for concurrent use.
 type Engine struct {
 	store store.Store
+	live  conversations
+	later backlog
 }
 
 // Open opens the store at location, and creates it on first use.
@@ -28,8 +30,14 @@ func Open(ctx context.Context, location string) (*Engine, error) {
 // New gives an engine over an open store, which it then owns.
 func New(s store.Store) *Engine { return &Engine{store: s} }
 
-// Close closes the store.
-func (e *Engine) Close() error { return e.store.Close() }
+// Flush waits for what is written after a reply has been sent.
+func (e *Engine) Flush() { e.later.wait() }
+
+// Close flushes and closes the store.
+func (e *Engine) Close() error {
+	e.Flush()
+	return e.store.Close()
+}
 
 // Store gives the store, for listing and copying what it holds.
 func (e *Engine) Store() store.Store { return e.store }

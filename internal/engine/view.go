@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/tokens"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -16,7 +15,9 @@ import (
 type past struct {
 	owner, session string
 	records        []transcript.Record
-	sent           []sentView // oldest first
+	sent           []sentView         // oldest first
+	last           transcript.Request // without its prompt and tools
+	lessons        lessons
 }
 
 type sentView struct {
@@ -24,17 +25,38 @@ type sentView struct {
 	budget int
 }
 
-// storedSettings is the JSON in a request's row.
-type storedSettings struct {
+// lessons are what a model's provider has taught us about it.
+type lessons struct {
+	Correction float64 `json:"correction,omitempty"`
+	Ceiling    int     `json:"ceiling,omitempty"`
+	Alternate  bool    `json:"alternate,omitempty"` // its template refuses two user messages in a row
+}
+
+// Terms is the JSON in a request's row: the settings that it was sent under.
+type Terms struct {
 	Budget      int       `json:"budget"`
 	Mode        plan.Mode `json:"mode"`
 	KeepFirst   int       `json:"keep_first"`
 	MaxMessages int       `json:"max_messages,omitempty"`
+	Shadow      bool      `json:"shadow,omitempty"`   // the view was planned but not sent
+	Fallback    bool      `json:"fallback,omitempty"` // something other than the view was
+	lessons
 }
 
-func encodeSettings(s plan.Settings) string {
-	text, _ := json.Marshal(storedSettings{s.Budget, s.Mode, s.KeepFirst, s.MaxMessages}) // plain fields cannot fail
+func termsOf(s plan.Settings) Terms {
+	return Terms{Budget: s.Budget, Mode: s.Mode, KeepFirst: s.KeepFirst, MaxMessages: s.MaxMessages}
+}
+
+func (t Terms) encode() string {
+	text, _ := json.Marshal(t) // plain fields cannot fail
 	return string(text)
+}
+
+// TermsOf reads a request's settings. They are zero if the row has none.
+func TermsOf(r transcript.Request) Terms {
+	var t Terms
+	_ = json.Unmarshal([]byte(r.Settings), &t)
+	return t
 }
 
 func (e *Engine) loadPast(ctx context.Context, owner, session string) (*past, error) {
@@ -48,11 +70,15 @@ func (e *Engine) loadPast(ctx context.Context, owner, session string) (*past, er
 	}
 	p := &past{owner: owner, session: session, records: records}
 	for _, r := range requests {
-		var s storedSettings
-		_ = json.Unmarshal([]byte(r.Settings), &s) // without them a fold only lacks its cause
-		p.sent = append(p.sent, sentView{r.Leaf, s.Budget})
+		p.note(r)
 	}
 	return p, nil
+}
+
+func (p *past) note(r transcript.Request) {
+	terms := TermsOf(r)
+	r.Prompt, r.Tools = "", ""
+	p.sent, p.last, p.lessons = append(p.sent, sentView{r.Leaf, terms.Budget}), r, terms.lessons
 }
 
 // inform tells the planner how much of path was sent before.
@@ -63,6 +89,22 @@ func (p *past) inform(call plan.Call, path *plan.Path) plan.Call {
 		}
 	}
 	return call
+}
+
+// addRecords stores records, or else learns the ones that beat them.
+func (e *Engine) addRecords(ctx context.Context, p *past, records ...transcript.Record) (won bool, err error) {
+	if won, err = e.store.AddRecords(ctx, p.owner, p.session, records); err != nil {
+		return false, err
+	}
+	if won {
+		p.records = append(p.records, records...)
+		return true, nil
+	}
+	stored, err := e.store.Records(ctx, p.owner, p.session)
+	if err == nil {
+		p.records = stored
+	}
+	return false, err
 }
 
 // raceRounds bounds how often a view is planned again after losing a race.
@@ -76,24 +118,18 @@ func (e *Engine) view(ctx context.Context, p *past, path *plan.Path, settings pl
 		if err != nil || len(next.New) == 0 {
 			return next, err
 		}
-		won, err := e.store.AddRecords(ctx, p.owner, p.session, next.New)
-		if err != nil {
+		if won, err := e.addRecords(ctx, p, next.New...); err != nil {
 			return plan.Plan{}, fmt.Errorf("store the fold: %w", err)
-		}
-		if won {
-			p.records = append(p.records, next.New...)
+		} else if won {
 			return next, nil
-		}
-		if p.records, err = e.store.Records(ctx, p.owner, p.session); err != nil {
-			return plan.Plan{}, err
 		}
 	}
 	return plan.Plan{}, errors.New("other writers keep changing this session's view")
 }
 
 // describe gives what the planner needs to know of a request beside its messages.
-func describe(r *wire.Request) plan.Call {
-	call := plan.Call{FixedTokens: tokens.Estimate(string(r.Frame()))}
+func describe(r *wire.Request, count func(string) int) plan.Call {
+	call := plan.Call{FixedTokens: count(string(r.Frame()))}
 	switch {
 	case r.API != transcript.Anthropic:
 	case wire.BindsThinking(r.Model):

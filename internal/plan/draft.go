@@ -28,9 +28,13 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 	if call.Correction <= 0 {
 		call.Correction = 1
 	}
+	limit := settings.Budget
+	if call.Ceiling > 0 {
+		limit = min(limit, call.Ceiling)
+	}
 	d := &draft{
 		Settings: settings, Call: call, path: path,
-		room:   int(float64(settings.Budget)/call.Correction) - call.FixedTokens,
+		room:   int(float64(limit)/call.Correction) - call.FixedTokens,
 		spills: map[transcript.ID]*transcript.Record{}, checked: map[int]bool{},
 	}
 	foldAt := -1
@@ -58,13 +62,35 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 			d.shape.pins = append(d.shape.pins, path.places[id])
 		}
 	}
+	if call.Lenient && len(path.entries) > 0 && call.Ceiling == 0 {
+		d.leaveRoomToWork()
+	}
 	return d
+}
+
+// leaveRoomToWork stretches a budget that the prompt and pins all but fill.
+// Held to it, every request would fold and every result shrink to a stub.
+func (d *draft) leaveRoomToWork() {
+	const leastRoom = 4_000
+	p := d.path
+	head := p.head(d.KeepFirst)
+	pins := p.shapeAt(head, max(head, p.newest()), d.Thinking)
+	pins.cut = len(p.entries)
+	pinned := 0
+	for _, i := range pins.shown(len(p.entries)) {
+		if i >= p.ignored && !has(p.entries[i], transcript.Result) {
+			pinned += p.nodes[i].total()
+		}
+	}
+	if fixed := d.FixedTokens + pinned; d.room-pinned < fixed/8 {
+		d.room = pinned + max(fixed/4, min(leastRoom, d.Budget))
+	}
 }
 
 // item gives entry i as the view would show it.
 func (d *draft) item(i int) transcript.Item {
 	e := d.path.entries[i]
-	if (i >= d.Sent || d.folding) && !d.checked[i] {
+	if (i >= d.Sent || d.folding) && !d.checked[i] && !d.Frozen && i >= d.path.ignored {
 		d.checked[i] = true
 		d.spillOversized(i)
 	}
@@ -79,6 +105,9 @@ func (d *draft) item(i int) transcript.Item {
 
 // tokens estimates entry i as the view would show it.
 func (d *draft) tokens(i int) int {
+	if i < d.path.ignored {
+		return 0
+	}
 	it, c := d.item(i), d.path.counter
 	// A call that is never answered is sent with a line that says so.
 	total := d.path.nodes[i].unanswered * 2 * c.Result

@@ -20,6 +20,10 @@ const (
 	leastIndexShare = 0.12
 	squeezedShare   = 0.60
 
+	// A fold that cannot reach the budget must save this share of the request,
+	// or it is not worth the cache that it breaks.
+	leastGain = 0.15
+
 	mostIndexTokens  = 16_000
 	smallIndexTokens = 1_000 // an index this small need not be smaller than what it replaces
 )
@@ -30,7 +34,7 @@ func (d *draft) shrink(cause string) {
 	before := len(d.fresh)
 	p := d.path
 	head := p.head(d.KeepFirst)
-	if d.fold != nil {
+	if d.fold != nil && d.shape.head >= p.compacted {
 		head = min(head, d.shape.head) // what was folded stays folded
 	}
 	thinking := d.thinking
@@ -49,6 +53,10 @@ func (d *draft) shrink(cause string) {
 	// A marker can cost more than the little that there is to fold.
 	futile := cause != causeMode && d.fold == nil && !d.fits(s, markerTokens) &&
 		d.total(s)+markerTokens >= d.total(d.shape)
+	if d.Lenient && cause == causeBudget && !d.fits(s, markerTokens) {
+		now := d.total(d.shape) + d.foldTokens()
+		futile = now-d.total(s)-markerTokens < share(now+d.FixedTokens, leastGain)
+	}
 	if d.foldedTurns(s) > 0 && !futile {
 		d.foldTo(s, cause)
 	}
@@ -57,7 +65,8 @@ func (d *draft) shrink(cause string) {
 		return r.Kind == transcript.FoldRecord || r.Anchor == d.anchor()
 	})
 	if changedSent && d.thinking > thinking {
-		d.fresh = append(d.fresh, &transcript.Record{Anchor: d.anchor(), Kind: transcript.ThinkingRecord})
+		record, _ := DropThinking(p)
+		d.fresh = append(d.fresh, &record)
 	} else {
 		d.thinking = thinking
 	}
@@ -114,7 +123,7 @@ func (d *draft) foldTo(s shape, cause string) {
 	case d.Rival != nil && d.Rival.Lines != nil:
 		text += d.Rival.Lines(d.path.entries[s.head:s.cut], tokens)
 	}
-	if d.fold != nil && (cause == causeBudget || cause == causeMessages) && d.foldedTurns(s) == d.fold.Detail.Fold.Turns &&
+	if d.fold != nil && cause != causeMode && cause != causeLowerBudget && d.foldedTurns(s) == d.fold.Detail.Fold.Turns &&
 		d.textTokens(text) >= d.foldTokens() {
 		return
 	}
@@ -150,9 +159,7 @@ func (d *draft) marker(s shape, cause string) string {
 func (d *draft) indexTokens(s shape, marker string) int {
 	folded := 0
 	for _, n := range d.path.nodes[s.head:s.cut] {
-		for _, tokens := range n.tokens {
-			folded += tokens
-		}
+		folded += n.total()
 	}
 	left := d.room - d.total(s) - d.textTokens(marker) - 1
 	return min(left, share(d.free(s), indexShare), mostIndexTokens, max(folded/2, smallIndexTokens))

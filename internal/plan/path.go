@@ -30,7 +30,10 @@ type Path struct {
 	firstReply, lastReply int // where those replies start; -1 before any
 	request, command      int // the latest of each; -1 before any
 	tokens                int
-	journal               index.Journal
+	// A provider's own compaction stands for all before it. compacted counts
+	// the entries up to the latest, and ignored those that it no longer reads.
+	compacted, ignored int
+	journal            index.Journal
 }
 
 // node is what the planner derives from an entry.
@@ -39,6 +42,13 @@ type node struct {
 	starts     bool  // a cut may fall just before it
 	unanswered int
 	turns      int // messages up to and including it
+}
+
+func (n node) total() (tokens int) {
+	for _, t := range n.tokens {
+		tokens += t
+	}
+	return tokens
 }
 
 // NewPath gives an empty path.
@@ -135,6 +145,11 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 		p.tokens += counts[i]
 	}
 
+	if e.Compacts && has(e, transcript.Other) {
+		if p.compacted = at + 1; e.API == transcript.Anthropic {
+			p.ignored = at
+		}
+	}
 	p.places[e.ID] = at
 	p.entries, p.nodes = append(p.entries, e), append(p.nodes, n)
 	for i := reachesBack + 1; i <= at; i++ {

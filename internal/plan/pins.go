@@ -48,7 +48,7 @@ func (p *Path) head(keepFirst int) int {
 	for head < opening && p.entries[head].Role == transcript.System {
 		head++
 	}
-	if head > opening {
+	if head = max(head, p.compacted); head > opening {
 		head = p.iterationEnd(head - 1)
 	}
 	// Anthropic wants a reply after a system message, so the index cannot follow one.

@@ -35,16 +35,25 @@ func (e *BudgetError) Error() string {
 // *BudgetError it also returns the smallest valid view.
 func Next(path *Path, records []transcript.Record, settings Settings, call Call) (Plan, error) {
 	d := newDraft(path, records, settings, call)
-	if len(path.entries) > 0 {
+	if len(path.entries) > 0 && !call.Frozen {
 		if cause := d.foldCause(); cause != "" {
 			d.shrink(cause)
 		}
 	}
 	plan := d.finish()
-	if !d.fits(d.shape, d.foldTokens()) {
+	if !call.Lenient && !d.fits(d.shape, d.foldTokens()) {
 		return plan, &BudgetError{Need: plan.Tokens, Budget: settings.Budget}
 	}
 	return plan, nil
+}
+
+// DropThinking gives the record that takes all thinking so far out of the
+// path's views, and false if the path has no reply.
+func DropThinking(path *Path) (transcript.Record, bool) {
+	if path.lastReply < 0 {
+		return transcript.Record{}, false
+	}
+	return transcript.Record{Anchor: path.entries[path.lastReply].ID, Kind: transcript.ThinkingRecord}, true
 }
 
 // The causes of a fold.
@@ -52,6 +61,7 @@ const (
 	causeBudget      = "budget"
 	causeMessages    = "message limit"
 	causeLowerBudget = "lower budget"
+	causeOverflow    = "context overflow"
 	causeMode        = "change of mode"
 )
 
@@ -63,6 +73,9 @@ func (d *draft) foldCause() string {
 	case d.fold != nil && d.Budget < d.fold.Detail.Fold.Budget:
 		return causeLowerBudget
 	case !d.fits(d.shape, d.foldTokens()):
+		if d.Ceiling > 0 && d.Ceiling < d.Budget {
+			return causeOverflow
+		}
 		if d.Budget < d.SentBudget {
 			return causeLowerBudget
 		}

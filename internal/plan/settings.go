@@ -132,4 +132,10 @@ type Call struct {
 	// SentBudget is that view's budget.
 	Sent       int
 	SentBudget int
+
+	Ceiling int  // tokens, if the provider has refused a request inside the budget
+	Frozen  bool // no new record can be stored, so the last view only grows
+	// Lenient is for a request that must go out whatever its size. Pins over
+	// the budget are then no error, and a fold that gains too little is skipped.
+	Lenient bool
 }

@@ -10,6 +10,10 @@ const (
 	FoldRecord     RecordKind = "fold"
 	SpillRecord    RecordKind = "spill"
 	ThinkingRecord RecordKind = "thinking" // drops the thinking up to the end of the anchor's reply
+	// HiddenRecord holds, as a JSON array of messages, the turns in which we
+	// answered the model's recall. They stand in for the reply that the client
+	// saw after the anchor, whose fingerprint starts the key.
+	HiddenRecord RecordKind = "hidden"
 )
 
 // Record is a stored change to the view. It holds its rendered text, so that

@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unelide/unelide/internal/config"
+	"github.com/unelide/unelide/internal/proxy"
+)
+
+// addProxyFlags adds the flags of a command that starts a proxy. Once the command
+// runs, proxyConfig gives their values, and a.config.Upstream that of --upstream.
+func addProxyFlags(cmd *cobra.Command) {
+	config.AddFlags(cmd.Flags(), config.View|config.Proxy)
+}
+
+// proxyConfig gives the transport's settings, with warnings going to stderr.
+func (a *app) proxyConfig() proxy.Config {
+	return proxy.Config{
+		Settings:     a.config.Plan,
+		Shadow:       a.config.Shadow,
+		NoTools:      !a.config.RecallTools,
+		MaxBodyBytes: a.config.MaxBodyBytes,
+		StallTimeout: a.config.StallTimeout,
+		Logger:       slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}
+}

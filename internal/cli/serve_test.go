@@ -1,0 +1,106 @@
+//go:build unix
+
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func TestServeLetsAStreamFinishAfterASignal(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	const first, last = "data: {\"choices\":[{\"delta\":{\"content\":\"hi\"},\"finish_reason\":\"stop\"}]}\n\n", "data: [DONE]\n\n"
+	stopping := make(chan struct{})
+	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, first)
+		w.(http.Flusher).Flush()
+		select {
+		case <-stopping:
+			fmt.Fprint(w, last)
+		case <-ctx.Done():
+		}
+	}))
+	t.Cleanup(upstream.Close)
+
+	cmd := exec.CommandContext(ctx, "unelide", "serve", "--listen", "127.0.0.1:0", "--upstream", upstream.URL)
+	cmd.Env = []string{storeVariable + "=" + filepath.Join(t.TempDir(), "store.db")}
+	pipe, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	stderr := bufio.NewScanner(pipe)
+	await := func(pattern string) string {
+		t.Helper()
+		for re := regexp.MustCompile(pattern); stderr.Scan(); {
+			if m := re.FindStringSubmatch(stderr.Text()); m != nil {
+				return m[len(m)-1]
+			}
+		}
+		t.Fatalf("stderr ended with no match for %s", pattern)
+		return ""
+	}
+
+	res, err := http.Post(await(`OPENAI_BASE_URL=(\S+)`)+"/chat/completions", "application/json",
+		strings.NewReader(`{"model":"m","stream":true,"messages":[{"role":"user","content":"hello"}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer res.Body.Close()
+	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	await("^stopping")
+	close(stopping)
+	if got, err := io.ReadAll(res.Body); err != nil || string(got) != first+last {
+		t.Errorf("got %q, %v, want the whole stream", got, err)
+	}
+	await(`\b1 request\b`)
+	if err := cmd.Wait(); err != nil {
+		t.Errorf("serve ended with %v, want success", err)
+	}
+}
+
+func TestDrainCutsOffAStreamThatOutlastsIt(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	res, err := server.Client().Get(server.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer res.Body.Close()
+	finished := drain(server.Config, time.Millisecond)
+	if _, err := io.ReadAll(res.Body); finished || err == nil {
+		t.Errorf("finished %t, read error %v, want a stream that visibly broke", finished, err)
+	}
+}
+
+func TestServeKnowsItsOwnAddress(t *testing.T) {
+	l := httptest.NewUnstartedServer(nil).Listener
+	defer l.Close()
+	own := l.Addr().String()
+	for host, want := range map[string]bool{own: true, "localhost" + own[strings.LastIndex(own, ":"):]: true, "localhost:1": false} {
+		if got := isListener(&url.URL{Host: host}, l); got != want {
+			t.Errorf("%s is the listener %s: got %t, want %t", host, own, got, want)
+		}
+	}
+}

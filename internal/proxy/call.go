@@ -1,0 +1,149 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire"
+)
+
+// call carries one exchange over HTTP.
+type call struct {
+	transport   *Transport
+	exchange    *engine.Exchange
+	request     *http.Request // the client's, less its body
+	api         transcript.API
+	sent, plain []byte // its body as it came, and decompressed
+}
+
+func (c *call) run(route route, streamed bool) (*http.Response, error) {
+	ctx := c.request.Context()
+	resp, err := c.send(ctx, c.exchange.Body(ctx))
+	if err != nil || resp.StatusCode != http.StatusOK || route.opaque || !isIdentity(resp.Header.Get("Content-Encoding")) {
+		return resp, err
+	}
+	if c.request.Header.Get("Thread-Id") != "" && !c.exchange.Shadow {
+		// Or Codex adds the reasoning that we folded to the usage, and compacts.
+		resp.Header.Set("X-Reasoning-Included", "true")
+	}
+	relay := wire.NewRelay(c.api, c.exchange.Hidden())
+	kind := resp.Header.Get("Content-Type")
+	if strings.Contains(kind, "event-stream") || streamed && !strings.Contains(kind, "json") {
+		return c.stream(resp, relay), nil
+	}
+	return c.collect(ctx, resp, relay)
+}
+
+// send sends body, and then whatever the exchange offers while the provider refuses.
+func (c *call) send(ctx context.Context, body []byte) (*http.Response, error) {
+	var first *http.Response // that was not about size
+	for {
+		resp, err := c.post(ctx, body)
+		if err != nil || !mayBeRefusal(resp.StatusCode) {
+			return resp, err
+		}
+		text, err := c.slurp(resp)
+		if err != nil {
+			return nil, err
+		}
+		refusal := wire.ReadRefusal(text)
+		refusal.Overflow = refusal.Overflow || resp.StatusCode == http.StatusRequestEntityTooLarge
+		if !refusal.Overflow {
+			if resp.StatusCode == http.StatusInternalServerError && !refusal.Alternation {
+				return resp, nil
+			}
+			first = cmp.Or(first, resp)
+		}
+		if body = c.exchange.Retry(ctx, refusal); body != nil {
+			continue
+		}
+		if refusal.Overflow && first != nil {
+			return first, nil // falling back made it overflow, which would hide the real fault
+		}
+		return resp, nil
+	}
+}
+
+// mayBeRefusal includes 500, which some local servers give for a bad request.
+func mayBeRefusal(status int) bool {
+	return status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge ||
+		status == http.StatusUnprocessableEntity || status == http.StatusInternalServerError
+}
+
+// post makes one request, and gives its answer decompressed if it can.
+func (c *call) post(ctx context.Context, body []byte) (*http.Response, error) {
+	watch := newWatch(ctx, c.transport.config.StallTimeout)
+	req := c.request.Clone(watch.ctx)
+	if len(body) == len(c.plain) && &body[0] == &c.plain[0] {
+		body = c.sent
+	} else {
+		req.Header.Del("Content-Encoding")
+	}
+	// The reply must be read, and compression would hold a stream's events back.
+	req.Header.Set("Accept-Encoding", "identity")
+	resp, err := c.transport.base.RoundTrip(withBody(req, body))
+	if err != nil {
+		return nil, watch.fail(err)
+	}
+	resp.Body = watch.over(resp.Body)
+	if encoding := resp.Header.Get("Content-Encoding"); !isIdentity(encoding) {
+		switch decoded, err := decode(encoding, resp.Body); {
+		case err == nil:
+			resp.Body, resp.ContentLength = readCloser{decoded, watch}, -1
+			resp.Header.Del("Content-Encoding")
+			resp.Header.Del("Content-Length")
+		case !errors.Is(err, errEncoding):
+			resp.Body.Close()
+			return nil, err
+		}
+	}
+	return resp, nil
+}
+
+// slurp reads a whole answer, and leaves it readable.
+func (c *call) slurp(resp *http.Response) ([]byte, error) {
+	body, err := readAll(resp.Body, resp.ContentLength, max(DefaultMaxBodyBytes, c.transport.config.MaxBodyBytes))
+	resp.Body.Close()
+	if err == nil {
+		setBody(resp, body)
+	}
+	return body, err
+}
+
+// collect gives the client one unstreamed reply, after any rounds of recall.
+func (c *call) collect(ctx context.Context, resp *http.Response, relay *wire.Relay) (*http.Response, error) {
+	for {
+		body, err := c.slurp(resp)
+		if err != nil {
+			return nil, err
+		}
+		var next []byte
+		if round, err := relay.Add(body); err != nil || round.Error != nil {
+			// Some gateways put their errors inside a 200.
+			if refusal := wire.ReadRefusal(body); refusal.Overflow {
+				next = c.exchange.Retry(ctx, refusal)
+			}
+			if next == nil {
+				return resp, nil
+			}
+		} else if step := c.receive(ctx, round); step.Again {
+			next = c.exchange.Body(ctx)
+		} else {
+			return setBody(resp, relay.Body(step.Notice)), nil
+		}
+		if resp, err = c.send(ctx, next); err != nil || resp.StatusCode != http.StatusOK {
+			return resp, err
+		}
+	}
+}
+
+func (c *call) receive(ctx context.Context, round wire.Round) engine.Step {
+	step := c.exchange.Receive(ctx, round)
+	c.transport.count(step.Spent)
+	return step
+}

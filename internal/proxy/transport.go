@@ -1,0 +1,171 @@
+// Package proxy puts the engine between a client and its provider: as an
+// http.RoundTripper, and as a reverse proxy over that same transport.
+package proxy
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire"
+)
+
+// The default limits.
+const (
+	DefaultMaxBodyBytes = 128 << 20
+	DefaultStallTimeout = 10 * time.Minute
+)
+
+// Config sets up a Transport. Only Settings is required.
+type Config struct {
+	Settings     plan.Settings
+	Counter      *plan.Counter
+	Shadow       bool          // store and plan, but change nothing
+	NoTools      bool          // don't add and answer the recall tools
+	MaxBodyBytes int64         // of a request, as sent and decompressed
+	StallTimeout time.Duration // the longest that the provider may be silent
+	Logger       *slog.Logger
+	Session      string // for requests that name none
+}
+
+// Transport stores what is new in each request to a model and sends the view.
+type Transport struct {
+	config Config
+	engine *engine.Engine
+	base   http.RoundTripper
+
+	mu           sync.Mutex
+	stats        Stats
+	conversation string
+}
+
+// NewTransport gives a transport that sends through base, or a default if that is nil.
+func NewTransport(e *engine.Engine, base http.RoundTripper, c Config) *Transport {
+	if base == nil {
+		base = defaultBase()
+	}
+	c.Counter, c.Logger = cmp.Or(c.Counter, &plan.Estimate), cmp.Or(c.Logger, slog.Default())
+	c.MaxBodyBytes, c.StallTimeout = cmp.Or(c.MaxBodyBytes, DefaultMaxBodyBytes), cmp.Or(c.StallTimeout, DefaultStallTimeout)
+	return &Transport{config: c, engine: e, base: base, stats: Stats{Shadow: c.Shadow}}
+}
+
+func defaultBase() http.RoundTripper {
+	base, ok := http.DefaultTransport.(*http.Transport)
+	if !ok {
+		return http.DefaultTransport
+	}
+	base = base.Clone()
+	base.MaxIdleConnsPerHost = base.MaxIdleConns // all requests go to one host
+	base.DisableCompression = true               // so that other routes pass through as they are
+	return base
+}
+
+// Close waits until all is stored.
+func (t *Transport) Close() { t.engine.Flush() }
+
+// Conversation names the top-level session that last sent a request, or "".
+func (t *Transport) Conversation() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.conversation
+}
+
+// route is a request that holds a history.
+type route struct {
+	suffix string
+	api    transcript.API
+	dry    bool // it only counts tokens
+	opaque bool // its answer is not a reply
+}
+
+var routes = []route{
+	{suffix: "/messages", api: transcript.Anthropic},
+	{suffix: "/messages/count_tokens", api: transcript.Anthropic, dry: true, opaque: true},
+	{suffix: "/chat/completions", api: transcript.Chat},
+	{suffix: "/responses", api: transcript.Responses},
+	{suffix: "/responses/input_tokens", api: transcript.Responses, dry: true, opaque: true},
+	{suffix: "/responses/compact", api: transcript.Responses, opaque: true},
+}
+
+func routeOf(req *http.Request) (route, bool) {
+	if req.Method == http.MethodPost && req.Body != nil {
+		path := strings.TrimSuffix(req.URL.Path, "/")
+		for _, r := range routes {
+			if strings.HasSuffix(path, r.suffix) {
+				return r, true
+			}
+		}
+	}
+	return route{}, false
+}
+
+// RoundTrip implements http.RoundTripper.
+func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	out := req.Clone(req.Context())
+	out.Header.Del(SessionHeader)
+	out.Header.Del(ParentHeader)
+	route, ok := routeOf(req)
+	if !ok {
+		return t.base.RoundTrip(out)
+	}
+	sent, plain, err := readBody(req, t.config.MaxBodyBytes)
+	switch {
+	case errors.Is(err, errTooLarge):
+		return refuse(req, http.StatusRequestEntityTooLarge, "request_too_large", err.Error()), nil
+	case sent == nil:
+		return nil, err
+	}
+	var x *engine.Exchange
+	var r *wire.Request
+	if err == nil {
+		r, x, err = t.begin(req.Header, route, plain)
+	}
+	if x == nil {
+		if err != nil {
+			t.config.Logger.Warn("passing on a request that could not be read", "cause", err)
+		}
+		return t.base.RoundTrip(withBody(out, sent))
+	}
+	c := &call{transport: t, exchange: x, request: out, api: route.api, sent: sent, plain: plain}
+	return c.run(route, r.Stream())
+}
+
+// begin gives no exchange for a request that is not ours to change.
+func (t *Transport) begin(header http.Header, route route, body []byte) (*wire.Request, *engine.Exchange, error) {
+	r, err := wire.Split(route.api, body)
+	if err != nil || r.HeldByProvider() {
+		return nil, nil, err
+	}
+	id := identify(header, r)
+	id.Session = cmp.Or(id.Session, t.config.Session)
+	x, err := t.engine.Begin(id, r, engine.Policy{
+		Settings: t.config.Settings, Counter: *t.config.Counter, Log: t.config.Logger,
+		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.dry,
+	})
+	if errors.Is(err, engine.ErrNoMessages) {
+		return nil, nil, nil
+	}
+	if err == nil && id.Parent == "" && !id.Side && !route.dry {
+		t.mu.Lock()
+		t.conversation = x.Session()
+		t.mu.Unlock()
+	}
+	return r, x, err
+}
+
+func withBody(req *http.Request, body []byte) *http.Request {
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	req.Body, _ = req.GetBody()
+	req.ContentLength, req.TransferEncoding = int64(len(body)), nil
+	req.Header.Del("Content-Length")
+	return req
+}
