@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -39,6 +40,9 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
+	if code, ok := errors.AsType[clientExit](err); ok {
+		return int(code)
+	}
 	if !a.started {
 		err = usageErrorf("%w", err)
 	}
@@ -69,6 +73,8 @@ func newRootCommand(a *app) *cobra.Command {
 		newExportCommand(a),
 		newImportCommand(a),
 		newEvalCommand(a),
+		newServeCommand(a),
+		newRunCommand(a),
 		newMCPCommand(a),
 	} {
 		// Cobra's errors have no type, but all of them come before RunE.

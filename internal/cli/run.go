@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"github.com/unelide/unelide/internal/config"
+	"github.com/unelide/unelide/internal/launch"
+	"github.com/unelide/unelide/internal/mcpserver"
+	"github.com/unelide/unelide/internal/proxy"
+	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/store"
+)
+
+func newRunCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- CLIENT [ARGS...]",
+		Short: "Start a coding agent behind a private proxy",
+		Long: `Start claude, codex, qwen, opencode or pi behind a proxy of its own, with the
+recall tools attached. It keeps its login and upstream, and its configuration is
+not edited. Any other program gets ANTHROPIC_BASE_URL and OPENAI_BASE_URL.`,
+		Example: `  unelide run -- claude
+  unelide run --budget 60000 -- codex exec "fix the failing test"`,
+		DisableFlagsInUseLine: true,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("run takes a CLIENT, as in `unelide run -- claude`")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// An interrupt is the client's to answer, and it may well carry on.
+			return a.run(context.WithoutCancel(cmd.Context()), args)
+		},
+	}
+	addProxyFlags(cmd)
+	cmd.Flags().SetInterspersed(false)
+	return cmd
+}
+
+// clientExit is a client's exit code, which becomes ours without a message.
+type clientExit int
+
+func (c clientExit) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func (a *app) run(ctx context.Context, argv []string) error {
+	e, err := a.openEngine(ctx)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+
+	var warnings launch.Digest
+	c := a.proxyConfig()
+	c.Logger, c.Session = warnings.Logger(), "run-"+strings.ToLower(rand.Text()[:12])
+	transport := proxy.NewTransport(e, nil, c)
+	served := launch.Config{Transport: transport, Shadow: c.Shadow, Log: c.Logger}
+	// The file's upstream is for serve. Here it would send every client's key to
+	// one provider.
+	if a.config.Source("upstream").Layer > config.File {
+		served.Upstream = a.config.Upstream
+	}
+	var mcpRecalls atomic.Int64 // the transport counts only those that it answers
+	if !c.Shadow && !c.NoTools {
+		all := e.Reader(store.Scope{Owner: localOwner, All: true})
+		served.Tools = mcpserver.New(func(ctx context.Context) (recall.Reader, error) {
+			mcpRecalls.Add(1)
+			return all.Conversation(ctx, transport.Conversation())
+		}).Handler()
+	}
+	code, err := a.runClient(served, argv)
+	transport.Close()
+	if err != nil {
+		return err
+	}
+
+	for _, line := range warnings.Lines() {
+		a.notef("unelide: warning: %s", line)
+	}
+	if stats := transport.Stats(); stats.Requests > 0 {
+		stats.Recalls += int(mcpRecalls.Load())
+		a.notef("unelide: %s", stats)
+	} else {
+		a.notef("unelide: warning: no request came through the proxy; if %s called a model, it went there directly", argv[0])
+	}
+	if code != 0 {
+		return clientExit(code)
+	}
+	return nil
+}
+
+func (a *app) runClient(served launch.Config, argv []string) (code int, err error) {
+	server, err := launch.Listen(served)
+	if err != nil {
+		return 0, err
+	}
+	defer server.Close()
+	cmd, err := server.Command(argv)
+	if errors.Is(err, exec.ErrNotFound) {
+		return 0, withHint(fmt.Errorf("%s is not on PATH", argv[0]), "install it, or give its full path")
+	} else if err != nil {
+		return 0, err
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, a.stdout, a.stderr
+	return launch.Run(cmd)
+}

@@ -1,0 +1,246 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/unelide/unelide/internal/fakeprovider"
+	"github.com/unelide/unelide/internal/testenv"
+)
+
+// realClient is a coding agent with a user's set-up that names the fake
+// provider, which stands for $UPSTREAM in it.
+type realClient struct {
+	name   string // the program, then what sets this run apart
+	args   []string
+	env    []string
+	files  map[string]string // under the home folder
+	budget int
+	shell  string // the shell tool's name
+	input  string // its arguments, with %q for the command
+}
+
+const (
+	jobPrompt  = "Check every part of the build."
+	codexQuiet = "check_for_update_on_startup = false\nanalytics.enabled = false\nfeatures = { plugins = false, apps = false }\n"
+)
+
+func (c realClient) program() string { return strings.Fields(c.name)[0] }
+
+var realClients = []realClient{
+	{
+		name: "claude", budget: 30000, shell: "Bash", input: `{"command":%q}`,
+		args:  []string{"-p", jobPrompt, "--settings", `{"permissions":{"allow":["Bash"]}}`, "--permission-mode", "dontAsk"},
+		env:   []string{"ANTHROPIC_API_KEY=made-up", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1"},
+		files: map[string]string{".claude/settings.json": `{"env":{"ANTHROPIC_BASE_URL":"$UPSTREAM"}}`},
+	},
+	{
+		name: "codex", budget: 22000, shell: "exec_command", input: `{"cmd":%q,"login":false}`,
+		args:  []string{"exec", "--skip-git-repo-check", "-c", "sandbox_mode=danger-full-access", "-m", "gpt-5.5", jobPrompt},
+		env:   []string{"CODEX_API_KEY=made-up"},
+		files: map[string]string{".codex/config.toml": codexQuiet + `openai_base_url = "$UPSTREAM/v1"`},
+	},
+	{
+		// The default model calls its tools from JavaScript.
+		name: "codex code mode", budget: 22000, shell: "exec", input: `text(await tools.exec_command({cmd:%q,login:false}))`,
+		args: []string{"exec", "--skip-git-repo-check", "-s", "danger-full-access", jobPrompt},
+		env:  []string{"KEY=made-up"},
+		files: map[string]string{".codex/config.toml": codexQuiet + `model_provider = "mine"
+model_providers.mine = { name = "Mine", base_url = "$UPSTREAM/v1", env_key = "KEY" }`},
+	},
+	{
+		name: "qwen", budget: 36000, shell: "run_shell_command", input: `{"command":%q}`,
+		args: []string{jobPrompt, "--auth-type", "openai", "-m", "m", "--approval-mode", "yolo"},
+		env:  []string{"OPENAI_API_KEY=made-up"},
+		files: map[string]string{".qwen/settings.json": `{
+			"modelProviders": {"openai": [{"id": "m", "envKey": "OPENAI_API_KEY", "baseUrl": "$UPSTREAM/v1"}]},
+			"privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false},
+			"memory": {"enableManagedAutoMemory": false}}`},
+	},
+	{
+		name: "opencode", budget: 22000, shell: "bash", input: `{"command":%q,"description":"Check a part"}`,
+		args: []string{"run", "-m", "anthropic/claude-sonnet-4-5", "--variant", "high", jobPrompt},
+		env: []string{
+			"ANTHROPIC_API_KEY=made-up", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1",
+			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_PURE=1", "npm_config_offline=true",
+			`OPENCODE_CONFIG_CONTENT={"permission":{"bash":"allow"},"snapshot":false}`,
+		},
+		files: map[string]string{".config/opencode/opencode.jsonc": `{"provider":{"anthropic":{"options":{"baseURL":"$UPSTREAM/v1"}}}}`},
+	},
+	{
+		name: "pi", budget: 14000, shell: "bash", input: `{"command":%q}`,
+		args:  []string{"--offline", "--provider", "anthropic", "--model", "claude-sonnet-4-5", "--thinking", "high", "-p", jobPrompt},
+		env:   []string{"ANTHROPIC_API_KEY=made-up", "PI_TELEMETRY=0"},
+		files: map[string]string{".pi/agent/models.json": `{"providers":{"anthropic":{"baseUrl":"$UPSTREAM"}}}`},
+	},
+}
+
+func TestRealClientsFinishALongJobAndRecall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs five coding agents")
+	}
+	if folder := os.Getenv("UNELIDE_CLIENTS"); folder != "" {
+		t.Setenv("PATH", folder+string(os.PathListSeparator)+os.Getenv("PATH"))
+	}
+	for _, client := range realClients {
+		t.Run(client.name, func(t *testing.T) {
+			testenv.Program(t, client.program())
+			job := &scriptedJob{client: client}
+			provider := fakeprovider.New(fakeprovider.Config{Reply: job.reply})
+			upstream := httptest.NewServer(provider)
+			defer upstream.Close()
+
+			output := client.run(t, upstream.URL)
+			for _, rejection := range provider.Rejections() {
+				t.Errorf("the provider rejected a request: %v", rejection)
+			}
+			job.check(t, output)
+		})
+	}
+}
+
+// run runs the client with nothing of this process's environment but PATH.
+func (c realClient) run(t *testing.T, upstream string) string {
+	home, project := t.TempDir(), t.TempDir()
+	for name, text := range c.files {
+		path := filepath.Join(home, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(strings.ReplaceAll(text, "$UPSTREAM", upstream)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, testenv.Program(t, "unelide"),
+		append([]string{"run", "--budget", strconv.Itoa(c.budget), "--", c.program()}, c.args...)...)
+	// The web proxy is the fake provider, so that no stray request leaves the machine.
+	cmd.Env = append([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "HTTPS_PROXY=" + upstream}, c.env...)
+	cmd.Dir, cmd.WaitDelay = project, 5*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, lastLines(string(output), 30))
+	}
+	return string(output)
+}
+
+func lastLines(text string, n int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}
+
+const (
+	jobCalls = 62
+	// The shell computes the answer, so only a result holds it. It is made of
+	// plain words, which no glossary keeps.
+	earlyCommand = "seq 100 160; printf 'the otter sleeps under a %s%s lantern\\n' vio let; seq 200 260; sleep 0.3"
+	earlyAnswer  = "under a violet lantern"
+)
+
+var refPattern = regexp.MustCompile(`\b[a-z]-[a-z0-9]{8,}\b`)
+
+// scriptedJob plays a model that runs commands, then searches for an early
+// result and reads it. It counts its own steps, as the view forgets them.
+type scriptedJob struct {
+	client realClient
+
+	mu                 sync.Mutex
+	step               int
+	results            int
+	folds, lastLength  int
+	largest            int
+	thought, forgotten bool
+	found, read        string
+}
+
+func (j *scriptedJob) reply(r *fakeprovider.Request) fakeprovider.Reply {
+	if !slices.ContainsFunc(r.Tools, func(tool fakeprovider.Tool) bool { return tool.Name == j.client.shell }) {
+		return fakeprovider.Reply{Text: "A title"}
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(r.Messages) < j.lastLength {
+		j.folds++
+	}
+	j.lastLength, j.largest = len(r.Messages), max(j.largest, r.Tokens)
+	var newest fakeprovider.Result
+	for _, m := range r.Messages {
+		j.thought = j.thought || m.Thinking != ""
+		for _, result := range m.Results {
+			newest = result
+		}
+	}
+	if strings.Contains(newest.Text, "checked and sound") {
+		j.results++
+	}
+
+	j.step++
+	call := func(name, arguments string) fakeprovider.Reply {
+		c := fakeprovider.Call{Name: name, Arguments: arguments, Custom: !strings.HasPrefix(arguments, "{")}
+		for _, tool := range r.Tools {
+			if tool.Name == name || name != j.client.shell && strings.HasSuffix(tool.Name, name) {
+				c.Name, c.Namespace = tool.Name, tool.Namespace
+			}
+		}
+		return fakeprovider.Reply{Thinking: fmt.Sprintf("Step %d is next.", j.step), Calls: []fakeprovider.Call{c}}
+	}
+	switch {
+	case j.step == 2:
+		return call(j.client.shell, fmt.Sprintf(j.client.input, earlyCommand))
+	case j.step <= jobCalls:
+		// Qwen Code can lose the output of a command that ends at once.
+		command := fmt.Sprintf("seq -f 'part %d, piece %%g, was checked and sound' 80; sleep 0.05", j.step)
+		return call(j.client.shell, fmt.Sprintf(j.client.input, command))
+	case j.step == jobCalls+1:
+		j.forgotten = !strings.Contains(r.Text(), earlyAnswer)
+		return call("history_search", `{"query":"violet lantern"}`)
+	case j.step == jobCalls+2:
+		j.found = newest.Text
+		return call("history_read", fmt.Sprintf(`{"ref":%q}`, refPattern.FindString(j.found)))
+	}
+	j.read = newest.Text
+	return fakeprovider.Reply{Text: "All parts are done."}
+}
+
+func (j *scriptedJob) check(t *testing.T, output string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	t.Logf("%d results, %d folds, at most %d tokens\n%s", j.results, j.folds, j.largest, lastLines(output, 4))
+	if j.step != jobCalls+3 || !strings.Contains(output, "All parts are done.") {
+		t.Errorf("the job took %d steps, want %d and the model's last words in the output", j.step, jobCalls+3)
+	}
+	if j.results < jobCalls*3/4 {
+		t.Errorf("%d of %d commands gave their output", j.results, jobCalls)
+	}
+	if j.folds < 3 || j.largest > j.client.budget {
+		t.Errorf("%d folds and at most %d tokens, want 3 or more and at most %d", j.folds, j.largest, j.client.budget)
+	}
+	if !j.thought {
+		t.Error("no request held the model's thinking")
+	}
+	if !j.forgotten {
+		t.Error("the early result was still in view, so recall proves nothing")
+	}
+	if !strings.Contains(j.read, earlyAnswer) {
+		t.Errorf("recall did not give %q\nsearch: %s\nread: %s", earlyAnswer, j.found, j.read)
+	}
+	if last := lastLines(output, 1); !strings.Contains(last, fmt.Sprintf("%d folds", j.folds)) || !strings.Contains(last, "2 recalls") {
+		t.Errorf("the closing line is %q, want %d folds and 2 recalls", last, j.folds)
+	}
+	if strings.Contains(output, "unelide: warning") {
+		t.Errorf("the proxy warned:\n%s", lastLines(output, 12))
+	}
+}
