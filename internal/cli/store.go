@@ -3,10 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
 
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/recall"
@@ -15,7 +11,7 @@ import (
 )
 
 const (
-	storeVariable = "UNELIDE_STORE"
+	storeVariable = engine.StoreVariable
 	localOwner    = ""
 
 	emptyStore = "the store is empty: add a transcript with `unelide import FILE`, or choose another with --store"
@@ -24,40 +20,11 @@ const (
 // openEngine opens the store that the user chose. The caller closes it.
 func (a *app) openEngine(ctx context.Context) (*engine.Engine, error) {
 	const hint = "choose a store with --store PATH or " + storeVariable
-	location := a.config.Store
-	if location == "" {
-		folder, err := dataFolder(runtime.GOOS)
-		if err != nil {
-			return nil, withHint(fmt.Errorf("find your data folder: %w", err), hint)
-		}
-		location = filepath.Join(folder, "unelide", "unelide.db")
-	}
-	e, err := engine.Open(ctx, location)
+	e, err := engine.Open(ctx, a.config.Store)
 	if err != nil {
 		return nil, withHint(err, hint)
 	}
 	return e, nil
-}
-
-// dataFolder is where programs keep the user's data on the system goos.
-func dataFolder(goos string) (string, error) {
-	if folder := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(folder) {
-		return folder, nil
-	}
-	if folder := os.Getenv("LOCALAPPDATA"); goos == "windows" && folder != "" {
-		return folder, nil
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", err
-	}
-	switch goos {
-	case "darwin":
-		return filepath.Join(home, "Library", "Application Support"), nil
-	case "windows":
-		return filepath.Join(home, "AppData", "Local"), nil
-	}
-	return filepath.Join(home, ".local", "share"), nil
 }
 
 // withReader runs fn with a reader of all the local user's sessions.

@@ -18,8 +18,14 @@ type Engine struct {
 	later backlog
 }
 
-// Open opens the store at location, and creates it on first use.
-func Open(ctx context.Context, location string) (*Engine, error) {
+// Open opens the store at location, and creates it on first use. An empty
+// location is $UNELIDE_STORE, or else a file in the user's data folder.
+func Open(ctx context.Context, location string) (_ *Engine, err error) {
+	if location == "" {
+		if location, err = defaultLocation(); err != nil {
+			return nil, err
+		}
+	}
 	s, err := sqlite.Open(ctx, location)
 	if err != nil {
 		return nil, err

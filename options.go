@@ -1,0 +1,124 @@
+package unelide
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/plan"
+)
+
+// Off turns off a setting in [Options] for which zero means the default.
+const Off = -1
+
+// Mode says what stands in the place of folded turns. The zero value is [ModeIndex].
+type Mode string
+
+const (
+	// ModeIndex leaves an index: what was asked and concluded, where the work
+	// stands, and the exact names that the agent may need again.
+	ModeIndex Mode = "index"
+	// ModeMarker leaves only a line that counts the omitted turns and says how
+	// to get them back.
+	ModeMarker Mode = "marker"
+)
+
+// Options shape the view that the model is sent. The zero value is the defaults.
+type Options struct {
+	// Budget is the most tokens in a request, system prompt and tools included.
+	// The default is 100,000. It cannot be Off.
+	Budget int
+
+	// Mode says what a fold holds.
+	Mode Mode
+
+	// KeepFirst is how many messages after the leading directives are never
+	// folded, rounded up so that calls keep their results. The default is 1, and
+	// Off keeps none.
+	KeepFirst int
+
+	// MaxMessages also folds when the view would pass so many messages. Zero or
+	// Off is no limit.
+	MaxMessages int
+
+	// ResultChars is the longest tool result, in characters, that is shown whole.
+	// A longer one is spilled: shown as a preview and a ref. The default is 25,000,
+	// or 30,000 for a shell, and shrinks under a small budget. Off is no limit.
+	ResultChars int
+
+	// ToolResultChars replaces ResultChars for the tools that it names. The names
+	// that coding agents give one tool, such as Bash and shell, count as the same.
+	ToolResultChars map[string]int
+
+	// PreviewChars is how much of a spilled result is shown. The default is 4,000,
+	// and shrinks under a small budget. Off shows none.
+	PreviewChars int
+
+	// CountTokens counts the tokens of a text, and must be safe for concurrent
+	// use. The default is a fast estimate. The usage that the provider reports
+	// corrects either.
+	CountTokens func(string) int
+
+	// Logger receives warnings, which hold no conversation text. The default is
+	// [slog.Default].
+	Logger *slog.Logger
+}
+
+// settings fills in the defaults, or names the first option that cannot work.
+func (o Options) settings() (plan.Settings, error) {
+	s := plan.Defaults(cmp.Or(o.Budget, plan.DefaultBudget))
+	s.Mode = cmp.Or(plan.Mode(o.Mode), s.Mode)
+	s.KeepFirst, s.MaxMessages = max(0, cmp.Or(o.KeepFirst, s.KeepFirst)), max(0, o.MaxMessages)
+	s.Spill = plan.Spill{Chars: o.ResultChars, Preview: o.PreviewChars}
+
+	var toolsErr error
+	s.Spill.Tools, toolsErr = o.toolLimits()
+	if err := cmp.Or(
+		s.Validate(), toolsErr,
+		checkLimit("KeepFirst", o.KeepFirst), checkLimit("MaxMessages", o.MaxMessages),
+		checkLimit("ResultChars", o.ResultChars), checkLimit("PreviewChars", o.PreviewChars),
+	); err != nil {
+		return plan.Settings{}, fmt.Errorf("unelide: options: %w", err)
+	}
+	return s, nil
+}
+
+// toolLimits gives ToolResultChars by canonical name.
+func (o Options) toolLimits() (map[string]int, error) {
+	if len(o.ToolResultChars) == 0 {
+		return nil, nil
+	}
+	limits := map[string]int{}
+	for _, tool := range slices.Sorted(maps.Keys(o.ToolResultChars)) {
+		field, name, chars := fmt.Sprintf("ToolResultChars[%q]", tool), client.Canonical(tool), o.ToolResultChars[tool]
+		if err := checkLimit(field, chars); err != nil {
+			return nil, err
+		}
+		if other, set := limits[name]; set && other != chars {
+			return nil, fmt.Errorf("%s is %d, but another name of the same tool has %d", field, chars, other)
+		}
+		limits[name] = chars
+	}
+	return limits, nil
+}
+
+func checkLimit(field string, n int) error {
+	if n < Off {
+		return fmt.Errorf("%s is %d: use a positive number, 0 for the default, or Off", field, n)
+	}
+	return nil
+}
+
+// counter keeps the estimate's allowance for the framing of each message.
+func (o Options) counter() plan.Counter {
+	c := plan.Estimate
+	if o.CountTokens != nil {
+		c.Text = o.CountTokens
+	}
+	return c
+}
+
+func (o Options) logger() *slog.Logger { return cmp.Or(o.Logger, slog.Default()) }
