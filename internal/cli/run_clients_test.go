@@ -84,6 +84,12 @@ model_providers.mine = { name = "Mine", base_url = "$UPSTREAM/v1", env_key = "KE
 		env:   []string{"ANTHROPIC_API_KEY=made-up", "PI_TELEMETRY=0"},
 		files: map[string]string{".pi/agent/models.json": `{"providers":{"anthropic":{"baseUrl":"$UPSTREAM"}}}`},
 	},
+	{
+		name: "pi on responses", budget: 14000, shell: "bash", input: `{"command":%q}`,
+		args:  []string{"--offline", "--provider", "openai", "--model", "gpt-5", "--thinking", "high", "-p", jobPrompt},
+		env:   []string{"OPENAI_API_KEY=made-up", "PI_TELEMETRY=0"},
+		files: map[string]string{".pi/agent/models.json": `{"providers":{"openai":{"baseUrl":"$UPSTREAM/v1"}}}`},
+	},
 }
 
 func TestRealClientsFinishALongJobAndRecall(t *testing.T) {
