@@ -49,6 +49,8 @@ type Entry struct {
 	Folder string    // the working folder, where the source states it
 	Time   time.Time // zero where the source has none
 
+	Pinned bool // the host wants it in every view
+
 	// Compacts marks the client's own compaction: from here on the client held
 	// only this entry, the Kept conversation entries before it, and what follows.
 	Compacts bool

@@ -41,6 +41,7 @@ type Event struct {
 	CallID  string  // the provider's id, which may be empty or repeat
 	Call    ID      // the call that a result answers; zero if there is none
 	Outcome Outcome // of a result
+	Handle  string  // the host's own way to get a result again, if it stated one
 
 	Images       int // how many images it holds
 	OpaqueTokens int // estimated cost of what is not in Text: images, documents, sealed reasoning

@@ -10,6 +10,8 @@ const (
 	FoldRecord     RecordKind = "fold"
 	SpillRecord    RecordKind = "spill"
 	ThinkingRecord RecordKind = "thinking" // drops the thinking up to the end of the anchor's reply
+	ReminderRecord RecordKind = "reminder" // follows its anchor for as long as the window in its key lasts
+	RecallRecord   RecordKind = "recall"   // snippets that follow the user's message that they match
 	// HiddenRecord holds, as a JSON array of messages, the turns in which we
 	// answered the model's recall. They stand in for the reply that the client
 	// saw after the anchor, whose fingerprint starts the key.
@@ -48,4 +50,9 @@ type Fold struct {
 	Mode   string `json:"mode"`
 	Budget int    `json:"budget"`
 	Cause  string `json:"cause"`
+
+	// Summary is the latest rolling summary, and Summarized the last entry that
+	// it covers. It is in the fold's text only if that is Last.
+	Summary    string `json:"summary,omitempty"`
+	Summarized ID     `json:"summarized,omitzero"`
 }
