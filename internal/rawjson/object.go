@@ -1,7 +1,6 @@
 package rawjson
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 )
@@ -35,13 +34,17 @@ func ParseObject(data []byte) (Object, error) {
 // ParseList is [ParseObject] that in the same pass splits the array under key,
 // if there is one.
 func ParseList(data []byte, key string) (Object, [][]byte, error) {
+	return parseList(data, key, (*scanner).elements)
+}
+
+func parseList(data []byte, key string, split func(*scanner) [][]byte) (Object, [][]byte, error) {
 	var elements [][]byte
 	o, err := parseObject(data, func(s *scanner, k string) {
 		switch {
 		case k != key:
 			s.value()
 		case s.peek() == '[':
-			elements = s.elements()
+			elements = split(s)
 		default:
 			elements = nil
 			s.value()
@@ -108,7 +111,18 @@ func AsArray(value []byte) [][]byte {
 
 // Array joins elements into an array.
 func Array(elements ...[]byte) []byte {
-	return slices.Concat([]byte{'['}, bytes.Join(elements, []byte{','}), []byte{']'})
+	size := len("[]")
+	for _, e := range elements {
+		size += len(e) + len(",")
+	}
+	array := append(make([]byte, 0, size), '[')
+	for i, e := range elements {
+		if i > 0 {
+			array = append(array, ',')
+		}
+		array = append(array, e...)
+	}
+	return append(array, ']')
 }
 
 func (o Object) index(key string) int {

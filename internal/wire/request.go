@@ -25,6 +25,9 @@ type Request struct {
 	own    [][]byte       // the messages as they were split
 }
 
+// histories lets a request be checked only where it differs from earlier ones.
+var histories rawjson.Memo
+
 // Split checks that body is JSON and finds its messages. A Responses input that
 // is a string counts as one user message.
 func Split(api transcript.API, body []byte) (*Request, error) {
@@ -33,7 +36,7 @@ func Split(api transcript.API, body []byte) (*Request, error) {
 		return nil, err
 	}
 	listKey, promptKey := c.Keys()
-	object, messages, err := rawjson.ParseList(body, listKey)
+	object, messages, err := histories.ParseList(body, listKey)
 	if err != nil {
 		return nil, fmt.Errorf("%s request: %w", api, err)
 	}
