@@ -1,7 +1,7 @@
 package anthropic
 
 import (
-	"encoding/binary"
+	"bytes"
 	"slices"
 
 	"github.com/unelide/unelide/internal/rawjson"
@@ -63,7 +63,8 @@ func KeepMark(view transcript.View, messages, all [][]byte) {
 
 // firstMark looks in the blocks of a message, and in those of its results.
 func firstMark(holder []byte) []byte {
-	if !mayHoldMark(holder) {
+	// A search is fast when its first byte is rare, which a quote is not.
+	if !bytes.Contains(holder, []byte(`_control"`)) {
 		return nil
 	}
 	for _, block := range codec.Blocks(rawjson.AsObject(holder).Get("content")) {
@@ -75,24 +76,4 @@ func firstMark(holder []byte) []byte {
 		}
 	}
 	return nil
-}
-
-// markWords holds each eight bytes of the mark's key, by the fifth, which differs in all.
-var markWords = func() (words [256]uint64) {
-	key := []byte(`"cache_control"`)
-	for ; len(key) >= 8; key = key[1:] {
-		words[key[4]] = binary.LittleEndian.Uint64(key)
-	}
-	return words
-}()
-
-// mayHoldMark is asked of the whole history when a client sets no marks, so it
-// steps eight bytes at a time. The key has fifteen, and must cover a whole step.
-func mayHoldMark(data []byte) bool {
-	for ; len(data) >= 8; data = data[8:] {
-		if markWords[data[4]] == binary.LittleEndian.Uint64(data) {
-			return true
-		}
-	}
-	return false
 }
