@@ -41,7 +41,7 @@ func (c *call) run(route route, streamed bool) (*http.Response, error) {
 
 // send sends body, and then whatever the exchange offers while the provider refuses.
 func (c *call) send(ctx context.Context, body []byte) (*http.Response, error) {
-	var first *http.Response // that was not about size
+	var first *http.Response // that named no fault which we can mend
 	for {
 		resp, err := c.post(ctx, body)
 		if err != nil || !mayBeRefusal(resp.StatusCode) {
@@ -53,11 +53,13 @@ func (c *call) send(ctx context.Context, body []byte) (*http.Response, error) {
 		}
 		refusal := wire.ReadRefusal(text)
 		refusal.Overflow = refusal.Overflow || resp.StatusCode == http.StatusRequestEntityTooLarge
-		if !refusal.Overflow {
-			if resp.StatusCode == http.StatusInternalServerError && !refusal.Alternation {
+		if !refusal.Overflow && !refusal.Alternation {
+			if resp.StatusCode == http.StatusInternalServerError {
 				return resp, nil
 			}
-			first = cmp.Or(first, resp)
+			if !refusal.Thinking {
+				first = cmp.Or(first, resp)
+			}
 		}
 		if body = c.exchange.Retry(ctx, refusal); body != nil {
 			continue

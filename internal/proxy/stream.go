@@ -11,12 +11,11 @@ import (
 	"github.com/unelide/unelide/internal/wire"
 )
 
-const (
-	// pingInterval is how long a client waits in silence while we ask the provider again.
-	pingInterval = 5 * time.Second
-	// drainTimeout bounds the wait for a finished stream to end, which lets its connection be reused.
-	drainTimeout = time.Second
-)
+// pingInterval is how long a client waits in silence while we ask the provider again.
+var pingInterval = 5 * time.Second
+
+// drainTimeout bounds the wait for a finished stream to end, which lets its connection be reused.
+const drainTimeout = time.Second
 
 // stream is the body of a streamed reply. It reads from the provider only as
 // the client reads from it, so nothing is buffered.
