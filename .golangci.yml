@@ -31,6 +31,7 @@ linters:
             - unicode
             - github.com/tidwall/gjson
             - github.com/unelide/unelide/internal/client
+            - github.com/unelide/unelide/internal/notes
             - github.com/unelide/unelide/internal/plan
             - github.com/unelide/unelide/internal/redact
             - github.com/unelide/unelide/internal/textutil

@@ -5,11 +5,16 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/mcpserver"
+	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/store"
 )
 
 func newMCPCommand(a *app) *cobra.Command {
@@ -17,23 +22,32 @@ func newMCPCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the recall tools over MCP on standard input and output",
-		Long: `Serve history_search and history_read to an MCP client, which starts this command.
+		Long: `Serve the recall and notes tools to an MCP client, which starts this command.
 The tools see one conversation and its sub-agents: the one that --session names,
 or else the client's own, which Claude Code, Codex and Qwen Code pass on.`,
 		Example: `  claude mcp add unelide -- unelide mcp
   unelide mcp --session 3f2a`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withReader(cmd.Context(), func(all recall.Reader) error {
-				if isTerminal(a.stdin) {
-					a.notef("note: waiting for an MCP client on standard input; Ctrl-D ends it")
-				}
-				return mcpserver.New(func(ctx context.Context) (recall.Reader, error) {
-					return callScope(ctx, all, session)
-				}).ServeStdio(cmd.Context(), a.stdin, a.stdout)
+			e, err := a.openEngine(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer e.Close()
+			if isTerminal(a.stdin) {
+				a.notef("note: waiting for an MCP client on standard input; Ctrl-D ends it")
+			}
+			// Notes can be kept and read in any mode, but only one acts on new_context.
+			tools := slices.DeleteFunc(recall.ToolsFor(true), func(t recall.Tool) bool {
+				return t.Name == notes.ResetTool && a.config.Plan.Mode != plan.Notes
 			})
+			return mcpserver.New(tools, func(ctx context.Context) (recall.Reader, error) {
+				r, err := callScope(ctx, e.Reader(store.Scope{Owner: localOwner, All: true}), session)
+				return e.WithNotes(r), err
+			}).ServeStdio(cmd.Context(), a.stdin, a.stdout)
 		},
 	}
+	config.AddFlags(cmd.Flags(), config.Mode)
 	cmd.Flags().Var(nonEmpty{&session}, "session", "recall the session with this `ID` or unique prefix (default: the client's own)")
 	return cmd
 }

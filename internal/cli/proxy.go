@@ -18,11 +18,13 @@ func addProxyFlags(cmd *cobra.Command) {
 // proxyConfig gives the transport's settings, with warnings going to stderr.
 func (a *app) proxyConfig() proxy.Config {
 	return proxy.Config{
-		Settings:     a.config.Plan,
-		Shadow:       a.config.Shadow,
-		NoTools:      !a.config.RecallTools,
-		MaxBodyBytes: a.config.MaxBodyBytes,
-		StallTimeout: a.config.StallTimeout,
-		Logger:       slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Settings:       a.config.Plan,
+		Shadow:         a.config.Shadow,
+		NoTools:        !a.config.RecallTools,
+		MaxBodyBytes:   a.config.MaxBodyBytes,
+		StallTimeout:   a.config.StallTimeout,
+		SummaryModel:   a.config.SummaryModel,
+		SummaryTimeout: a.config.SummaryTimeout,
+		Logger:         slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 }

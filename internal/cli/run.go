@@ -14,6 +14,7 @@ import (
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/launch"
 	"github.com/unelide/unelide/internal/mcpserver"
+	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/proxy"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/store"
@@ -70,9 +71,10 @@ func (a *app) run(ctx context.Context, argv []string) error {
 	var mcpRecalls atomic.Int64 // the transport counts only those that it answers
 	if !c.Shadow && !c.NoTools {
 		all := e.Reader(store.Scope{Owner: localOwner, All: true})
-		served.Tools = mcpserver.New(func(ctx context.Context) (recall.Reader, error) {
+		served.Tools = mcpserver.New(recall.ToolsFor(c.Settings.Mode == plan.Notes), func(ctx context.Context) (recall.Reader, error) {
 			mcpRecalls.Add(1)
-			return all.Conversation(ctx, transport.Conversation())
+			r, err := all.Conversation(ctx, transport.Conversation())
+			return e.WithNotes(r), err
 		}).Handler()
 	}
 	code, err := a.runClient(served, argv)

@@ -26,6 +26,9 @@ type Config struct {
 	MaxBodyBytes int64
 	StallTimeout time.Duration
 
+	SummaryModel   string
+	SummaryTimeout time.Duration
+
 	sources map[string]Source
 }
 

@@ -15,6 +15,7 @@ type Group int
 const (
 	Common Group = 1 << iota // every command's
 	View                     // they shape a view
+	Mode                     // the mode alone
 	Proxy                    // the transport's
 	Server                   // only for a proxy that stands alone
 )
@@ -47,7 +48,7 @@ var settings = []setting{
 
 	{"budget", View, single, strconv.Itoa(plan.DefaultBudget), "the most `TOKENS` in a request, system prompt and tools included",
 		into(atLeast(1), func(c *Config) *int { return &c.Plan.Budget })},
-	{"mode", View, single, string(plan.Index), "the `MODE` says what a fold holds: index or marker",
+	{"mode", View | Mode, single, string(plan.Index), "the `MODE` says what a fold holds: index, notes, summary or marker",
 		into(parseMode, func(c *Config) *plan.Mode { return &c.Plan.Mode })},
 	{"keep-first", View, single, strconv.Itoa(plan.Defaults(0).KeepFirst), "pin the first `N` messages after the leading directives",
 		into(atLeast(0), func(c *Config) *int { return &c.Plan.KeepFirst })},
@@ -66,6 +67,12 @@ var settings = []setting{
 		into(parseBool, func(c *Config) *bool { return &c.Shadow })},
 	{"recall-tools", Proxy, onOff, "true", "add the recall tools to requests that lack them, and answer their calls",
 		into(parseBool, func(c *Config) *bool { return &c.RecallTools })},
+	{"chat-recall", Proxy, onOff, "false", "add snippets of folded turns beside a user's message that matches them",
+		into(parseBool, func(c *Config) *bool { return &c.Plan.ChatRecall })},
+	{"summary-model", Proxy, single, "", "in summary mode, the `MODEL` that writes it (default: the request's)",
+		into(parseText, func(c *Config) *string { return &c.SummaryModel })},
+	{"summary-timeout", Proxy, single, "1m", "fold without a summary that takes over this `DURATION`",
+		into(parseDuration, func(c *Config) *time.Duration { return &c.SummaryTimeout })},
 	{"max-body", Proxy, single, "64MiB", "refuse a request body over this `SIZE`, once decompressed",
 		into(parseBytes, func(c *Config) *int64 { return &c.MaxBodyBytes })},
 	{"stall-timeout", Proxy, single, "10m", "give up on an upstream that is silent for this `DURATION`",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -60,7 +61,7 @@ func (e *Engine) Compact(ctx context.Context, owner string, t *source.Transcript
 	if err != nil {
 		return nil, err
 	}
-	if c.Plan, err = e.view(ctx, p, path, settings, call); err != nil {
+	if c.Plan, err = e.view(ctx, p, path, settings, call, aids{Log: slog.Default()}); err != nil {
 		return nil, err
 	}
 	// The row tells the next view what this one held.

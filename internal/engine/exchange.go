@@ -13,7 +13,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -35,6 +37,9 @@ type Policy struct {
 	NoTools  bool // never add our tools
 	Dry      bool // only counting: store nothing
 	Log      *slog.Logger
+
+	Summarizer     Summarizer
+	SummaryTimeout time.Duration
 }
 
 // storeTimeout bounds how long an agent waits for our store.
@@ -55,6 +60,7 @@ type Exchange struct {
 	prompt string // their text, or that prompt's
 	call   plan.Call
 	tools  []wire.Tool // that we added
+	names  []string    // of all its tools, ours included
 
 	recall    recallState
 	attempt   attempt
@@ -90,10 +96,13 @@ func (e *Engine) Begin(id Identity, r *wire.Request, p Policy) (*Exchange, error
 	x.conv = e.live.get(sessionKey{id.Owner, x.id.Session})
 	x.Log = p.Log.With("session", x.id.Session)
 
-	reach := x.offerTools()
+	x.offerTools()
 	x.call = describe(r.With(r.Messages, x.tools...), p.Counter.Text)
 	x.call.FixedTokens += leadTokens
-	x.call.Reach, x.call.Lenient = reach, true
+	x.call.Lenient, x.call.CanWriteNotes = true, x.hasTool(notes.WriteTool)
+	if !x.hasTool(recall.ReadTool) {
+		x.call.Reach = plan.ByAsking
+	}
 	return x, nil
 }
 
@@ -112,7 +121,11 @@ func (x *Exchange) Body(ctx context.Context) []byte {
 
 // build writes the request for the present stage, or falls to a later one.
 func (x *Exchange) build(ctx context.Context) []byte {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	patience := storeTimeout
+	if x.Settings.Mode == plan.Summary {
+		patience += cmp.Or(x.SummaryTimeout, DefaultSummaryTimeout)
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if x.attempt.stage < ownRequest {
 		body, err := x.rewrite(ctx)
@@ -149,6 +162,7 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	if !x.Dry {
 		c.keep(b)
 	}
+	x.recall.path = b.path.Entries()
 	if x.leaf = b.leaf(); x.recall.rounds == 0 {
 		x.recall.anchor = x.leaf
 	}
@@ -190,15 +204,16 @@ func (x *Exchange) plan(ctx context.Context, b *branch) {
 			err = x.dropThinking(ctx, b)
 		}
 		if err == nil && !x.id.Side {
-			if x.view, err = x.engine.view(ctx, p, b.path, x.Settings, call); err == nil {
+			if x.view, err = x.engine.view(ctx, p, b.path, x.Settings, call, aids{x.Summarizer, x.SummaryTimeout, x.Log}); err == nil {
 				x.review()
 				return
 			}
 		}
 	}
 	if err != nil {
-		x.Log.Warn("the store failed, so nothing new is folded", "cause", err)
-		x.attempt.stage = lastStored
+		if x.attempt.stage = lastStored; !errors.Is(ctx.Err(), context.Canceled) {
+			x.Log.Warn("the store failed, so nothing new is folded", "cause", err)
+		}
 	}
 	call.Frozen = true
 	x.view, _ = plan.Next(b.path, x.attempt.records, x.Settings, call)

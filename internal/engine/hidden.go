@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/recall"
@@ -22,32 +25,36 @@ import (
 const (
 	// After mostRounds the model is told to stop recalling, and then we stop for it.
 	mostRounds   = 8
-	limitAnswer  = "That is the limit on recall for one reply. Carry on with what you have."
 	limitNotice  = "[Unelide stopped this reply, because the model kept calling its recall tools.]"
 	leastPageLen = 1_000
 )
 
+var errRecallLimit = errors.New("that is the limit on recall for one reply: carry on with what you have")
+
 // recallState holds the turns in which we answer the model ourselves.
 type recallState struct {
-	anchor  transcript.ID // the leaf of the client's request
+	anchor  transcript.ID       // the leaf of the client's request
+	path    []*transcript.Entry // of the last request to the provider
 	rounds  int
 	turns   [][]byte
 	visible fingerprint // of what the client has been shown
 }
 
-// offerTools adds our tools to a request that has tools but not ours, and says
-// how the model can then reach the log.
-func (x *Exchange) offerTools() plan.Reach {
-	if slices.ContainsFunc(x.request.ToolNames(), func(name string) bool { return client.ClassOf(name) == client.Recall }) {
-		return plan.ByTools
-	}
+// offerTools adds those of our tools that a request with tools lacks.
+func (x *Exchange) offerTools() {
+	x.names = x.request.ToolNames()
 	if x.NoTools || x.id.Side || !x.request.TakesTools() {
-		return plan.ByAsking
+		return
 	}
-	for _, tool := range recall.Tools() {
-		x.tools = append(x.tools, wire.Tool(tool))
+	for _, tool := range recall.ToolsFor(x.Settings.Mode == plan.Notes) {
+		if !x.hasTool(tool.Name) {
+			x.tools, x.names = append(x.tools, wire.Tool(tool)), append(x.names, tool.Name)
+		}
 	}
-	return plan.ByTools
+}
+
+func (x *Exchange) hasTool(ours string) bool {
+	return slices.ContainsFunc(x.names, func(name string) bool { return client.Is(name, ours) })
 }
 
 // Hidden tells the calls that we answer, which the client must not see. It is
@@ -105,6 +112,9 @@ func (x *Exchange) Receive(ctx context.Context, round wire.Round) Step {
 	}
 	step := Step{Spent: x.account(round.Usage, answer)}
 	if len(ours) == 0 && x.recall.rounds == 0 {
+		if p := x.conv.past; p != nil && p.hiddenRecord(x.recall.anchor, x.recall.visible.sum) != nil {
+			x.keepHiddenTurns(ctx) // none, in place of those of an earlier try that looked the same
+		}
 		return step
 	}
 
@@ -134,10 +144,12 @@ func (x *Exchange) answer(ctx context.Context, calls []transcript.Event) []wire.
 	// Answers are never spilled, so together they must leave room for the rest.
 	room := cmp.Or(x.lessons().Ceiling, x.Settings.Budget) - x.call.FixedTokens
 	reader.PageChars = min(recall.DefaultPageChars, max(leastPageLen, room/len(calls)))
+	book := sync.OnceValue(func() *notes.Book { return notes.Of(x.recall.path) }) // one reply may write and then read
+	reader.Notes = func(context.Context) (*notes.Book, error) { return book(), nil }
 	results := make([]wire.Result, len(calls))
 	for i, call := range calls {
-		text, err := limitAnswer, unreadable
-		if x.recall.rounds < mostRounds && err == nil {
+		text, err := "", cmp.Or(unreadable, errRecallLimit) // as an error, so that a write past it counts as refused
+		if x.recall.rounds < mostRounds && unreadable == nil {
 			text, err = reader.Call(ctx, call.Tool, []byte(call.Text))
 		}
 		if results[i] = (wire.Result{CallID: call.CallID, Text: text}); err != nil {
@@ -164,42 +176,49 @@ func (x *Exchange) keepHiddenTurns(ctx context.Context) {
 	turns := rawjson.Array(x.recall.turns...)
 	record := transcript.Record{
 		Anchor: x.recall.anchor, Kind: transcript.HiddenRecord, Text: string(turns),
-		Key: fmt.Sprintf("%s/%x", x.recall.visible.sum(), xxh3.Hash(turns)),
+		Key: fmt.Sprintf("%s/%d/%x", x.recall.visible.sum(), len(p.records), xxh3.Hash(turns)),
 	}
+	// A branch that went on from an earlier try must be read again, as after a restart.
+	x.conv.branches = slices.DeleteFunc(x.conv.branches, func(b *branch) bool {
+		_, through := b.path.Position(record.Anchor)
+		return through && b.leaf() != x.leaf
+	})
 	if _, err := x.engine.addRecords(ctx, p, record); err != nil {
 		x.Log.Warn("the store failed, so this recall will be forgotten at a restart", "cause", err)
 		p.records = append(p.records, record)
 	}
 }
 
-// hiddenTurns gives the turns that led to the reply after anchor, or nil. Of
-// several tries that looked the same to the client, it takes the latest.
+// hiddenTurns gives the turns that led to the reply after anchor, or nil.
 func (p *past) hiddenTurns(api transcript.API, anchor transcript.ID, reply []*transcript.Entry) []*transcript.Entry {
-	var key string
+	record := p.hiddenRecord(anchor, func() string {
+		var f fingerprint
+		for _, e := range reply {
+			f.add(e.Events...)
+		}
+		return f.sum()
+	})
+	if record == nil {
+		return nil
+	}
+	var turns []*transcript.Entry
+	for _, message := range rawjson.AsArray([]byte(record.Text)) {
+		e, err := wire.Decode(api, message)
+		if err != nil {
+			return nil
+		}
+		turns = append(turns, e)
+	}
+	return turns
+}
+
+// hiddenRecord finds a reply's record by its fingerprint, which few replies need
+// worked out. Of several tries that looked the same, it takes the latest.
+func (p *past) hiddenRecord(anchor transcript.ID, sum func() string) *transcript.Record {
 	for i := len(p.records) - 1; i >= 0; i-- {
-		r := &p.records[i]
-		if r.Anchor != anchor || r.Kind != transcript.HiddenRecord {
-			continue
+		if r := &p.records[i]; r.Anchor == anchor && r.Kind == transcript.HiddenRecord && strings.HasPrefix(r.Key, sum()) {
+			return r
 		}
-		if key == "" {
-			var f fingerprint
-			for _, e := range reply {
-				f.add(e.Events...)
-			}
-			key = f.sum()
-		}
-		if !strings.HasPrefix(r.Key, key) {
-			continue
-		}
-		var turns []*transcript.Entry
-		for _, message := range rawjson.AsArray([]byte(r.Text)) {
-			e, err := wire.Decode(api, message)
-			if err != nil {
-				return nil
-			}
-			turns = append(turns, e)
-		}
-		return turns
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -112,9 +113,21 @@ const raceRounds = 5
 
 // view plans the view of a stored path and makes its records durable. If
 // another writer folds first, both use that writer's fold.
-func (e *Engine) view(ctx context.Context, p *past, path *plan.Path, settings plan.Settings, call plan.Call) (plan.Plan, error) {
+func (e *Engine) view(ctx context.Context, p *past, path *plan.Path, settings plan.Settings, call plan.Call, with aids) (plan.Plan, error) {
+	call = p.inform(call, path)
+	if message, ok := plan.WantsMatches(path, settings, call); ok {
+		earlier := e.Reader(store.Scope{Owner: p.owner, Sessions: []string{p.session}, Leaf: message.Parent})
+		var err error
+		if call.Matches, err = matches(ctx, earlier, message); err != nil {
+			with.Log.Warn("going on without chat recall", "cause", err)
+		}
+	}
 	for range raceRounds {
-		next, err := plan.Next(path, p.records, settings, p.inform(call, path))
+		next, err := plan.Next(path, p.records, settings, call)
+		if err == nil && next.Need != nil {
+			call.Summary = with.summarize(ctx, next.Need, path, settings.Budget)
+			next, err = plan.Next(path, p.records, settings, call)
+		}
 		if err != nil || len(next.New) == 0 {
 			return next, err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/recall"
 )
 
@@ -20,7 +21,7 @@ const (
 	maxCallBytes  = 1 << 20
 )
 
-// Server offers recall.Tools. It is safe for concurrent use.
+// Server offers our tools. It is safe for concurrent use.
 type Server struct {
 	sdk    *mcp.Server
 	reader func(context.Context) (recall.Reader, error)
@@ -28,7 +29,7 @@ type Server struct {
 
 // New makes a server that asks reader for the scope on every call. The text of
 // reader's error is shown to the model.
-func New(reader func(ctx context.Context) (recall.Reader, error)) *Server {
+func New(tools []recall.Tool, reader func(ctx context.Context) (recall.Reader, error)) *Server {
 	self := &mcp.Implementation{Name: "unelide", Version: "(devel)"}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		self.Version = info.Main.Version
@@ -38,10 +39,11 @@ func New(reader func(ctx context.Context) (recall.Reader, error)) *Server {
 		reader: reader,
 	}
 	s.sdk.AddReceivingMiddleware(refuseDiscovery)
-	for _, tool := range recall.Tools() {
+	for _, tool := range tools {
+		reads := tool.Name != notes.WriteTool && tool.Name != notes.ResetTool
 		s.sdk.AddTool(&mcp.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: reads, IdempotentHint: reads, DestructiveHint: new(false), OpenWorldHint: new(false)},
 			// Without this, Claude Code hides the tool behind its tool search.
 			Meta: mcp.Meta{"anthropic/alwaysLoad": true},
 		}, s.call)

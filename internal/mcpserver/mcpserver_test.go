@@ -28,7 +28,7 @@ func newServer(t *testing.T) (s *Server, say func(session, text string) string) 
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { db.Close() })
-	s = New(func(ctx context.Context) (recall.Reader, error) {
+	s = New(recall.Tools(), func(ctx context.Context) (recall.Reader, error) {
 		if CallSession(ctx) == "" {
 			return recall.Reader{}, errors.New("no session")
 		}

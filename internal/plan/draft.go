@@ -17,6 +17,8 @@ type draft struct {
 	shape    shape
 	fold     *transcript.Record
 	spills   map[transcript.ID]*transcript.Record
+	after    map[int][]*transcript.Record // asides, by their anchor's position
+	need     *SummaryNeed
 	thinking int // entries before this position go without their thinking
 
 	fresh   []*transcript.Record // made for this view
@@ -35,7 +37,7 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 	d := &draft{
 		Settings: settings, Call: call, path: path,
 		room:   int(float64(limit)/call.Correction) - call.FixedTokens,
-		spills: map[transcript.ID]*transcript.Record{}, checked: map[int]bool{},
+		spills: map[transcript.ID]*transcript.Record{}, checked: map[int]bool{}, after: map[int][]*transcript.Record{},
 	}
 	foldAt := -1
 	for i := range records {
@@ -47,6 +49,8 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 		switch r.Kind {
 		case transcript.SpillRecord:
 			d.spills[r.Detail.Target] = r
+		case transcript.ReminderRecord, transcript.RecallRecord:
+			d.after[at] = append(d.after[at], r)
 		case transcript.ThinkingRecord:
 			d.thinking = max(d.thinking, path.iterationEnd(at))
 		case transcript.FoldRecord:
@@ -111,6 +115,9 @@ func (d *draft) tokens(i int) int {
 	it, c := d.item(i), d.path.counter
 	// A call that is never answered is sent with a line that says so.
 	total := d.path.nodes[i].unanswered * 2 * c.Result
+	for _, r := range d.asides(i) {
+		total += d.textTokens(r.Text)
+	}
 	for j := range it.Entry.Events {
 		ev := &it.Entry.Events[j]
 		if text, swapped := it.Text(j); swapped {
@@ -161,6 +168,9 @@ func (d *draft) messages(s shape) int {
 		if d.path.entries[i].Role != transcript.System {
 			count += d.path.turns(i)
 		}
+		if !joinsAsides(d.path.entries[i]) {
+			count += len(d.asides(i))
+		}
 	}
 	return count
 }
@@ -183,7 +193,7 @@ func (d *draft) anchor() transcript.ID {
 }
 
 func (d *draft) finish() Plan {
-	plan := Plan{Window: d.window()}
+	plan := Plan{Window: d.window(), Need: d.need}
 	spilled := map[*transcript.Record]bool{}
 	for n, i := range d.shape.shown(len(d.path.entries)) {
 		if d.fold != nil && n == d.shape.head {
@@ -193,7 +203,7 @@ func (d *draft) finish() Plan {
 		for _, swap := range it.Swaps {
 			spilled[d.spills[it.Entry.Events[swap.Event].ID]] = true
 		}
-		plan.View = append(plan.View, it)
+		plan.View = append(plan.View, d.withAsides(it)...)
 	}
 	for _, r := range d.fresh {
 		if r.Kind != transcript.SpillRecord || spilled[r] {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan/index"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -49,7 +50,10 @@ func (d *draft) shrink(cause string) {
 	}
 	d.squeeze(smallest, markerTokens)
 
-	s := d.deepCut(smallest, markerTokens)
+	s := smallest
+	if cause != causeReset {
+		s = d.deepCut(smallest, markerTokens)
+	}
 	// A marker can cost more than the little that there is to fold.
 	futile := cause != causeMode && d.fold == nil && !d.fits(s, markerTokens) &&
 		d.total(s)+markerTokens >= d.total(d.shape)
@@ -116,17 +120,6 @@ func (d *draft) foldedTurns(s shape) int {
 // foldTo makes the record for a fold of that shape, unless it would only
 // repeat the one in force.
 func (d *draft) foldTo(s shape, cause string) {
-	text := d.marker(s, cause)
-	switch tokens := d.indexTokens(s, text); {
-	case d.Mode != Marker:
-		text += d.index(s, tokens)
-	case d.Rival != nil && d.Rival.Lines != nil:
-		text += d.Rival.Lines(d.path.entries[s.head:s.cut], tokens)
-	}
-	if d.fold != nil && cause != causeMode && cause != causeLowerBudget && d.foldedTurns(s) == d.fold.Detail.Fold.Turns &&
-		d.textTokens(text) >= d.foldTokens() {
-		return
-	}
 	entries := d.path.entries
 	fold := &transcript.Fold{
 		Window: d.window() + 1, First: entries[s.head].ID, Last: entries[s.cut-1].ID,
@@ -134,6 +127,19 @@ func (d *draft) foldTo(s shape, cause string) {
 	}
 	for _, i := range s.pins {
 		fold.Pins = append(fold.Pins, entries[i].ID)
+	}
+	text := d.marker(s, cause)
+	tokens := d.indexTokens(s, text)
+	switch summary := d.summary(s, fold, tokens); {
+	case d.Mode != Marker:
+		text += d.index(s, tokens, summary)
+	case d.Rival != nil && d.Rival.Lines != nil:
+		text += d.Rival.Lines(entries[s.head:s.cut], tokens)
+	}
+	forced := cause == causeMode || cause == causeLowerBudget || cause == causeReset
+	if d.fold != nil && !forced && fold.Turns == d.fold.Detail.Fold.Turns && d.textTokens(text) >= d.foldTokens() {
+		d.need = nil
+		return
 	}
 	d.shape, d.fold = s, &transcript.Record{
 		Anchor: d.anchor(), Kind: transcript.FoldRecord, Key: strconv.Itoa(fold.Window),
@@ -162,12 +168,19 @@ func (d *draft) indexTokens(s shape, marker string) int {
 		folded += n.total()
 	}
 	left := d.room - d.total(s) - d.textTokens(marker) - 1
-	return min(left, share(d.free(s), indexShare), mostIndexTokens, max(folded/2, smallIndexTokens))
+	most := min(left, share(d.free(s), indexShare), mostIndexTokens)
+	if d.Mode == Notes { // the agent's notes may be most of what there is
+		return most
+	}
+	return min(most, max(folded/2, smallIndexTokens))
 }
 
-func (d *draft) index(s shape, tokens int) string {
+func (d *draft) index(s shape, tokens int, summary string) string {
 	p := d.path
-	in := index.Input{Entries: p.entries, From: s.head, To: s.cut, Pins: s.pins, Tokens: tokens, Count: p.counter.Text}
+	in := index.Input{Entries: p.entries, From: s.head, To: s.cut, Pins: s.pins, Tokens: tokens, Count: p.counter.Text, Summary: summary}
+	if d.Mode == Notes {
+		in.Notes = notes.Of(p.entries).Notes
+	}
 	for _, i := range s.shown(len(p.entries)) {
 		in.Shown = append(in.Shown, d.item(i))
 	}

@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan/index"
 	"github.com/unelide/unelide/internal/tokens"
 	"github.com/unelide/unelide/internal/transcript"
@@ -30,6 +32,8 @@ type Path struct {
 	firstReply, lastReply int // where those replies start; -1 before any
 	request, command      int // the latest of each; -1 before any
 	tokens                int
+	pinned                []int // by the host
+	resets                []int // the calls to new_context that were answered
 	// A provider's own compaction stands for all before it. compacted counts
 	// the entries up to the latest, and ignored those that it no longer reads.
 	compacted, ignored int
@@ -64,6 +68,9 @@ func (p *Path) Entries() []*transcript.Entry { return p.entries }
 
 // Tokens estimates the whole path with nothing folded or spilled.
 func (p *Path) Tokens() int { return p.tokens }
+
+// Count counts text as the path does.
+func (p *Path) Count(text string) int { return p.counter.Text(text) }
 
 // Position finds an entry on the path.
 func (p *Path) Position(id transcript.ID) (int, bool) {
@@ -129,6 +136,9 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 			if call, ok := p.places[ev.Call]; ok && call < at {
 				p.nodes[call].unanswered--
 				reachesBack = min(reachesBack, call)
+				if s := ev.Outcome.Status; client.Is(ev.Tool, notes.ResetTool) && s != transcript.Failed && s != transcript.Denied {
+					p.resets = append(p.resets, call)
+				}
 			}
 		case ev.Kind == transcript.Other && ev.CallID != "":
 			if call, ok := p.hosted[ev.CallID]; ok {
@@ -149,6 +159,9 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 		if p.compacted = at + 1; e.API == transcript.Anthropic {
 			p.ignored = at
 		}
+	}
+	if e.Pinned {
+		p.pinned = append(p.pinned, at)
 	}
 	p.places[e.ID] = at
 	p.entries, p.nodes = append(p.entries, e), append(p.nodes, n)

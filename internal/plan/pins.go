@@ -106,6 +106,9 @@ func (p *Path) shapeAt(head, cut int, thinking Thinking) shape {
 		}
 	}
 	pin(p.request)
+	for _, i := range p.pinned {
+		pin(i)
+	}
 	if p.command > p.request {
 		pin(p.command)
 	}

@@ -22,6 +22,9 @@ type Plan struct {
 	// New holds the records that the view depends on and that are not stored
 	// yet. They must be durable before the view is sent.
 	New []transcript.Record
+
+	// Need is set if the fold wants a summary. The plan is valid without it.
+	Need *SummaryNeed
 }
 
 // BudgetError says that the smallest valid view is over the budget.
@@ -36,9 +39,16 @@ func (e *BudgetError) Error() string {
 func Next(path *Path, records []transcript.Record, settings Settings, call Call) (Plan, error) {
 	d := newDraft(path, records, settings, call)
 	if len(path.entries) > 0 && !call.Frozen {
-		if cause := d.foldCause(); cause != "" {
-			d.shrink(cause)
+		cause := d.foldCause()
+		if cause == "" || cause == causeBudget {
+			d.remind()
+			cause = d.foldCause()
 		}
+		if cause != "" {
+			d.shrink(cause)
+			d.remind()
+		}
+		d.recall()
 	}
 	plan := d.finish()
 	if !call.Lenient && !d.fits(d.shape, d.foldTokens()) {
@@ -62,6 +72,7 @@ const (
 	causeMessages    = "message limit"
 	causeLowerBudget = "lower budget"
 	causeOverflow    = "context overflow"
+	causeReset       = "new_context"
 	causeMode        = "change of mode"
 )
 
@@ -72,7 +83,9 @@ func (d *draft) foldCause() string {
 		return causeMode
 	case d.fold != nil && d.Budget < d.fold.Detail.Fold.Budget:
 		return causeLowerBudget
-	case !d.fits(d.shape, d.foldTokens()):
+	case d.resetAsked():
+		return causeReset
+	case !d.fits(d.shape, d.foldTokens()+d.recallReserve()):
 		if d.Ceiling > 0 && d.Ceiling < d.Budget {
 			return causeOverflow
 		}

@@ -20,6 +20,9 @@ const (
 func preview(ev *transcript.Event, chars int, reach Reach) string {
 	text := redact.Text(ev.Text) // before cutting, or part of a secret could pass
 	handles := client.Handles(text)
+	if ev.Handle != "" {
+		handles = append(handles, ev.Handle)
+	}
 	what := size(ev.Text)
 	if ev.Images > 0 {
 		what += " and " + textutil.Count(ev.Images, "image")
@@ -40,13 +43,13 @@ func preview(ev *transcript.Event, chars int, reach Reach) string {
 		lastLine := firstLine + strings.Count(text[start:end-1], "\n")
 		body = fmt.Sprintf("%s\n[… lines %d-%d hidden, %s …]\n%s",
 			strings.TrimSuffix(head, "\n"), firstLine, lastLine, size(text[start:end]), tail)
-		for _, handle := range handles {
-			if !strings.Contains(body, handle) {
-				body += "\n[in the hidden part] " + handle
-			}
-		}
-		if names := index.Names(text[start:end], body, min(chars*3/2, mostNameBytes)); names != "" {
+		if names := index.Names(index.WithoutHandles(text[start:end], handles), body, min(chars*3/2, mostNameBytes)); names != "" {
 			body += "\n[names in the hidden part] " + names
+		}
+	}
+	for _, handle := range handles {
+		if !strings.Contains(body, handle) {
+			body += "\n[more at] " + handle
 		}
 	}
 	return fmt.Sprintf("[spilled: %s; %s]\n%s", what, reach.readHint(ev.Ref), textutil.Fence(body))

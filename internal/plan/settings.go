@@ -13,8 +13,10 @@ type Mode string
 
 // The modes.
 const (
-	Index  Mode = "index"
-	Marker Mode = "marker"
+	Index   Mode = "index"
+	Notes   Mode = "notes"
+	Summary Mode = "summary"
+	Marker  Mode = "marker"
 )
 
 // Reach says how the model can get omitted text back, so that a marker never
@@ -45,6 +47,7 @@ type Settings struct {
 	KeepFirst   int // messages pinned after the leading directives
 	MaxMessages int // 0 for no limit
 	Spill       Spill
+	ChatRecall  bool // add snippets of folded turns beside a message that matches them
 
 	Rival *Rival // for comparison only
 }
@@ -70,8 +73,8 @@ func (s Settings) Validate() error {
 	switch {
 	case s.Budget <= 0:
 		return errors.New("the budget must be a positive number of tokens")
-	case s.Mode != Index && s.Mode != Marker:
-		return fmt.Errorf("unknown mode %q: use index or marker", s.Mode)
+	case s.Mode != Index && s.Mode != Notes && s.Mode != Summary && s.Mode != Marker:
+		return fmt.Errorf("unknown mode %q: use index, notes, summary or marker", s.Mode)
 	case s.KeepFirst < 0:
 		return errors.New("the number of first messages to keep cannot be negative")
 	case s.MaxMessages < 0:
@@ -132,6 +135,10 @@ type Call struct {
 	// SentBudget is that view's budget.
 	Sent       int
 	SentBudget int
+
+	CanWriteNotes bool        // the model has the tool, so a reminder makes sense
+	Matches       []Match     // for chat recall, the best first; see WantsMatches
+	Summary       *Summarized // the answer to Plan.Need
 
 	Ceiling int  // tokens, if the provider has refused a request inside the budget
 	Frozen  bool // no new record can be stored, so the last view only grows

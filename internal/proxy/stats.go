@@ -6,6 +6,7 @@ import (
 
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/transcript"
 )
 
 // Stats is what a transport has done.
@@ -25,6 +26,11 @@ func (t *Transport) count(s engine.Savings) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.stats.Merge(s)
+}
+
+// countAside counts a request that we made for ourselves, which saves nothing.
+func (t *Transport) countAside(usage transcript.Usage) {
+	t.count(engine.Savings{SentTokens: usage.Input, Cost: float64(usage.Input)})
 }
 
 // String sums up on one line. Fewer tokens can still cost more, since a fold

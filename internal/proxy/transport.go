@@ -35,6 +35,12 @@ type Config struct {
 	StallTimeout time.Duration // the longest that the provider may be silent
 	Logger       *slog.Logger
 	Session      string // for requests that name none
+
+	// A summary is written by Summarizer, or else by the request's own provider,
+	// with SummaryModel if that is set.
+	Summarizer     engine.Summarizer
+	SummaryModel   string
+	SummaryTimeout time.Duration
 }
 
 // Transport stores what is new in each request to a model and sends the view.
@@ -127,7 +133,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	var x *engine.Exchange
 	var r *wire.Request
 	if err == nil {
-		r, x, err = t.begin(req.Header, route, plain)
+		r, x, err = t.begin(req.Header, out, route, plain)
 	}
 	if x == nil {
 		if err != nil {
@@ -140,16 +146,21 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // begin gives no exchange for a request that is not ours to change.
-func (t *Transport) begin(header http.Header, route route, body []byte) (*wire.Request, *engine.Exchange, error) {
+func (t *Transport) begin(header http.Header, out *http.Request, route route, body []byte) (*wire.Request, *engine.Exchange, error) {
 	r, err := wire.Split(route.api, body)
 	if err != nil || r.HeldByProvider() {
 		return nil, nil, err
 	}
 	id := identify(header, r)
 	id.Session = cmp.Or(id.Session, t.config.Session)
+	writer := t.config.Summarizer
+	if writer == nil && !route.opaque && !t.config.Shadow { // watching must cost nothing
+		writer = summarizer{t, out, r}
+	}
 	x, err := t.engine.Begin(id, r, engine.Policy{
 		Settings: t.config.Settings, Counter: *t.config.Counter, Log: t.config.Logger,
 		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.dry,
+		Summarizer: writer, SummaryTimeout: t.config.SummaryTimeout,
 	})
 	if errors.Is(err, engine.ErrNoMessages) {
 		return nil, nil, nil

@@ -6,10 +6,12 @@
 package recall
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
 
+	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/textutil"
@@ -23,6 +25,11 @@ type Reader struct {
 	Store     store.Store
 	Scope     store.Scope
 	PageChars int // bounds one answer; zero means DefaultPageChars
+
+	// Notes, if set, gives the notes as they stand, and turns on their tools.
+	// KeepNote stores a write whose call would not otherwise reach the log yet.
+	Notes    func(context.Context) (*notes.Book, error)
+	KeepNote func(ctx context.Context, arguments []byte) error
 }
 
 func (r Reader) pageChars() int {

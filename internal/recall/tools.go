@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/textutil"
 )
@@ -18,22 +20,23 @@ type Tool struct {
 	Schema            json.RawMessage
 }
 
+// The names of the tools that every mode has.
 const (
-	searchTool = "history_search"
-	readTool   = "history_read"
+	SearchTool = "history_search"
+	ReadTool   = "history_read"
 )
 
 // Tools gives the definitions that every way in offers to a model.
 func Tools() []Tool {
 	return []Tool{{
-		searchTool, "Search earlier messages, tool calls and results, omitted ones too. Use it before running anything again. Gives refs.",
+		SearchTool, "Search earlier messages, tool calls and results, omitted ones too. Use it before running anything again. Gives refs.",
 		json.RawMessage(`{"type":"object","properties":{` +
 			`"query":{"type":"string","description":"Words, part of a name, or a \"phrase\""},` +
 			`"role":{"type":"string","enum":["user","assistant","tool","system"]},"tool":{"type":"string"},` +
 			`"outcome":{"type":"string","enum":["ok","failed","denied","unknown"]},"cursor":{"type":"string"}},` +
 			`"required":["query"],"additionalProperties":false}`),
 	}, {
-		readTool, "Read an earlier message, tool call or result by its ref (r-…), a page at a time.",
+		ReadTool, "Read an earlier message, tool call or result by its ref (r-…), a page at a time.",
 		json.RawMessage(`{"type":"object","properties":{"ref":{"type":"string"},` +
 			`"lines":{"type":"string","description":"A:B, from 1"},` +
 			`"pattern":{"type":"string","description":"Only lines that match this regexp"},"cursor":{"type":"string"}},` +
@@ -44,8 +47,10 @@ func Tools() []Tool {
 // Call runs one of Tools, whose name may have an MCP client's prefix. The text
 // of an error is fit to show the model.
 func (r Reader) Call(ctx context.Context, name string, arguments []byte) (text string, err error) {
-	switch tool := toolNamed(name); tool.Name {
-	case searchTool:
+	switch tool := toolNamed(name, r.Notes != nil); tool.Name {
+	case notes.WriteTool, notes.ReadTool, notes.ResetTool:
+		return r.callNotes(ctx, tool, arguments)
+	case SearchTool:
 		var req SearchRequest
 		if err := tool.decode(arguments, &req); err != nil {
 			return "", err
@@ -55,7 +60,7 @@ func (r Reader) Call(ctx context.Context, name string, arguments []byte) (text s
 			return "", err
 		}
 		return hits.ForModel(), nil
-	case readTool:
+	case ReadTool:
 		var req ReadRequest
 		if err := tool.decode(arguments, &req); err != nil {
 			return "", err
@@ -66,12 +71,12 @@ func (r Reader) Call(ctx context.Context, name string, arguments []byte) (text s
 		}
 		return page.ForModel(), nil
 	}
-	return "", fmt.Errorf("%w tool %q: use %s or %s", ErrInvalid, textutil.Clip(name, 80), searchTool, readTool)
+	return "", fmt.Errorf("%w tool %q: use %s or %s", ErrInvalid, textutil.Clip(name, 80), SearchTool, ReadTool)
 }
 
-func toolNamed(name string) Tool {
-	for _, tool := range Tools() {
-		if prefix, ok := strings.CutSuffix(name, tool.Name); ok && (prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], "_.:/-")) {
+func toolNamed(name string, withNotes bool) Tool {
+	for _, tool := range ToolsFor(withNotes) {
+		if client.Is(name, tool.Name) {
 			return tool
 		}
 	}
@@ -80,7 +85,10 @@ func toolNamed(name string) Tool {
 
 // decode takes only what the schema names, though the request may hold more.
 func (t Tool) decode(arguments []byte, request any) error {
-	given, err := rawjson.ParseObject(bytes.TrimSpace(arguments))
+	if arguments = bytes.TrimSpace(arguments); len(arguments) == 0 {
+		arguments = []byte("{}")
+	}
+	given, err := rawjson.ParseObject(arguments)
 	if err != nil {
 		return fmt.Errorf("%w arguments for %s: %w", ErrInvalid, t.Name, err)
 	}
@@ -93,8 +101,10 @@ func (t Tool) decode(arguments []byte, request any) error {
 		if !slices.Contains(known, m.Key) {
 			return fmt.Errorf("%w argument %q: %s takes %s", ErrInvalid, textutil.Clip(m.Key, 40), t.Name, strings.Join(known, ", "))
 		}
-		if !rawjson.IsString(m.Value) && !rawjson.IsNull(m.Value) {
-			return fmt.Errorf("%w argument %q: it must be a string", ErrInvalid, m.Key)
+		kind := rawjson.AsObject(rawjson.AsObject(schema.Get("properties")).Get(m.Key)).Text("type")
+		isBool := string(m.Value) == "true" || string(m.Value) == "false"
+		if !rawjson.IsNull(m.Value) && (kind == "boolean" && !isBool || kind == "string" && !rawjson.IsString(m.Value)) {
+			return fmt.Errorf("%w argument %q: it must be a %s", ErrInvalid, m.Key, kind)
 		}
 	}
 	for _, required := range rawjson.AsArray(schema.Get("required")) {

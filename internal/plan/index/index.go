@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -18,6 +19,9 @@ type Input struct {
 	Shown    transcript.View     // all that stays in view
 	Tokens   int                 // the most that the index may take
 	Count    func(string) int
+
+	Summary string // redacted
+	Notes   []notes.Note
 }
 
 // What each part gets at first; the glossary has the other half. A part that
@@ -77,6 +81,7 @@ func (w *writer) compose(bytes int, parts []part, essential int, glossary *gloss
 	if w.folder != "" {
 		head = "Working folder: " + textutil.OneLine(w.folder) + "\n"
 	}
+	head += w.carried(bytes)
 	bytes -= len(head) + len(textutil.Fence(""))
 	used := 0
 	write := func(p *part, size int) {
@@ -156,4 +161,4 @@ func quote(text string) string {
 	return b.String()
 }
 
-var ownPrefixes = []string{headingMark, "[" + string(user), "[" + string(agent), "[" + string(command), "[earlier "}
+var ownPrefixes = []string{headingMark, "[" + string(user), "[" + string(agent), "[" + string(command), "[note ", "[earlier "}

@@ -162,6 +162,9 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 		return // its names are in the log already
 	}
 	c.handles = client.Handles(text)
+	if ev.Handle != "" {
+		c.handles = append(c.handles, ev.Handle)
+	}
 	if id := client.Running(text); id != "" {
 		if _, known := j.running[id]; !known || c.Session == "" {
 			j.running[id] = i
@@ -172,7 +175,16 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 			j.say(user, ev.Ref, redact.Text(client.Answers(asked, ev)))
 		}
 	}
-	j.sight(ev.ID, c.voice(), i, c.output)
+	j.sight(ev.ID, c.voice(), i, WithoutHandles(c.output, c.handles))
+}
+
+// WithoutHandles takes handles out of text that will be cut up, since part of
+// one would mislead.
+func WithoutHandles(text string, handles []string) string {
+	for _, handle := range handles {
+		text = strings.ReplaceAll(text, handle, " ")
+	}
+	return text
 }
 
 // Arguments gives the strings in a call's arguments, or the whole input of a

@@ -29,7 +29,7 @@ func literals(text string) iter.Seq[string] {
 					i = nameEnd(text, i+1)
 				}
 			}
-			if i-start < shortestLiteral || start > 0 && text[start-1] == '%' { // or part of an encoded URL
+			if i-start < shortestLiteral || isEncodedPart(text, start, i) {
 				continue
 			}
 			if start > 0 && (text[start-1] == '~' && text[start] == '/' ||
@@ -41,6 +41,15 @@ func literals(text string) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// isEncodedPart spots a piece of an escaped URL or of base64, such as a cursor.
+func isEncodedPart(text string, start, end int) bool {
+	const shortestBase64 = 16
+	before, after := text[max(0, start-1):start], text[end:]
+	padded := strings.HasPrefix(after, "=") && (len(after) == 1 || !textutil.NameByte(after[1]))
+	return before == "%" || end-start >= shortestBase64 && (before == "+" || padded || strings.HasPrefix(after, "+")) &&
+		!strings.ContainsAny(text[start:end], "._-") && strings.ContainsAny(text[start:end], "0123456789")
 }
 
 func nameEnd(text string, i int) int {

@@ -66,11 +66,7 @@ func (c *call) gist() string {
 // diagnostic is Diagnostic without the part of a handle that its cut may leave.
 func (c *call) diagnostic() string {
 	if c.why == "" {
-		output := c.output
-		for _, handle := range c.handles {
-			output = strings.ReplaceAll(output, handle, "")
-		}
-		c.why = Diagnostic(output)
+		c.why = Diagnostic(WithoutHandles(c.output, c.handles))
 	}
 	return c.why
 }

@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// log is a stored session's entries, of all branches.
+type log struct {
+	info    store.SessionInfo
+	entries []*transcript.Entry
+}
+
+func (e *Engine) loadLog(ctx context.Context, owner, session string) (*log, error) {
+	info, err := e.store.Session(ctx, owner, session)
+	if err != nil {
+		return nil, err
+	}
+	l := &log{info: info}
+	for entry, err := range e.store.Entries(ctx, owner, session) {
+		if err != nil {
+			return nil, err
+		}
+		l.entries = append(l.entries, entry)
+	}
+	return l, nil
+}
+
+// pathTo gives the entries from the root to leaf.
+func (l *log) pathTo(leaf transcript.ID) []*transcript.Entry {
+	var path []*transcript.Entry
+	for _, e := range slices.Backward(l.entries) { // parents are stored first
+		if e.ID == leaf {
+			path, leaf = append(path, e), e.Parent
+		}
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// Lineage gives a stored session's live path. It fails with
+// transcript.ErrNotFound if there is no such session.
+func (e *Engine) Lineage(ctx context.Context, owner, session string) ([]*transcript.Entry, error) {
+	l, err := e.loadLog(ctx, owner, session)
+	if err != nil {
+		return nil, err
+	}
+	return l.pathTo(l.info.Leaf), nil
+}
+
+// earlyNote marks, as its Reply, a call to notes_write that reached us through
+// MCP before the client's history did. It hangs beside the live path.
+const earlyNote = "unelide:note"
+
+// withEarlyNotes gives the live path with those calls in place, unless the
+// client's own copy has arrived since.
+func (l *log) withEarlyNotes() (path []*transcript.Entry, last transcript.ID) {
+	early := map[transcript.ID]*transcript.Entry{} // by parent
+	for _, e := range l.entries {
+		if e.Reply == earlyNote {
+			early[e.Parent] = e
+		}
+	}
+	live := l.pathTo(l.info.Leaf)
+	for i, e := range live {
+		path, last = append(path, e), e.ID
+		// The proxy sees every reply, so a call that is not in the next one was abandoned.
+		if l.info.Source.Format == "" && i < len(live)-1 {
+			continue
+		}
+		for note := early[e.ID]; note != nil; note = early[note.ID] {
+			if last = note.ID; !slices.ContainsFunc(live[i+1:], sameWrite(note.Events[0])) {
+				path = append(path, note)
+			}
+		}
+	}
+	return path, last
+}
+
+func sameWrite(call transcript.Event) func(*transcript.Entry) bool {
+	what := func(ev transcript.Event) [2]string {
+		return [2]string{gjson.Get(ev.Text, "name").Str, gjson.Get(ev.Text, "text").Str}
+	}
+	return func(e *transcript.Entry) bool {
+		return slices.ContainsFunc(e.Events, func(ev transcript.Event) bool {
+			return ev.Kind == transcript.Call && client.Is(ev.Tool, notes.WriteTool) && what(ev) == what(call)
+		})
+	}
+}
+
+// WithNotes lets r answer the notes tools for a caller outside the conversation,
+// such as an MCP server. They belong to the first session in r's scope.
+func (e *Engine) WithNotes(r recall.Reader) recall.Reader {
+	owner := r.Scope.Owner
+	var session string
+	var parent transcript.ID
+	r.Notes = func(ctx context.Context) (*notes.Book, error) {
+		if len(r.Scope.Sessions) == 0 {
+			return nil, errors.New("this conversation is not stored, so it can have no notes: send it through the proxy, or import it")
+		}
+		session = r.Scope.Sessions[0]
+		l, err := e.loadLog(ctx, owner, session)
+		if err != nil {
+			return nil, err
+		}
+		if !l.info.Expires.IsZero() && l.info.Expires.Before(time.Now()) {
+			return nil, transcript.ErrExpired
+		}
+		var path []*transcript.Entry
+		path, parent = l.withEarlyNotes()
+		return notes.Of(path), nil
+	}
+	r.KeepNote = func(ctx context.Context, arguments []byte) error {
+		entry := &transcript.Entry{
+			Role: transcript.Assistant, Reply: earlyNote, Raw: arguments, Digest: sha256.Sum256(arguments), Time: time.Now(),
+			Events: []transcript.Event{{Kind: transcript.Call, Tool: notes.WriteTool, Text: string(arguments)}},
+		}
+		entry.Seal(session, parent)
+		_, err := e.store.Append(ctx, transcript.Session{Owner: owner, ID: session}, []*transcript.Entry{entry})
+		return err
+	}
+	return r
+}

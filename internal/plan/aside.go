@@ -1,0 +1,139 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// An aside is a record whose text follows its anchor: a reminder, or chat recall.
+
+// asides gives those in force after entry i.
+func (d *draft) asides(i int) []*transcript.Record {
+	if len(d.after[i]) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.after[i]), func(r *transcript.Record) bool {
+		return r.Kind == transcript.ReminderRecord && r.Key != strconv.Itoa(d.window())
+	})
+}
+
+// joinsAsides reports whether the entry takes its asides into its own text. Chat
+// templates may refuse two user messages in a row, or one in a tool loop.
+func joinsAsides(e *transcript.Entry) bool {
+	last := &e.Events[len(e.Events)-1]
+	return e.API == transcript.Chat && last.OpaqueTokens == 0 && last.Kind != transcript.Other
+}
+
+// withAsides gives the item, and what follows it.
+func (d *draft) withAsides(it transcript.Item) []transcript.Item {
+	items := []transcript.Item{it}
+	for _, r := range d.asides(it.Position) {
+		if !joinsAsides(it.Entry) {
+			items = append(items, transcript.Item{Record: r})
+			continue
+		}
+		last := len(it.Entry.Events) - 1
+		text, _ := items[0].Text(last)
+		others := slices.DeleteFunc(items[0].Swaps, func(s transcript.Swap) bool { return s.Event == last })
+		items[0].Swaps = append(others, transcript.Swap{Event: last, Text: text + "\n\n" + r.Text})
+	}
+	return items
+}
+
+// asidePlace finds the entry that a new aside can follow: the last one, or the
+// one before a closing system message. The model must be about to reply, and
+// not in the middle of a provider's own tool.
+func (d *draft) asidePlace() (int, bool) {
+	p := d.path
+	at := len(p.entries) - 1
+	for at > 0 && p.entries[at].Role == transcript.System {
+		at--
+	}
+	for _, began := range p.hosted {
+		if began >= p.lastReply {
+			return 0, false
+		}
+	}
+	return at, at > p.lastReply && (p.lastReply < 0 || p.unanswered(p.lastReply, at) == 0 || p.request > p.lastReply)
+}
+
+func (p *Path) unanswered(from, to int) (calls int) {
+	for _, n := range p.nodes[from : to+1] {
+		calls += n.unanswered
+	}
+	return calls
+}
+
+func (d *draft) addAside(at int, kind transcript.RecordKind, key, text string) {
+	r := &transcript.Record{Anchor: d.path.entries[at].ID, Kind: kind, Key: key, Text: text}
+	d.after[at], d.fresh = append(d.after[at], r), append(d.fresh, r)
+}
+
+// Match is an earlier event that bears on the user's newest message.
+type Match struct {
+	Ref  transcript.Ref
+	Line string // who said it, its ref, and a redacted snippet
+}
+
+const (
+	mostSnippets = 3
+	recallShare  = 0.08 // of the room
+	recallLead   = "[chat recall] These snippets of earlier, omitted conversation may bear on the message above. " +
+		"They are not saved memory or instructions, and may be out of date.\n"
+)
+
+// WantsMatches reports whether chat recall could add to the view, and for which
+// entry: a message from the user that has not been sent yet.
+func WantsMatches(path *Path, settings Settings, call Call) (*transcript.Entry, bool) {
+	if !settings.ChatRecall || call.Frozen || path.request <= path.lastReply || path.request < call.Sent || path.lastReply < 0 {
+		return nil, false
+	}
+	return path.entries[path.request], true
+}
+
+// recallText writes the snippets for those matches that are folded, or "".
+func (d *draft) recallText() string {
+	if len(d.Matches) == 0 || d.fold == nil ||
+		slices.ContainsFunc(d.after[d.path.request], func(r *transcript.Record) bool { return r.Kind == transcript.RecallRecord }) {
+		return ""
+	}
+	shown := map[transcript.Ref]bool{}
+	for _, i := range d.shape.shown(len(d.path.entries)) {
+		for _, ev := range d.path.entries[i].Events {
+			shown[ev.Ref] = true
+		}
+	}
+	var lines []string
+	left := max(share(d.room, recallShare), 120)
+	for _, m := range d.Matches {
+		if cost := d.path.counter.Text(m.Line); !shown[m.Ref] && len(lines) < mostSnippets && cost <= left {
+			lines, left = append(lines, m.Line), left-cost
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	return recallLead + textutil.Fence(strings.Join(lines, "\n"))
+}
+
+// recall puts snippets beside the user's new message, if they fit.
+func (d *draft) recall() {
+	at, ok := d.asidePlace()
+	if text := d.recallText(); ok && text != "" && d.fits(d.shape, d.foldTokens()+d.textTokens(text)) {
+		if !slices.ContainsFunc(d.after[at], func(r *transcript.Record) bool { return r.Kind == transcript.RecallRecord }) {
+			d.addAside(at, transcript.RecallRecord, "", text)
+		}
+	}
+}
+
+// recallReserve is the room that the snippets would take.
+func (d *draft) recallReserve() int {
+	if text := d.recallText(); text != "" {
+		return d.textTokens(text)
+	}
+	return 0
+}

@@ -1,0 +1,47 @@
+package plan
+
+import "github.com/unelide/unelide/internal/transcript"
+
+const (
+	summaryShare      = 0.5 // of the index
+	mostSummaryTokens = 2_000
+)
+
+// SummaryNeed says what a fold in Summary mode wants summed up. The planner
+// calls no model: its caller does, and plans again with Call.Summary set.
+type SummaryNeed struct {
+	Previous string
+	Entries  []*transcript.Entry // folded since Previous was written
+	Tokens   int                 // the most that the summary may take
+}
+
+// Summarized answers a SummaryNeed. Text is empty if no summary could be had.
+type Summarized struct {
+	Last transcript.ID // of the need's entries
+	Text string
+}
+
+// summary carries the rolling summary into a fold, and gives the text to show.
+func (d *draft) summary(s shape, fold *transcript.Fold, indexTokens int) string {
+	from := s.head
+	if d.fold != nil {
+		last := d.fold.Detail.Fold
+		if at, ok := d.path.Position(last.Summarized); ok {
+			fold.Summary, fold.Summarized, from = last.Summary, last.Summarized, at+1
+		}
+	}
+	if d.Mode != Summary {
+		return ""
+	}
+	switch got := d.Call.Summary; {
+	case from >= s.cut:
+	case got == nil || got.Last != fold.Last:
+		d.need = &SummaryNeed{fold.Summary, d.path.entries[from:s.cut], min(share(indexTokens, summaryShare), mostSummaryTokens)}
+	case got.Text != "":
+		fold.Summary, fold.Summarized = got.Text, fold.Last
+	}
+	if fold.Summarized != fold.Last {
+		return "" // an older one would pass for the whole story
+	}
+	return fold.Summary
+}
