@@ -14,6 +14,7 @@ import (
 // longer version of the file gives the same ids.
 type draft struct {
 	Transcript
+	name      string // of the file, as given to Read
 	nodes     []*node
 	tip       *node  // the end of the live conversation; nil at the root
 	folder    string // the working folder from here on

@@ -66,18 +66,19 @@ var formats = []format{
 	{name: "pi", owns: ownedByPi, read: readPi},
 }
 
-// Read reads one transcript, which it recognises by content; name is only for
-// messages. What is damaged is kept as bookkeeping and listed in Problems.
+// Read reads one transcript, which it recognises by content; name is its path,
+// which gives the session's id where the records don't. What is damaged is kept
+// as bookkeeping and listed in Problems.
 // Errors from a refusal match ErrEmpty, ErrBinary, ErrNotRecognised or ErrLimit.
 func Read(name string, r io.Reader) (*Transcript, error) {
-	t, err := read(r)
+	t, err := read(name, r)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return t, nil
 }
 
-func read(r io.Reader) (*Transcript, error) {
+func read(name string, r io.Reader) (*Transcript, error) {
 	input, err := load(r)
 	if err != nil {
 		return nil, err
@@ -89,7 +90,7 @@ func read(r io.Reader) (*Transcript, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := recognise(doc)
+	d, err := recognise(name, doc)
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +102,10 @@ func read(r io.Reader) (*Transcript, error) {
 	return d.seal(), nil
 }
 
-func recognise(doc document) (*draft, error) {
+func recognise(name string, doc document) (*draft, error) {
 	for _, rec := range doc.records {
 		if i := slices.IndexFunc(formats, func(f format) bool { return f.owns(rec.fields) }); i >= 0 {
-			d := &draft{}
+			d := &draft{name: name}
 			d.Client = true
 			d.Session.Agent, d.Session.Source.Format = formats[i].name, formats[i].name
 			formats[i].read(d, doc.records)
