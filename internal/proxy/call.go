@@ -112,7 +112,7 @@ func (c *call) slurp(resp *http.Response) ([]byte, error) {
 	body, err := readAll(resp.Body, resp.ContentLength, max(DefaultMaxBodyBytes, c.transport.config.MaxBodyBytes))
 	resp.Body.Close()
 	if err == nil {
-		setBody(resp, body)
+		setBody(resp, body) //nolint:bodyclose // The new body is the caller's.
 	}
 	return body, err
 }

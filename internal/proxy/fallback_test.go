@@ -157,7 +157,7 @@ func TestAFullDiskFoldsNothingNewAndLosesNothing(t *testing.T) {
 		if got := r.last().Request.Tokens; got > rigBudget || len(r.provider.Rejections()) > 0 {
 			t.Errorf("got %d tokens and rejections %v, want a fold and none", got, r.provider.Rejections())
 		}
-		r.wantIn("the store", r.stored("s"), a.fact(enoughToFold), a.fact(enoughToFold+9))
+		r.wantIn("the store", r.stored(), a.fact(enoughToFold), a.fact(enoughToFold+9))
 	})
 }
 

@@ -201,11 +201,11 @@ func (r *rig) wantNotIn(what, text string, parts ...string) {
 	}
 }
 
-// stored gives the text of every event in a session.
-func (r *rig) stored(session string) string {
+// stored gives the text of every event in the session "s".
+func (r *rig) stored() string {
 	r.engine.Flush()
 	var text strings.Builder
-	for e, err := range r.engine.Store().Entries(r.t.Context(), "", session) {
+	for e, err := range r.engine.Store().Entries(r.t.Context(), "", "s") {
 		for _, ev := range orFail(e, err)(r.t).Events {
 			text.WriteString(ev.Text + "\n")
 		}

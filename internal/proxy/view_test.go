@@ -77,7 +77,7 @@ func TestARestartGivesTheSameBytesAndAWarmCache(t *testing.T) {
 			t.Errorf("got usage %+v, want nine tenths read from the cache", u)
 		}
 		a.work(enoughToFold)
-		if got := strings.Count(r.stored("s"), a.fact(0)); got != 1 {
+		if got := strings.Count(r.stored(), a.fact(0)); got != 1 {
 			t.Errorf("the first result is stored %d times, want once", got)
 		}
 		r.wantClean()
@@ -92,7 +92,7 @@ func TestAnAnswerIsStoredOnceAndTrueRepeatsAreKept(t *testing.T) {
 		a.say("Go on.").ask()
 		a.say("Go on.").ask()
 		for text, want := range map[string]int{"First answer.": 1, "Last answer.": 1, "Go on.": 2} {
-			if got := strings.Count(r.stored("s"), text); got != want {
+			if got := strings.Count(r.stored(), text); got != want {
 				t.Errorf("%q is stored %d times, want %d", text, got, want)
 			}
 		}
@@ -129,7 +129,7 @@ func TestCountingCountsTheViewAndStoresNothing(t *testing.T) {
 		for range enoughToFold {
 			a.work(1)
 			got := gjson.Get(a.send(a.path()+suffix, a.body()).raw, "input_tokens").Int()
-			r.wantNotIn("the store", r.stored("s"), a.fact(a.results-1))
+			r.wantNotIn("the store", r.stored(), a.fact(a.results-1))
 			a.try()
 			if want := r.last().Request.Tokens; int(got) != want {
 				t.Errorf("%s: counted %d tokens, and then sent %d", api, got, want)
@@ -186,7 +186,7 @@ func TestShadowChangesNothingAndReports(t *testing.T) {
 			t.Errorf("got %+v, want folds and fewer tokens", s)
 		}
 		r.wantIn("the summary", r.transport.Stats().String(), "would have saved")
-		r.wantIn("the store", r.stored("s"), a.fact(0))
+		r.wantIn("the store", r.stored(), a.fact(0))
 		r.wantClean()
 
 		r.config.Shadow = false
