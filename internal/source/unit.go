@@ -1,0 +1,122 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Unit is the files that have to be read together to give whole sessions.
+type Unit struct {
+	Path  string   // the main file, or the folder of a session that has none
+	Files []string // in reading order; the sessions change only if these do
+}
+
+// Gather groups files into units, in the order of their paths. A part of a
+// session brings in its siblings, whether or not they are among files.
+func Gather(files []string) []Unit {
+	var units []Unit
+	taken, found := map[string]bool{}, map[string]bool{}
+	// Backwards, an opencode session comes before its messages and parts, which
+	// then need not be opened.
+	for _, file := range slices.Backward(slices.Sorted(slices.Values(files))) {
+		if taken[filepath.Clean(file)] {
+			continue
+		}
+		u := unitOf(file)
+		if !found[filepath.Clean(u.Path)] {
+			units = append(units, u)
+		}
+		found[filepath.Clean(u.Path)] = true
+		for _, part := range u.Files {
+			taken[filepath.Clean(part)] = true
+		}
+	}
+	slices.SortFunc(units, func(a, b Unit) int { return strings.Compare(a.Path, b.Path) })
+	return units
+}
+
+func unitOf(file string) Unit {
+	for _, find := range []func(string) (Unit, bool){openHandsUnit, opencodeUnit} {
+		if u, ok := find(file); ok {
+			return u
+		}
+	}
+	for sidecar, main := range map[string]string{".meta.json": ".jsonl", ".db-wal": ".db", ".db-shm": ".db"} {
+		if base, ok := strings.CutSuffix(file, sidecar); ok && exists(base+main) {
+			file = base + main
+		}
+	}
+	u := Unit{Path: file, Files: []string{file}}
+	if base, ok := strings.CutSuffix(file, ".jsonl"); ok && exists(base+".meta.json") {
+		u.Files = append(u.Files, base+".meta.json")
+	} else if strings.HasSuffix(file, ".db") && exists(file+"-wal") {
+		u.Files = append(u.Files, file+"-wal")
+	}
+	return u
+}
+
+// Read gives the unit's sessions, or the errors that kept it from them, and
+// never writes to a source. Only a database holds more than one.
+func (u Unit) Read() iter.Seq2[*Transcript, error] {
+	return func(yield func(*Transcript, error) bool) {
+		yield(u.located(u.readFiles()))
+	}
+}
+
+func (u Unit) located(t *Transcript, err error) (*Transcript, error) {
+	if err != nil {
+		return nil, err
+	}
+	t.Session.Source.Path = u.Path
+	for _, sub := range t.Subagents {
+		sub.Session.Source.Path = u.Path
+	}
+	return t, nil
+}
+
+func (u Unit) readFiles() (*Transcript, error) {
+	if len(u.Files) == 0 || u.Files[0] == u.Path && (len(u.Files) == 1 || !strings.HasSuffix(u.Path, ".json")) {
+		f, err := os.Open(u.Path)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		return Read(u.Path, f)
+	}
+	var joined []byte
+	for _, file := range u.Files {
+		data, err := os.ReadFile(file)
+		if errors.Is(err, fs.ErrNotExist) && file != u.Path {
+			continue // the client has just taken it back
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", u.Path, err)
+		}
+		joined = append(append(joined, toUTF8(data)...), '\n')
+	}
+	return Read(u.Path, bytes.NewReader(joined))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// filesIn lists what a folder holds by name, and nothing if it cannot be read.
+func filesIn(folder, suffix string) []string {
+	entries, _ := os.ReadDir(folder)
+	var files []string
+	for _, e := range entries {
+		if strings.HasSuffix(e.Name(), suffix) {
+			files = append(files, filepath.Join(folder, e.Name()))
+		}
+	}
+	return files
+}
