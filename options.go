@@ -2,6 +2,7 @@ package unelide
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -21,10 +22,23 @@ const (
 	// ModeIndex leaves an index: what was asked and concluded, where the work
 	// stands, and the exact names that the agent may need again.
 	ModeIndex Mode = "index"
+	// ModeNotes adds the notes that the model writes for itself. It is reminded to
+	// write them as the budget nears, and may start a fresh window.
+	ModeNotes Mode = "notes"
+	// ModeSummary adds a model's rolling summary, for long chats in which the
+	// thread matters more than exact names.
+	ModeSummary Mode = "summary"
 	// ModeMarker leaves only a line that counts the omitted turns and says how
 	// to get them back.
 	ModeMarker Mode = "marker"
 )
+
+// A Summarizer writes the summaries of [ModeSummary].
+type Summarizer interface {
+	// Summarize gives a model's answer to prompt, in at most maxTokens. If it
+	// fails, overruns or takes over a minute, the fold goes ahead without one.
+	Summarize(ctx context.Context, prompt string, maxTokens int) (string, error)
+}
 
 // Options shape the view that the model is sent. The zero value is the defaults.
 type Options struct {
@@ -34,6 +48,20 @@ type Options struct {
 
 	// Mode says what a fold holds.
 	Mode Mode
+
+	// Summarizer is required for a [Session] in [ModeSummary]. The default of a
+	// [Transport] is the request's own model. It must not call the same session.
+	Summarizer Summarizer
+
+	// ChatRecall adds a few snippets of folded turns beside a new user message
+	// that matches them. It is for assistants without tools.
+	ChatRecall bool
+
+	// Authorize, if set, is asked before any event is read, found by a search or
+	// recalled, by you or by the model. Any error denies it: it then reads as
+	// unknown and is left out of all counts. It does not filter the view itself.
+	// It must be safe for concurrent use, and must not call the same session.
+	Authorize func(ctx context.Context, session, ref string) error
 
 	// KeepFirst is how many messages after the leading directives are never
 	// folded, rounded up so that calls keep their results. The default is 1, and
@@ -70,7 +98,7 @@ type Options struct {
 // settings fills in the defaults, or names the first option that cannot work.
 func (o Options) settings() (plan.Settings, error) {
 	s := plan.Defaults(cmp.Or(o.Budget, plan.DefaultBudget))
-	s.Mode = cmp.Or(plan.Mode(o.Mode), s.Mode)
+	s.Mode, s.ChatRecall = cmp.Or(plan.Mode(o.Mode), s.Mode), o.ChatRecall
 	s.KeepFirst, s.MaxMessages = max(0, cmp.Or(o.KeepFirst, s.KeepFirst)), max(0, o.MaxMessages)
 	s.Spill = plan.Spill{Chars: o.ResultChars, Preview: o.PreviewChars}
 
@@ -81,7 +109,7 @@ func (o Options) settings() (plan.Settings, error) {
 		checkLimit("KeepFirst", o.KeepFirst), checkLimit("MaxMessages", o.MaxMessages),
 		checkLimit("ResultChars", o.ResultChars), checkLimit("PreviewChars", o.PreviewChars),
 	); err != nil {
-		return plan.Settings{}, fmt.Errorf("unelide: options: %w", err)
+		return plan.Settings{}, fmt.Errorf("unelide: %w options: %w", ErrInvalid, err)
 	}
 	return s, nil
 }

@@ -69,5 +69,6 @@ func (t *Transport) setUp() (*proxy.Transport, error) {
 	return proxy.NewTransport(t.Store.engine, t.Base, proxy.Config{
 		Settings: settings, Counter: new(t.Options.counter()), Logger: t.Options.logger(),
 		Shadow: t.Shadow, NoTools: t.NoRecallTools, Session: t.Session,
+		Summarizer: t.Options.Summarizer, Allow: t.Options.Authorize,
 	}), nil
 }

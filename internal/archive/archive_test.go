@@ -47,10 +47,10 @@ func sample(t testing.TB, n int) store.Store {
 	for i, raw := range sources[:n] {
 		e := &transcript.Entry{
 			Role: transcript.User, Raw: []byte(raw), Digest: sha256.Sum256([]byte(raw)), Time: at,
-			Reply: "m1", Folder: "/" + secret, Compacts: i == 2, Kept: i,
+			Reply: "m1", Folder: "/" + secret, Compacts: i == 2, Kept: i, Pinned: i == 1,
 			Events: []transcript.Event{
 				{Kind: transcript.Message, Origin: transcript.Typed, Text: raw, Images: 1, OpaqueTokens: 2},
-				{Kind: transcript.Result, Tool: "Bash", CallID: "t1", Call: leaf, Outcome: transcript.Exited(i), DisplayChars: 3},
+				{Kind: transcript.Result, Tool: "Bash", CallID: "t1", Call: leaf, Outcome: transcript.Exited(i), DisplayChars: 3, Handle: "s3://" + secret},
 			},
 		}
 		if i == 0 {

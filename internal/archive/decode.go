@@ -70,7 +70,7 @@ func (l line) decodeEntry() (*transcript.Entry, error) {
 	in := l.Entry
 	e := &transcript.Entry{
 		ID: in.ID, Parent: in.Parent, Role: in.Role, API: in.API, Raw: l.Raw,
-		Reply: string(in.Reply), Folder: string(in.Folder), Time: in.Time, Compacts: in.Compacts, Kept: in.Kept,
+		Reply: string(in.Reply), Folder: string(in.Folder), Time: in.Time, Compacts: in.Compacts, Kept: in.Kept, Pinned: in.Pinned,
 	}
 	if in.ID.IsZero() || len(in.Events) == 0 || in.Events[0].ID != in.ID || len(in.Digest) != len(e.Digest) {
 		return nil, errors.New("the entry lacks its id, digest or first event")
@@ -101,7 +101,7 @@ func (in event) decode() transcript.Event {
 	ev := transcript.Event{
 		ID: in.ID, Ref: in.Ref, Kind: in.Kind, Origin: in.Origin, Text: string(in.Text),
 		Tool: string(in.Tool), CallID: string(in.CallID), Call: in.Call, Outcome: transcript.Outcome{Status: in.Outcome},
-		Images: in.Images, OpaqueTokens: in.OpaqueTokens, DisplayChars: in.DisplayChars,
+		Images: in.Images, OpaqueTokens: in.OpaqueTokens, DisplayChars: in.DisplayChars, Handle: string(in.Handle),
 	}
 	if in.ExitCode != nil {
 		ev.Outcome.Exit, ev.Outcome.HasExit = *in.ExitCode, true

@@ -119,7 +119,7 @@ func (x *exporter) session(s store.SessionInfo) *session {
 func (x *exporter) entryLine(e *transcript.Entry) line {
 	out := &entry{
 		ID: e.ID, Parent: e.Parent, Role: e.Role, Digest: e.Digest[:], API: e.API,
-		Reply: text(e.Reply), Folder: x.text(e.Folder), Time: e.Time, Compacts: e.Compacts, Kept: e.Kept,
+		Reply: text(e.Reply), Folder: x.text(e.Folder), Time: e.Time, Compacts: e.Compacts, Kept: e.Kept, Pinned: e.Pinned,
 	}
 	for _, ev := range e.Events {
 		out.Events = append(out.Events, x.event(ev))
@@ -149,7 +149,7 @@ func (x *exporter) event(ev transcript.Event) event {
 	out := event{
 		ID: ev.ID, Ref: ev.Ref, Kind: ev.Kind, Origin: ev.Origin,
 		Tool: x.text(ev.Tool), CallID: text(ev.CallID), Call: ev.Call, Outcome: ev.Outcome.Status,
-		Images: ev.Images, OpaqueTokens: ev.OpaqueTokens, DisplayChars: ev.DisplayChars,
+		Images: ev.Images, OpaqueTokens: ev.OpaqueTokens, DisplayChars: ev.DisplayChars, Handle: x.text(ev.Handle),
 	}
 	if ev.Kind == transcript.Call {
 		out.Text = text(x.data([]byte(ev.Text)))

@@ -75,6 +75,7 @@ type entry struct {
 	Time     time.Time       `json:"time,omitzero"`
 	Compacts bool            `json:"compacts,omitempty"`
 	Kept     int             `json:"kept,omitempty"`
+	Pinned   bool            `json:"pinned,omitempty"`
 	Events   []event         `json:"events"`
 }
 
@@ -88,6 +89,7 @@ type event struct {
 	Call         transcript.ID     `json:"call,omitzero"`
 	Outcome      transcript.Status `json:"outcome,omitempty"`
 	ExitCode     *int              `json:"exit_code,omitempty"`
+	Handle       text              `json:"handle,omitempty"`
 	Images       int               `json:"images,omitempty"`
 	OpaqueTokens int               `json:"opaque_tokens,omitempty"`
 	DisplayChars int               `json:"display_chars,omitempty"`

@@ -131,13 +131,7 @@ func (b *branch) add(session string, e *transcript.Entry, from origin) {
 	b.origins = append(b.origins, from)
 }
 
-func (b *branch) leaf() transcript.ID {
-	entries := b.path.Entries()
-	if len(entries) == 0 {
-		return transcript.ID{}
-	}
-	return entries[len(entries)-1].ID
-}
+func (b *branch) leaf() transcript.ID { return leafOf(b.path.Entries()) }
 
 // bytes gives each entry's message, as this request has it.
 func (b *branch) bytes(messages [][]byte) [][]byte {

@@ -37,10 +37,13 @@ type Policy struct {
 	NoTools  bool // never add our tools
 	Dry      bool // only counting: store nothing
 	Log      *slog.Logger
+	Allow    recall.Allow
 
 	Summarizer     Summarizer
 	SummaryTimeout time.Duration
 }
+
+func (p Policy) aids() aids { return aids{p.Summarizer, p.SummaryTimeout, p.Log, p.Allow} }
 
 // storeTimeout bounds how long an agent waits for our store.
 const storeTimeout = 10 * time.Second
@@ -73,21 +76,14 @@ type Exchange struct {
 // Begin starts an exchange.
 func (e *Engine) Begin(id Identity, r *wire.Request, p Policy) (*Exchange, error) {
 	x := &Exchange{Policy: p, engine: e, id: id, request: r, anonymous: id.Session == ""}
-	prompts := []string{r.Prompt}
-	leadTokens := 0
-	for ; x.lead < len(r.Messages) && r.API != transcript.Anthropic && wire.IsDirective(r.Messages[x.lead]); x.lead++ {
-		entry, err := wire.DecodeEvents(r.API, r.Messages[x.lead])
-		if err != nil {
-			return nil, err
-		}
-		for _, ev := range entry.Events {
-			prompts, leadTokens = append(prompts, ev.Text), leadTokens+p.Counter.Message+p.Counter.Text(ev.Text)+ev.OpaqueTokens
-		}
+	var leadTokens int
+	var err error
+	if x.lead, x.prompt, leadTokens, err = directives(r, p.Counter); err != nil {
+		return nil, err
 	}
 	if x.lead == len(r.Messages) {
 		return nil, ErrNoMessages
 	}
-	x.prompt = strings.TrimPrefix(strings.Join(prompts, "\n"), "\n")
 	if x.anonymous {
 		digest := wire.Digest(r.Messages[x.lead])
 		x.id.Session = fmt.Sprintf("%x", digest[:8])
@@ -104,6 +100,22 @@ func (e *Engine) Begin(id Identity, r *wire.Request, p Policy) (*Exchange, error
 		x.call.Reach = plan.ByAsking
 	}
 	return x, nil
+}
+
+// directives counts a request's leading system messages and their tokens, and
+// gives their text after that of its top-level prompt.
+func directives(r *wire.Request, counter plan.Counter) (lead int, prompt string, tokens int, err error) {
+	prompts := []string{r.Prompt}
+	for ; lead < len(r.Messages) && r.API != transcript.Anthropic && wire.IsDirective(r.Messages[lead]); lead++ {
+		entry, err := wire.DecodeEvents(r.API, r.Messages[lead])
+		if err != nil {
+			return 0, "", 0, err
+		}
+		for _, ev := range entry.Events {
+			prompts, tokens = append(prompts, ev.Text), tokens+counter.Message+counter.Text(ev.Text)+ev.OpaqueTokens
+		}
+	}
+	return lead, strings.TrimPrefix(strings.Join(prompts, "\n"), "\n"), tokens, nil
 }
 
 // Session names the session that the request belongs to.
@@ -204,7 +216,7 @@ func (x *Exchange) plan(ctx context.Context, b *branch) {
 			err = x.dropThinking(ctx, b)
 		}
 		if err == nil && !x.id.Side {
-			if x.view, err = x.engine.view(ctx, p, b.path, x.Settings, call, aids{x.Summarizer, x.SummaryTimeout, x.Log}); err == nil {
+			if x.view, err = x.engine.view(ctx, p, b.path, x.Settings, call, x.aids()); err == nil {
 				x.review()
 				return
 			}

@@ -141,6 +141,7 @@ func (x *Exchange) answer(ctx context.Context, calls []transcript.Event) []wire.
 		return nil
 	}
 	reader, unreadable := x.reader(ctx)
+	reader.Allow = x.Allow
 	// Answers are never spilled, so together they must leave room for the rest.
 	room := cmp.Or(x.lessons().Ceiling, x.Settings.Budget) - x.call.FixedTokens
 	reader.PageChars = min(recall.DefaultPageChars, max(leastPageLen, room/len(calls)))

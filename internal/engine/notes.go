@@ -59,6 +59,8 @@ func (e *Engine) Lineage(ctx context.Context, owner, session string) ([]*transcr
 	return l.pathTo(l.info.Leaf), nil
 }
 
+func expired(s store.SessionInfo) bool { return !s.Expires.IsZero() && s.Expires.Before(time.Now()) }
+
 // earlyNote marks, as its Reply, a call to notes_write that reached us through
 // MCP before the client's history did. It hangs beside the live path.
 const earlyNote = "unelide:note"
@@ -114,7 +116,7 @@ func (e *Engine) WithNotes(r recall.Reader) recall.Reader {
 		if err != nil {
 			return nil, err
 		}
-		if !l.info.Expires.IsZero() && l.info.Expires.Before(time.Now()) {
+		if expired(l.info) {
 			return nil, transcript.ErrExpired
 		}
 		var path []*transcript.Entry

@@ -12,6 +12,7 @@ import (
 
 	"github.com/unelide/unelide/internal/client"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
@@ -30,6 +31,7 @@ type aids struct {
 	Summarizer     Summarizer
 	SummaryTimeout time.Duration
 	Log            *slog.Logger
+	Allow          recall.Allow
 }
 
 // summarize gets the summary that a fold needs. Without one the fold goes ahead.

@@ -117,6 +117,7 @@ func (e *Engine) view(ctx context.Context, p *past, path *plan.Path, settings pl
 	call = p.inform(call, path)
 	if message, ok := plan.WantsMatches(path, settings, call); ok {
 		earlier := e.Reader(store.Scope{Owner: p.owner, Sessions: []string{p.session}, Leaf: message.Parent})
+		earlier.Allow = with.Allow
 		var err error
 		if call.Matches, err = matches(ctx, earlier, message); err != nil {
 			with.Log.Warn("going on without chat recall", "cause", err)

@@ -5,6 +5,7 @@ package proxy
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"log/slog"
@@ -35,6 +36,7 @@ type Config struct {
 	StallTimeout time.Duration // the longest that the provider may be silent
 	Logger       *slog.Logger
 	Session      string // for requests that name none
+	Allow        func(ctx context.Context, session, ref string) error
 
 	// A summary is written by Summarizer, or else by the request's own provider,
 	// with SummaryModel if that is set.
@@ -160,7 +162,7 @@ func (t *Transport) begin(header http.Header, out *http.Request, route route, bo
 	x, err := t.engine.Begin(id, r, engine.Policy{
 		Settings: t.config.Settings, Counter: *t.config.Counter, Log: t.config.Logger,
 		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.dry,
-		Summarizer: writer, SummaryTimeout: t.config.SummaryTimeout,
+		Summarizer: writer, SummaryTimeout: t.config.SummaryTimeout, Allow: t.config.Allow,
 	})
 	if errors.Is(err, engine.ErrNoMessages) {
 		return nil, nil, nil

@@ -59,6 +59,7 @@ func (r Reader) callNotes(ctx context.Context, tool Tool, arguments []byte) (str
 		return fmt.Sprintf("Saved as version %d, with %s.", note.Version, textutil.Count(textutil.Chars(note.Text), "character")), nil
 	}
 
+	book = &notes.Book{Notes: slices.DeleteFunc(slices.Clone(book.Notes), func(n notes.Note) bool { return n.Ref != "" && r.denied(ctx, "", n.Ref) })}
 	name := gjson.GetBytes(arguments, "name").Str
 	if note, ok := book.Get(name); ok {
 		return fmt.Sprintf("Your note, version %d:\n%s", note.Version, textutil.Fence(redact.Text(note.Text))), nil

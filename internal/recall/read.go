@@ -103,7 +103,7 @@ func (req ReadRequest) start(ref transcript.Ref) (cursor, error) {
 }
 
 func (r Reader) event(ctx context.Context, ref transcript.Ref) (store.Found, error) {
-	found, err := r.Store.Event(ctx, r.Scope, ref)
+	found, err := r.allowedEvent(ctx, ref)
 	switch {
 	// Bookkeeping, which has no role, is never shown to a model.
 	case errors.Is(err, transcript.ErrNotFound), err == nil && found.Role == "":
@@ -123,7 +123,7 @@ func (r Reader) refOf(ctx context.Context, id transcript.ID) (transcript.Ref, er
 		return "", nil
 	}
 	for n := 0; n == 0 || id.Ref(n) != id.Ref(n-1); n++ {
-		found, err := r.Store.Event(ctx, r.Scope, id.Ref(n))
+		found, err := r.allowedEvent(ctx, id.Ref(n))
 		switch {
 		case err == nil && found.ID == id:
 			return found.Ref, nil

@@ -26,6 +26,9 @@ type Reader struct {
 	Scope     store.Scope
 	PageChars int // bounds one answer; zero means DefaultPageChars
 
+	// Allow, if set, is asked about every event before it is read or counted.
+	Allow Allow
+
 	// Notes, if set, gives the notes as they stand, and turns on their tools.
 	// KeepNote stores a write whose call would not otherwise reach the log yet.
 	Notes    func(context.Context) (*notes.Book, error)

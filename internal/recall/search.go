@@ -78,7 +78,7 @@ func (r Reader) Search(ctx context.Context, req SearchRequest) (Hits, error) {
 		}
 		query.Offset = c.offset
 	}
-	matches, err := r.Store.Search(ctx, scope, query)
+	matches, err := r.allowedMatches(ctx, scope, query)
 	if err != nil {
 		return Hits{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/unelide/unelide/internal/store/codec"
 	"github.com/unelide/unelide/internal/store/prepare"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -169,17 +170,18 @@ func (c *conn) putEntry(at place, number int64, e prepare.Entry, bodies map[*pre
 			role = transcript.Tool
 		}
 		err := c.exec(`INSERT INTO events (number, owner, session, entry, body, searchable, time, role, id, ref, kind, origin,
-				tool, call_id, call, status, exit, has_exit, images, opaque_tokens, display_chars)
-			VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+				tool, call_id, call, status, exit, has_exit, images, opaque_tokens, display_chars, extra)
+			VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 			number+int64(i), at.owner, at.session, number, bodies[e.Bodies[i]], e.Searchable(i), e.Time, optional(role),
 			v.ID, string(v.Ref), optional(v.Kind), optional(v.Origin), optional(v.Tool), optional(v.CallID), v.Call,
-			optional(v.Outcome.Status), v.Outcome.Exit, v.Outcome.HasExit, v.Images, v.OpaqueTokens, v.DisplayChars)
+			optional(v.Outcome.Status), v.Outcome.Exit, v.Outcome.HasExit, v.Images, v.OpaqueTokens, v.DisplayChars,
+			optional(codec.Extra{Handle: []byte(v.Handle)}.Encode()))
 		if err != nil {
 			return err
 		}
 	}
-	return c.exec(`INSERT INTO entries (number, session, events, parent, digest, role, api, reply, folder, compacts, kept, envelope)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	return c.exec(`INSERT INTO entries (number, session, events, parent, digest, role, api, reply, folder, compacts, kept, envelope, extra)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		number, at.session, len(e.Events), e.Parent, e.Digest[:], optional(e.Role), optional(e.API), optional(e.Reply),
-		optional(e.Folder), e.Compacts, e.Kept, e.Envelope)
+		optional(e.Folder), e.Compacts, e.Kept, e.Envelope, optional(codec.Extra{Pinned: e.Pinned}.Encode()))
 }

@@ -24,7 +24,7 @@ var errBatchFull = errors.New("the batch is full")
 
 const (
 	eventColumns = `e.id, e.ref, e.kind, e.origin, b.packed, e.tool, e.call_id, e.call,
-		e.status, e.exit, e.has_exit, e.images, e.opaque_tokens, e.display_chars`
+		e.status, e.exit, e.has_exit, e.images, e.opaque_tokens, e.display_chars, e.extra`
 	eventTables = ` FROM events e LEFT JOIN bodies b ON b.number = e.body `
 )
 
@@ -33,8 +33,16 @@ func (r *row) event() transcript.Event {
 		ID: r.id(), Ref: transcript.Ref(r.string()), Kind: transcript.Kind(r.string()), Origin: transcript.Origin(r.string()),
 		Text: r.unpacked(), Tool: r.string(), CallID: r.string(), Call: r.id(),
 		Outcome: transcript.Outcome{Status: transcript.Status(r.string()), Exit: r.int(), HasExit: r.bool()},
-		Images:  r.int(), OpaqueTokens: r.int(), DisplayChars: r.int(),
+		Images:  r.int(), OpaqueTokens: r.int(), DisplayChars: r.int(), Handle: string(r.extra().Handle),
 	}
+}
+
+func (r *row) extra() codec.Extra {
+	x, err := codec.DecodeExtra(r.string())
+	if err != nil {
+		r.err = err
+	}
+	return x
 }
 
 // Entries implements [store.Store].
@@ -71,12 +79,12 @@ func (s *Store) Entries(ctx context.Context, owner, session string) iter.Seq2[*t
 }
 
 func (c *conn) eachEntry(at place, after int64, visit func(number int64, e *transcript.Entry) error) error {
-	return c.query(`SELECT number, events, parent, role, api, reply, folder, compacts, kept, digest, envelope
+	return c.query(`SELECT number, events, parent, role, api, reply, folder, compacts, kept, extra, digest, envelope
 		FROM entries WHERE session = ? AND number > ? ORDER BY number`, []any{at.session, after}, func(r *row) error {
 		number, count := r.int64(), r.int64()
 		e := &transcript.Entry{
 			Parent: r.id(), Role: transcript.Role(r.string()), API: transcript.API(r.string()),
-			Reply: r.string(), Folder: r.string(), Compacts: r.bool(), Kept: r.int(),
+			Reply: r.string(), Folder: r.string(), Compacts: r.bool(), Kept: r.int(), Pinned: r.extra().Pinned,
 		}
 		copy(e.Digest[:], r.bytes())
 		err := c.query(`SELECT e.time, `+eventColumns+eventTables+`WHERE e.number >= ? AND e.number < ? ORDER BY e.number`,

@@ -23,13 +23,13 @@ func entriesRoundTrip(f fixture) {
 	raw := []byte(`{"message":{"content":"a line of output\nand another"},"copy":"a line of output\nand another"}` + odd)
 	full := &transcript.Entry{
 		Role: transcript.User, Raw: raw, Wire: raw[11:55], API: transcript.Anthropic, Digest: [32]byte{1, 31: 2},
-		Reply: odd, Folder: odd, Time: noon, Compacts: true, Kept: 3,
+		Reply: odd, Folder: odd, Time: noon, Compacts: true, Kept: 3, Pinned: true,
 		Events: []transcript.Event{
 			{Kind: transcript.Message, Origin: transcript.Injected, Text: odd},
 			{Kind: transcript.Thinking},
 			{
 				Kind: transcript.Result, Text: "a line of output\nand another", Tool: odd, CallID: odd, Call: transcript.ID{9},
-				Outcome: transcript.Exited(-2), Images: 1, OpaqueTokens: 2, DisplayChars: 3,
+				Outcome: transcript.Exited(-2), Images: 1, OpaqueTokens: 2, DisplayChars: 3, Handle: odd,
 			},
 		},
 	}

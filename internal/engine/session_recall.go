@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire"
+)
+
+// Tools gives the tools that Call answers.
+func (s *Session) Tools() []wire.Tool {
+	var tools []wire.Tool
+	for _, tool := range recall.ToolsFor(s.policy.Settings.Mode == plan.Notes) {
+		tools = append(tools, wire.Tool(tool))
+	}
+	return tools
+}
+
+// Define gives a tool's definition in the session's format.
+func (s *Session) Define(tool wire.Tool) []byte {
+	return rawjson.AsArray(s.blank.With(nil, tool).Tools)[0]
+}
+
+// Reader sees the session and its sub-agents, as far as the host allows.
+func (s *Session) Reader(ctx context.Context) (recall.Reader, error) {
+	r := s.engine.Reader(store.Scope{Owner: s.id.Owner, All: true})
+	r.Allow = s.policy.Allow
+	return r.Conversation(ctx, s.id.Session)
+}
+
+// Call answers the model's call to one of Tools.
+func (s *Session) Call(ctx context.Context, name string, arguments []byte) (string, error) {
+	r, err := s.Reader(ctx)
+	if err != nil {
+		return "", err
+	}
+	err = s.locked(ctx, func() error {
+		t := s.tail()
+		// Answers are never spilled, so together they must leave room for the rest.
+		room := (s.policy.Settings.Budget - s.fixed) / max(1, len(t.waiting))
+		r.PageChars = min(recall.DefaultPageChars, max(leastPageLen, room))
+		if s.policy.Settings.Mode != plan.Notes {
+			return nil
+		}
+		written, found := s.writesBefore(t, name, arguments)
+		if !found && (client.Is(name, notes.WriteTool) || client.Is(name, notes.ResetTool)) {
+			return invalid("call", errors.New("it takes effect in the log, so append the reply that makes it first"))
+		}
+		r.Notes = func(context.Context) (*notes.Book, error) { return notes.Of(written), nil }
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return r.Call(ctx, name, arguments)
+}
+
+// writesBefore gives the writes of notes that precede a waiting call, or all of
+// them if no such call waits.
+func (s *Session) writesBefore(t *tail, name string, arguments []byte) (written []*transcript.Entry, found bool) {
+	sum, _ := rawjson.Hash(arguments) // arguments that are no JSON match each other, and are refused later
+	at := slices.IndexFunc(t.waiting, func(call waitingCall) bool {
+		other, _ := rawjson.Hash([]byte(call.Text))
+		return call.Tool == name && (other == sum || client.Is(name, notes.ResetTool))
+	})
+	if at < 0 {
+		return slices.Clone(s.writes), false
+	}
+	written = slices.DeleteFunc(slices.Clone(s.writes), func(e *transcript.Entry) bool { return slices.Contains(t.entries, e) })
+	newest, passed := &transcript.Entry{}, false
+	for _, e := range t.entries {
+		for _, ev := range e.Events {
+			if passed = passed || ev.ID == t.waiting[at].ID; !passed || ev.Kind == transcript.Result {
+				newest.Events = append(newest.Events, ev)
+			}
+		}
+	}
+	return append(written, newest), true
+}

@@ -1,0 +1,33 @@
+package codec
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// Extra holds the rare attributes of an entry's or an event's row.
+type Extra struct {
+	Pinned bool   `json:"pinned,omitempty"`
+	Handle []byte `json:"handle,omitempty"` // base64, since it may hold any bytes
+}
+
+// Encode gives the column's text, which is empty for a null.
+func (x Extra) Encode() string {
+	if !x.Pinned && len(x.Handle) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(x) // plain fields cannot fail
+	return string(text)
+}
+
+// DecodeExtra reads what Encode wrote, and ignores the keys that it doesn't know.
+func DecodeExtra(text string) (Extra, error) {
+	if text == "" {
+		return Extra{}, nil
+	}
+	var x Extra
+	if json.Unmarshal([]byte(text), &x) != nil {
+		return Extra{}, fmt.Errorf("%w: an extra column cannot be read", ErrDamaged)
+	}
+	return x, nil
+}
