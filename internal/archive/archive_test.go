@@ -138,8 +138,9 @@ func TestRedactedExportHasNoSecretAndTheSameRefs(t *testing.T) {
 	}
 	got, want := dump(t, into), dump(t, from)
 	for i, e := range want.Entries {
-		e.Events[1].Handle = "s3://[redacted:github-token]"
-		if got, want := got.Entries[i].Events[1], e.Events[1]; got != want {
+		result := e.Events[1]
+		result.Handle = "s3://[redacted:github-token]"
+		if got, want := got.Entries[i].Events[1], result; got != want {
 			t.Errorf("entry %d: got %+v, want %+v", i, got, want)
 		}
 	}
