@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unelide/unelide/internal/config"
+	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/mcpserver"
 	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan"
@@ -38,12 +39,13 @@ or else the client's own, which Claude Code, Codex and Qwen Code pass on.`,
 				a.notef("note: waiting for an MCP client on standard input; Ctrl-D ends it")
 			}
 			// Notes can be kept and read in any mode, but only one acts on new_context.
-			tools := slices.DeleteFunc(recall.ToolsFor(true), func(t recall.Tool) bool {
+			access := engine.EvidenceAccess(a.config.Evidence)
+			tools := slices.DeleteFunc(engine.Tools(true, access), func(t recall.Tool) bool {
 				return t.Name == notes.ResetTool && a.config.Plan.Mode != plan.Notes
 			})
 			return mcpserver.New(tools, func(ctx context.Context) (recall.Reader, error) {
 				r, err := callScope(ctx, e.Reader(store.Scope{Owner: localOwner, All: true}), session)
-				return e.WithNotes(r), err
+				return e.WithEvidence(e.WithNotes(r), access), err
 			}).ServeStdio(cmd.Context(), a.stdin, a.stdout)
 		},
 	}

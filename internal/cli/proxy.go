@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unelide/unelide/internal/config"
+	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/proxy"
 )
 
@@ -23,6 +24,7 @@ func (a *app) proxyConfig() proxy.Config {
 		NoTools:        !a.config.RecallTools,
 		MaxBodyBytes:   a.config.MaxBodyBytes,
 		StallTimeout:   a.config.StallTimeout,
+		Evidence:       engine.EvidenceAccess(a.config.Evidence),
 		SummaryModel:   a.config.SummaryModel,
 		SummaryTimeout: a.config.SummaryTimeout,
 		Logger:         slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),

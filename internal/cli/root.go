@@ -72,6 +72,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newSessionsCommand(a),
 		newExportCommand(a),
 		newImportCommand(a),
+		newEvidenceCommand(a),
 		newEvalCommand(a),
 		newServeCommand(a),
 		newRunCommand(a),

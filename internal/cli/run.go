@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unelide/unelide/internal/config"
+	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/launch"
 	"github.com/unelide/unelide/internal/mcpserver"
 	"github.com/unelide/unelide/internal/plan"
@@ -71,10 +72,10 @@ func (a *app) run(ctx context.Context, argv []string) error {
 	var mcpRecalls atomic.Int64 // the transport counts only those that it answers
 	if !c.Shadow && !c.NoTools {
 		all := e.Reader(store.Scope{Owner: localOwner, All: true})
-		served.Tools = mcpserver.New(recall.ToolsFor(c.Settings.Mode == plan.Notes), func(ctx context.Context) (recall.Reader, error) {
+		served.Tools = mcpserver.New(engine.Tools(c.Settings.Mode == plan.Notes, c.Evidence), func(ctx context.Context) (recall.Reader, error) {
 			mcpRecalls.Add(1)
 			r, err := all.Conversation(ctx, transport.Conversation())
-			return e.WithNotes(r), err
+			return e.WithEvidence(e.WithNotes(r), c.Evidence), err
 		}).Handler()
 	}
 	code, err := a.runClient(served, argv)

@@ -24,6 +24,7 @@ type sessionRow struct {
 	Model     string    `json:"model,omitempty"`
 	Repo      string    `json:"repo"`
 	Branch    string    `json:"branch,omitempty"`
+	Revision  string    `json:"revision,omitempty"`
 	Folder    string    `json:"folder,omitempty"`
 	Source    string    `json:"source,omitempty"`
 	Events    int       `json:"events"`
@@ -58,7 +59,8 @@ func newSessionsCommand(a *app) *cobra.Command {
 
 func newSessionRow(s store.SessionInfo) sessionRow {
 	return sessionRow{
-		ID: s.ID, Parent: s.Parent, Agent: redact.Text(s.Agent), Model: redact.Text(s.Model),
+		Revision: redact.Text(s.Revision),
+		ID:       s.ID, Parent: s.Parent, Agent: redact.Text(s.Agent), Model: redact.Text(s.Model),
 		Repo: redact.Text(s.Repo), Branch: redact.Text(s.Branch), Folder: redact.Text(s.Folder), Source: redact.Text(s.Source.Path),
 		Events: s.Events, ToolCalls: s.ToolCalls, Folds: s.Folds,
 		Started: s.Started.UTC(), Updated: s.Updated.UTC(), Expires: s.Expires.UTC(),

@@ -26,6 +26,7 @@ type Config struct {
 	MaxBodyBytes int64
 	StallTimeout time.Duration
 
+	Evidence       string // off, on or all-agents
 	SummaryModel   string
 	SummaryTimeout time.Duration
 

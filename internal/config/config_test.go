@@ -52,7 +52,7 @@ func TestDefaults(t *testing.T) {
 	got.sources = nil
 	want := Config{
 		Plan: plan.Defaults(plan.DefaultBudget), Listen: "127.0.0.1:7878",
-		RecallTools: true, MaxBodyBytes: 64 << 20, StallTimeout: 10 * time.Minute, SummaryTimeout: time.Minute,
+		RecallTools: true, MaxBodyBytes: 64 << 20, StallTimeout: 10 * time.Minute, SummaryTimeout: time.Minute, Evidence: "off",
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v, want %+v", got, err, want)

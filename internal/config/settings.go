@@ -15,7 +15,7 @@ type Group int
 const (
 	Common Group = 1 << iota // every command's
 	View                     // they shape a view
-	Mode                     // the mode alone
+	Mode                     // they choose the model's tools
 	Proxy                    // the transport's
 	Server                   // only for a proxy that stands alone
 )
@@ -69,6 +69,8 @@ var settings = []setting{
 		into(parseBool, func(c *Config) *bool { return &c.RecallTools })},
 	{"chat-recall", Proxy, onOff, "false", "add snippets of folded turns beside a user's message that matches them",
 		into(parseBool, func(c *Config) *bool { return &c.Plan.ChatRecall })},
+	{"evidence", Proxy | Mode, onOff, "off", "give agents history_evidence: on for their own earlier sessions, or all-agents",
+		into(parseEvidence, func(c *Config) *string { return &c.Evidence })},
 	{"summary-model", Proxy, single, "", "in summary mode, the `MODEL` that writes it (default: the request's)",
 		into(parseText, func(c *Config) *string { return &c.SummaryModel })},
 	{"summary-timeout", Proxy, single, "1m", "fold without a summary that takes over this `DURATION`",

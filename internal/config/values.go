@@ -123,3 +123,16 @@ func parseDuration(s string) (time.Duration, error) {
 	}
 	return d, nil
 }
+
+func parseEvidence(s string) (string, error) {
+	if s == "all-agents" {
+		return s, nil
+	}
+	switch on, err := parseBool(s); {
+	case s == "on" || on:
+		return "on", nil
+	case s == "off" || err == nil:
+		return "off", nil
+	}
+	return "", errors.New("want off, on or all-agents")
+}

@@ -16,6 +16,8 @@ type Engine struct {
 	store store.Store
 	live  conversations
 	later backlog
+
+	pending Pending
 }
 
 // Open opens the store at location, and creates it on first use. An empty

@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/gitrepo"
 	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
@@ -26,7 +27,8 @@ type Identity struct {
 	Session string // "" to recognise it by its content
 	Parent  string
 	Agent   string
-	Side    bool // a title request or the like, which is stored and left alone
+	Repo    string // if the client states it
+	Side    bool   // a title request or the like, which is stored and left alone
 }
 
 // Policy says what to do with a request.
@@ -39,6 +41,7 @@ type Policy struct {
 	Log      *slog.Logger
 	Allow    recall.Allow
 
+	Evidence       EvidenceAccess
 	Summarizer     Summarizer
 	SummaryTimeout time.Duration
 }
@@ -244,7 +247,11 @@ func (x *Exchange) store(ctx context.Context, b *branch) error {
 	}
 	if b.stored == 0 {
 		session.Folder = x.folder(fresh)
-		session.Repo, fresh[0].Folder = session.Folder, session.Folder
+		fresh[0].Folder = session.Folder
+		if session.Repo = session.Folder; x.id.Owner == "" { // another owner's folder is not on this machine
+			session.Repo, session.Branch, session.Revision = gitrepo.Identify(session.Folder)
+		}
+		session.Repo = cmp.Or(x.id.Repo, session.Repo)
 	}
 	for _, e := range fresh {
 		e.Time = now

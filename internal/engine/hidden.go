@@ -46,7 +46,7 @@ func (x *Exchange) offerTools() {
 	if x.NoTools || x.id.Side || !x.request.TakesTools() {
 		return
 	}
-	for _, tool := range recall.ToolsFor(x.Settings.Mode == plan.Notes) {
+	for _, tool := range Tools(x.Settings.Mode == plan.Notes, x.Evidence) {
 		if !x.hasTool(tool.Name) {
 			x.tools, x.names = append(x.tools, wire.Tool(tool)), append(x.names, tool.Name)
 		}
@@ -147,6 +147,7 @@ func (x *Exchange) answer(ctx context.Context, calls []transcript.Event) []wire.
 	reader.PageChars = min(recall.DefaultPageChars, max(leastPageLen, room/len(calls)))
 	book := sync.OnceValue(func() *notes.Book { return notes.Of(x.recall.path) }) // one reply may write and then read
 	reader.Notes = func(context.Context) (*notes.Book, error) { return book(), nil }
+	reader = x.engine.WithEvidence(reader, x.Evidence)
 	results := make([]wire.Result, len(calls))
 	for i, call := range calls {
 		text, err := "", cmp.Or(unreadable, errRecallLimit) // as an error, so that a write past it counts as refused

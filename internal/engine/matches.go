@@ -11,6 +11,7 @@ import (
 	"github.com/unelide/unelide/internal/client"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/terms"
 	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -83,7 +84,7 @@ func keywords(message *transcript.Entry) []string {
 			return r
 		}, text)
 		for word := range strings.FieldsSeq(spaced) {
-			if len(word) >= 3 && !strings.Contains(stopWords, " "+word+" ") {
+			if len(word) >= 3 && !terms.Stop(word) {
 				words = append(words, word)
 			}
 		}
@@ -92,8 +93,3 @@ func keywords(message *transcript.Entry) []string {
 	words = slices.Compact(words)
 	return words[:min(len(words), mostKeywords)]
 }
-
-// stopWords can be rare in a short chat, and still mean nothing.
-const stopWords = " about after again all also and any are back been before but can could did does earlier for from get had has have " +
-	"her him his how into its just know let like more need not now one our out please remember remind said say she should some " +
-	"tell than thanks that the their them then there they this told was were what when where which who why will with would yes you your "

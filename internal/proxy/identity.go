@@ -18,6 +18,7 @@ import (
 const (
 	SessionHeader = "X-Unelide-Session"
 	ParentHeader  = "X-Unelide-Parent-Session"
+	RepoHeader    = "X-Unelide-Repo"
 )
 
 // agents know a client by its User-Agent, in lower case.
@@ -57,7 +58,7 @@ func identify(h http.Header, r *wire.Request) engine.Identity {
 	if id.Agent != "" && len(r.Messages) <= opening && len(r.ToolNames()) == 0 {
 		id.Side = true
 	}
-	id.Session, id.Parent = tame(id.Session), tame(id.Parent)
+	id.Session, id.Parent, id.Repo = tame(id.Session), tame(id.Parent), tame(h.Get(RepoHeader))
 	return id
 }
 

@@ -38,6 +38,8 @@ type Config struct {
 	Session      string // for requests that name none
 	Allow        func(ctx context.Context, session, ref string) error
 
+	Evidence engine.EvidenceAccess
+
 	// A summary is written by Summarizer, or else by the request's own provider,
 	// with SummaryModel if that is set.
 	Summarizer     engine.Summarizer
@@ -121,6 +123,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	out := req.Clone(req.Context())
 	out.Header.Del(SessionHeader)
 	out.Header.Del(ParentHeader)
+	out.Header.Del(RepoHeader)
 	route, ok := routeOf(req)
 	if !ok {
 		return t.base.RoundTrip(out)
@@ -162,7 +165,7 @@ func (t *Transport) begin(header http.Header, out *http.Request, route route, bo
 	x, err := t.engine.Begin(id, r, engine.Policy{
 		Settings: t.config.Settings, Counter: *t.config.Counter, Log: t.config.Logger,
 		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.dry,
-		Summarizer: writer, SummaryTimeout: t.config.SummaryTimeout, Allow: t.config.Allow,
+		Evidence: t.config.Evidence, Summarizer: writer, SummaryTimeout: t.config.SummaryTimeout, Allow: t.config.Allow,
 	})
 	if errors.Is(err, engine.ErrNoMessages) {
 		return nil, nil, nil

@@ -29,6 +29,9 @@ type Reader struct {
 	// Allow, if set, is asked about every event before it is read or counted.
 	Allow Allow
 
+	// Earlier, if set, turns on the tool Evidence.
+	Earlier Earlier
+
 	// Notes, if set, gives the notes as they stand, and turns on their tools.
 	// KeepNote stores a write whose call would not otherwise reach the log yet.
 	Notes    func(context.Context) (*notes.Book, error)

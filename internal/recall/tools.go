@@ -47,6 +47,12 @@ func Tools() []Tool {
 // Call runs one of Tools, whose name may have an MCP client's prefix. The text
 // of an error is fit to show the model.
 func (r Reader) Call(ctx context.Context, name string, arguments []byte) (text string, err error) {
+	if r.Earlier != nil && client.Is(name, Evidence.Name) {
+		if err := Evidence.decode(arguments, &struct{}{}); err != nil {
+			return "", err
+		}
+		return r.Earlier.Answer(ctx, arguments)
+	}
 	switch tool := toolNamed(name, r.Notes != nil); tool.Name {
 	case notes.WriteTool, notes.ReadTool, notes.ResetTool:
 		return r.callNotes(ctx, tool, arguments)
@@ -65,7 +71,7 @@ func (r Reader) Call(ctx context.Context, name string, arguments []byte) (text s
 		if err := tool.decode(arguments, &req); err != nil {
 			return "", err
 		}
-		page, err := r.Read(ctx, req)
+		page, err := r.readAnywhere(ctx, req)
 		if err != nil {
 			return "", err
 		}

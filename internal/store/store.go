@@ -54,6 +54,9 @@ type Store interface {
 	// Expire sets the time from which a session's refs read as expired.
 	Expire(ctx context.Context, owner, session string, at time.Time) error
 
+	// Key gives the store's secret for keyed digests.
+	Key(ctx context.Context) ([]byte, error)
+
 	Close() error
 }
 

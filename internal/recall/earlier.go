@@ -1,0 +1,43 @@
+package recall
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Earlier is the evidence from earlier sessions that a host has turned on.
+type Earlier interface {
+	// Answer answers a call to Evidence.
+	Answer(ctx context.Context, arguments []byte) (string, error)
+	// Readable gives the sessions whose refs its answers may hold.
+	Readable(ctx context.Context) (store.Scope, error)
+}
+
+// Evidence is the tool that a Reader with Earlier answers.
+var Evidence = Tool{
+	"history_evidence", "Ask what earlier sessions in this repository tried: failures, fixes, decisions. " +
+		"Only when you are stuck or taking over, not on every turn.",
+	json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"},` +
+		`"trigger":{"type":"string","enum":["repeated_replan","exhausted_hypotheses","handoff","operator"]},` +
+		`"command":{"type":"string","description":"A command that you mean to run"},` +
+		`"session":{"type":"string","description":"Only this earlier session"}},` +
+		`"required":["query","trigger"],"additionalProperties":false}`),
+}
+
+// readAnywhere also follows a ref from a packet of evidence. Search stays in the conversation.
+func (r Reader) readAnywhere(ctx context.Context, req ReadRequest) (Page, error) {
+	page, err := r.Read(ctx, req)
+	if r.Earlier == nil || !errors.Is(err, transcript.ErrNotFound) {
+		return page, err
+	}
+	scope, unresolved := r.Earlier.Readable(ctx)
+	if unresolved != nil {
+		return page, err
+	}
+	r.Scope = scope
+	return r.Read(ctx, req)
+}
