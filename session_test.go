@@ -316,7 +316,8 @@ func TestConcurrentAppendsAllLandOnOnePath(t *testing.T) {
 func BenchmarkSessionStep(b *testing.B) {
 	ctx := b.Context()
 	var sessions [2]*Session
-	var spent [2]time.Duration
+	var spent, between [2]time.Duration
+	var windows, unfolded [2]int
 	for i, events := range []int{1_000, 10_000} {
 		store := must(Open(ctx, filepath.Join(b.TempDir(), "store.db")))
 		defer store.Close()
@@ -332,9 +333,14 @@ func BenchmarkSessionStep(b *testing.B) {
 		for i, s := range sessions {
 			start := time.Now()
 			work(ctx, s, Chat, step)
-			must(s.View(ctx, nil))
-			spent[i] += time.Since(start)
+			window := must(s.View(ctx, nil)).Window
+			took := time.Since(start)
+			if spent[i] += took; window == windows[i] {
+				between[i], unfolded[i] = between[i]+took, unfolded[i]+1
+			}
+			windows[i] = window
 		}
 	}
 	b.ReportMetric(float64(spent[1])/float64(spent[0]), "10k/1k")
+	b.ReportMetric(float64(between[1])/float64(between[0])*float64(unfolded[0])/float64(unfolded[1]), "10k/1k-between-folds")
 }
