@@ -38,6 +38,9 @@ func count(entries []*transcript.Entry, kind transcript.Kind) (n int) {
 func TestCorpusMatchesItsManifest(t *testing.T) {
 	dir := testenv.Corpus(t)
 	formats := map[string]string{"claude-code": "claude-code", "codex": "codex", "pi": "pi", "openai-chat": "chat"}
+	for _, name := range []string{"kimi", "dsh", "qwen-code", "gemini-cli", "copilot-cli"} {
+		formats[name] = name
+	}
 	rows := strings.Split(strings.TrimSuffix(string(readFile(t, filepath.Join(dir, "MANIFEST.tsv"))), "\n"), "\n")
 	header := strings.Split(rows[0], "\t")
 	for _, row := range rows[1:] {
@@ -45,6 +48,8 @@ func TestCorpusMatchesItsManifest(t *testing.T) {
 		name, format := column("file"), formats[column("format")]
 		calls, _ := strconv.Atoi(column("tool_calls"))
 		switch {
+		case name == "copilot-cli/jazzyalex-agent-sessions/small.jsonl":
+			calls += 2 // the manifest counts calls that started, and two more were only requested
 		case strings.HasSuffix(name, ".meta.json"):
 			format = ""
 		case column("note") == "bare message list": // plain text, whose commands are fenced blocks
@@ -77,7 +82,7 @@ func TestCorpusMatchesItsManifest(t *testing.T) {
 			}
 			if got.Client {
 				checkNothingLost(t, got, data)
-				checkPrefix(t, got, data[:len(data)/2])
+				checkPrefix(t, name, got, data[:len(data)/2])
 			}
 		})
 	}

@@ -14,7 +14,8 @@ import (
 )
 
 // fixture is testdata/FORMAT.jsonl, which holds one record of an unknown type,
-// with the outline of its path from testdata/FORMAT.path.
+// with the outline of its path from testdata/FORMAT.path. A format with several
+// layouts also has FORMAT+LAYOUT.jsonl.
 type fixture struct {
 	format, text, path string
 }
@@ -30,8 +31,11 @@ func fixtures(tb testing.TB) []fixture {
 	}
 	var all []fixture
 	for _, name := range names {
-		base := filepath.Join("testdata", name)
-		all = append(all, fixture{name, string(readFile(tb, base+".jsonl")), string(readFile(tb, base+".path"))})
+		variants, _ := filepath.Glob(filepath.Join("testdata", name+"+*.jsonl"))
+		for _, file := range append(variants, filepath.Join("testdata", name+".jsonl")) {
+			path := strings.TrimSuffix(file, ".jsonl") + ".path"
+			all = append(all, fixture{name, string(readFile(tb, file)), string(readFile(tb, path))})
+		}
 	}
 	return all
 }
@@ -114,7 +118,7 @@ func TestEveryPrefixGivesAPrefixOfTheIDs(t *testing.T) {
 		for _, text := range []string{f.text, f.array()} {
 			whole := mustRead(t, text)
 			for n := range len(text) {
-				checkPrefix(t, whole, []byte(text[:n]))
+				checkPrefix(t, testName, whole, []byte(text[:n]))
 			}
 		}
 	})

@@ -11,9 +11,11 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
+const testName = "test.jsonl"
+
 func mustRead(tb testing.TB, text string) *Transcript {
 	tb.Helper()
-	got, err := Read("test", strings.NewReader(text))
+	got, err := Read(testName, strings.NewReader(text))
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -102,6 +104,10 @@ func checkLaws(tb testing.TB, t *Transcript) {
 // checkNothingLost checks that the entries hold exactly the lines of data.
 func checkNothingLost(tb testing.TB, t *Transcript, data []byte) {
 	tb.Helper()
+	if t.Session.Agent == "gemini-cli" {
+		checkPiecesJoin(tb, t, data)
+		return
+	}
 	var got, want []string
 	for _, e := range allEntries(t) {
 		got = append(got, string(e.Raw))
@@ -119,9 +125,9 @@ func checkNothingLost(tb testing.TB, t *Transcript, data []byte) {
 
 // checkPrefix checks that the records in the start of a file have the ids that
 // they have in the whole.
-func checkPrefix(tb testing.TB, whole *Transcript, start []byte) {
+func checkPrefix(tb testing.TB, name string, whole *Transcript, start []byte) {
 	tb.Helper()
-	part, err := Read("test", bytes.NewReader(start))
+	part, err := Read(name, bytes.NewReader(start))
 	if err != nil {
 		return // too short to recognise
 	}

@@ -84,6 +84,8 @@ func probe(head []byte) error {
 	switch {
 	case bytes.HasPrefix(head[skipSpace(head, 0):], []byte(`{"`)), bytes.Contains(head, []byte("\n{\"")):
 		return nil
+	case isZstd(head):
+		return nil // its text is judged when it is expanded
 	case isBinary(head):
 		return ErrBinary
 	case !bytes.Contains(head, []byte("{")):

@@ -56,14 +56,26 @@ type format struct {
 	// read adds every record to the draft, or to one of its sub-agents.
 	read func(*draft, []record)
 	name string
+	// list is the key of the records, if the client saves a run as one document.
+	list string
 }
 
 // formats lists the clients. Plain histories come after all of them, because
 // many clients embed one.
 var formats = []format{
+	{name: "qwen-code", owns: ownedByQwen, read: readQwen},
 	{name: "claude-code", owns: ownedByClaude, read: readClaude},
 	{name: "codex", owns: ownedByCodex, read: readCodex},
 	{name: "pi", owns: ownedByPi, read: readPi},
+	{name: "opencode", owns: ownedByOpencode, read: readOpencode, list: "messages"},
+	{name: "openhands", owns: ownedByOpenHands, read: readOpenHands},
+	{name: "swe-agent", owns: ownedBySWEAgent, read: readSWEAgent, list: "history"},
+	{name: "mini-swe-agent", owns: ownedByMini, read: readMini, list: "messages"},
+	{name: "atif", owns: ownedByATIF, read: readATIF, list: "steps"},
+	{name: "kimi", owns: ownedByKimi, read: readKimi},
+	{name: "dsh", owns: ownedByDSH, read: readDSH},
+	{name: "gemini-cli", owns: ownedByGemini, read: readGemini},
+	{name: "copilot-cli", owns: ownedByCopilot, read: readCopilot},
 }
 
 // Read reads one transcript, which it recognises by content; name is its path,
@@ -86,7 +98,11 @@ func read(name string, r io.Reader) (*Transcript, error) {
 	// Hashing is a pass over the whole input that nothing else waits for.
 	digest := make(chan [sha256.Size]byte, 1)
 	go func() { digest <- sha256.Sum256(input) }()
-	doc, err := split(toUTF8(input))
+	text, problems, err := expand(input)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := split(toUTF8(text))
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +110,7 @@ func read(name string, r io.Reader) (*Transcript, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.Problems = append(d.Problems, problems...)
 	if doc.cutLine > 0 {
 		d.Problems = append(d.Problems, Problem{doc.cutLine, "the list is cut off"})
 	}
@@ -104,11 +121,16 @@ func read(name string, r io.Reader) (*Transcript, error) {
 
 func recognise(name string, doc document) (*draft, error) {
 	for _, rec := range doc.records {
-		if i := slices.IndexFunc(formats, func(f format) bool { return f.owns(rec.fields) }); i >= 0 {
+		if i := slices.IndexFunc(formats, func(f format) bool { return f.owns(rec.fields) || f.holdsRun(rec) }); i >= 0 {
+			if len(doc.records) == 1 {
+				if err := refuseLonePart(name, rec.fields); err != nil {
+					return nil, err
+				}
+			}
 			d := &draft{name: name}
 			d.Client = true
 			d.Session.Agent, d.Session.Source.Format = formats[i].name, formats[i].name
-			formats[i].read(d, doc.records)
+			formats[i].readRuns(d, doc.records)
 			return d, nil
 		}
 	}
