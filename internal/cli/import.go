@@ -1,115 +1,100 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"errors"
-	"fmt"
-	"io"
+	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/unelide/unelide/internal/archive"
-	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/source"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/importer"
 )
 
-func newImportCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "import PATH...",
-		Short: "Store transcripts or exports, so that search and read find them",
-		Long: `Store transcripts or exports, so that search and read find them.
+const watchInterval = time.Second
 
-Each file is recognised by its content, and - reads stdin. What the store
-already has is skipped. A file that fails does not stop the others.`,
-		Example: `  unelide import ~/.claude/projects/*/*.jsonl
+func newImportCommand(a *app) *cobra.Command {
+	var watch bool
+	cmd := &cobra.Command{
+		Use:   "import [PATH...]",
+		Short: "Store your agents' history, so that search and read find it",
+		Long: `Store your agents' history, so that search and read find it.
+
+With no path, it finds the history of every client that it knows. A path is a
+transcript, an export, a folder of them, or - for stdin. Only what is new is
+read, so it is safe to interrupt and quick to run again.`,
+		Example: `  unelide import
+  unelide import --watch
+  unelide import trajectories/
   gunzip < session.jsonl.gz | unelide import -`,
-		Args: func(_ *cobra.Command, paths []string) error {
-			if len(paths) == 0 {
-				return errors.New("import takes one or more files, or - for stdin")
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, paths []string) error { return a.importAll(cmd, paths) },
+		RunE: func(cmd *cobra.Command, paths []string) error { return a.importAll(cmd, paths, watch) },
 	}
+	cmd.Flags().BoolVar(&watch, "watch", false, "keep following the files until interrupted")
+	return cmd
 }
 
-func (a *app) importAll(cmd *cobra.Command, paths []string) error {
+func (a *app) importAll(cmd *cobra.Command, args []string, watch bool) error {
+	var streams, paths []string
+	for _, arg := range args {
+		if info, err := os.Stat(arg); arg == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+			streams = append(streams, arg)
+		} else {
+			paths = append(paths, arg)
+		}
+	}
+	if watch && len(streams) > 0 {
+		return usageErrorf("--watch follows files and folders, and %s is a stream", streams[0])
+	}
 	ctx := cmd.Context()
 	e, err := a.openEngine(ctx)
 	if err != nil {
 		return err
 	}
 	defer e.Close()
-	failed := 0
-	for _, path := range paths {
-		err := a.importFile(ctx, e, path)
-		if err == nil {
-			continue
+	out := newImportReport(a, cmd, len(args))
+	im := &importer.Importer{Engine: e, Owner: localOwner, Report: out.unit, Progress: out.progress}
+	for _, path := range streams {
+		if err := a.importStream(ctx, im, path); err != nil {
+			return out.end(err)
 		}
-		if len(paths) == 1 || ctx.Err() != nil {
-			return err
-		}
-		a.fail(cmd, err)
-		failed++
 	}
-	if failed > 0 {
-		return fmt.Errorf("%d of %d files failed", failed, len(paths))
+	if len(paths) > 0 || len(args) == 0 {
+		err = im.Run(ctx, paths)
 	}
-	return nil
+	if !watch || err != nil {
+		return out.end(err)
+	}
+	return a.watch(ctx, im, paths, out)
 }
 
-func (a *app) importFile(ctx context.Context, e *engine.Engine, path string) error {
-	name, file, err := a.openInput(ctx, path)
+func (a *app) importStream(ctx context.Context, im *importer.Importer, path string) error {
+	name, r, err := a.openInput(ctx, path)
 	if err != nil {
+		im.Report(importer.Report{Path: path, Named: true, Err: err})
+		return nil
+	}
+	defer r.Close()
+	return im.Stream(ctx, name, r)
+}
+
+// watch polls, which works on every file system. It ends well when interrupted.
+func (a *app) watch(ctx context.Context, im *importer.Importer, paths []string, out *importReport) error {
+	if err := out.summarise(); err != nil {
 		return err
 	}
-	defer file.Close()
-	r := bufio.NewReader(file)
-	if archive.Is(r) {
-		return a.importExport(ctx, e, name, r)
-	}
-	t, err := source.Read(name, r)
-	if err != nil {
-		return err
-	}
-	reportProblems(a, name, t)
-	added, err := e.Ingest(ctx, localOwner, t)
-	if err != nil {
-		return fmt.Errorf("store %s: %w", name, err)
-	}
-	entries := 0
-	for _, t := range withSubagents(t) {
-		entries += len(t.Entries)
-	}
-	return a.printImported(name, archive.Imported{Session: t.Session.ID, Entries: entries, Added: added})
-}
-
-func (a *app) importExport(ctx context.Context, e *engine.Engine, name string, r io.Reader) error {
-	sessions, err := archive.Import(ctx, e.Store(), localOwner, name, r)
-	for _, s := range sessions {
-		if err := a.printImported(name, s); err != nil {
+	a.notef("watching for changes; interrupt to stop")
+	out.watching = true
+	for pause := watchInterval; out.err == nil; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+		}
+		start := time.Now()
+		if err := im.Run(ctx, paths); err != nil && ctx.Err() == nil {
 			return err
 		}
+		// A long history must not keep a core busy.
+		pause = min(max(watchInterval, 4*time.Since(start)), 30*watchInterval)
 	}
-	if err != nil && len(sessions) > 0 {
-		return withHint(err, "what was added is kept; importing a whole copy adds the rest")
-	}
-	return err
-}
-
-func (a *app) printImported(name string, s archive.Imported) error {
-	line := fmt.Sprintf("%s: session %s: added %s of %s entries",
-		cell(name), cell(s.Session), textutil.Number(s.Added), textutil.Number(s.Entries))
-	if s.Records > 0 {
-		line += ", " + textutil.Count(s.Records, "record")
-	}
-	if s.Requests > 0 {
-		line += ", " + textutil.Count(s.Requests, "request")
-	}
-	if s.Added < s.Entries {
-		line += fmt.Sprintf("; skipped %s already stored", textutil.Number(s.Entries-s.Added))
-	}
-	return a.printText(line + "\n")
+	return out.err
 }

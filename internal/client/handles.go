@@ -33,7 +33,7 @@ func Handles(resultText string) []string {
 		}
 		i = end - 1
 	}
-	handles := spillPaths(resultText)
+	handles := SpillPaths(resultText)
 	for _, cursors := range [][]string{next, plain} {
 		room := maxHandles - len(handles)
 		handles = append(handles, cursors[max(0, len(cursors)-room):]...)
@@ -56,7 +56,8 @@ var spillOpenings = []string{
 	"For full output see: ", "Output is being written to: ", "B). Saved to: ", "result stored at: ", "output stored at: ",
 }
 
-func spillPaths(text string) []string {
+// SpillPaths gives the files where a result says that the client put all of it.
+func SpillPaths(text string) []string {
 	var paths []string
 	for _, opening := range spillOpenings {
 		for rest := text; ; {

@@ -13,36 +13,11 @@ import (
 	"time"
 )
 
-// client says where one agent keeps its sessions. A new one is a row of clients.
-type client struct {
-	name     string
-	variable string   // overrides home
-	home     string   // in the user's home folder
-	folders  []string // in home
-	moved    string   // a variable that names one more folder of sessions
-	pattern  string   // matches a transcript's file name
-	subagent string   // matches a sub-agent's
-}
-
-var clients = []client{
-	{
-		name: "Claude Code", variable: "CLAUDE_CONFIG_DIR", home: ".claude",
-		folders: []string{"projects"}, pattern: "*.jsonl", subagent: "agent-*",
-	},
-	{
-		name: "Codex", variable: "CODEX_HOME", home: ".codex",
-		folders: []string{"sessions", "archived_sessions"}, pattern: "rollout-*.jsonl",
-	},
-	{
-		name: "Pi", variable: "PI_CODING_AGENT_DIR", home: ".pi/agent",
-		folders: []string{"sessions"}, moved: "PI_CODING_AGENT_SESSION_DIR", pattern: "*.jsonl",
-	},
-}
-
 // File is a transcript, to judge by its name and place.
 type File struct {
 	Path     string
 	Client   string
+	Agent    string // as a session names it
 	Folder   string // the client's folder of sessions
 	Subagent bool   // as far as its name tells
 	Modified time.Time
@@ -74,16 +49,31 @@ func Find() History {
 
 func (h *History) add(c client, folder string) {
 	h.Folders = append(h.Folders, folder)
-	files, problems := Walk(folder)
+	files, problems := walk(folder, c.wants)
 	for _, f := range files {
-		name := filepath.Base(f.Path)
-		if ok, _ := filepath.Match(c.pattern, name); ok {
-			f.Client = c.name
-			f.Subagent, _ = filepath.Match(c.subagent, name)
-			h.Files = append(h.Files, f)
-		}
+		f.Client, f.Agent = c.name, c.agent
+		f.Subagent = matches(c.subagent, f.Path)
+		h.Files = append(h.Files, f)
 	}
 	h.Problems = append(h.Problems, problems...)
+}
+
+func (c client) wants(path string, isFolder bool) bool {
+	if isFolder {
+		return !slices.Contains(c.ignored, filepath.Base(path))
+	}
+	return slices.ContainsFunc(c.patterns, func(pattern string) bool { return matches(pattern, path) })
+}
+
+// matches reports whether path ends in names that match those of pattern.
+func matches(pattern, path string) bool {
+	for _, name := range slices.Backward(strings.Split(pattern, "/")) {
+		if ok, _ := filepath.Match(name, filepath.Base(path)); !ok {
+			return false
+		}
+		path = filepath.Dir(path)
+	}
+	return true
 }
 
 func (c client) places() []string {
@@ -111,8 +101,18 @@ func expand(path string) (string, bool) {
 // Walk lists the regular files under folder in lexical order, and what it could
 // not list. It follows links to files, and folder itself may be a link.
 func Walk(folder string) (files []File, problems []error) {
+	return walk(folder, func(string, bool) bool { return true })
+}
+
+func walk(folder string, wants func(path string, isFolder bool) bool) (files []File, problems []error) {
 	// The callback never fails, so neither does the walk.
-	_ = filepath.WalkDir(folder+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(folder+string(filepath.Separator), func(path string, d fs.DirEntry, err error) error {
+		if err == nil && !wants(path, d.IsDir()) {
+			if d.IsDir() {
+				return filepath.SkipDir
+			}
+			return nil
+		}
 		var info fs.FileInfo
 		if err == nil {
 			info, err = os.Stat(path)

@@ -6,7 +6,6 @@ import (
 	"context"
 
 	"github.com/unelide/unelide/internal/recall"
-	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/sqlite"
 )
@@ -53,21 +52,4 @@ func (e *Engine) Store() store.Store { return e.store }
 // Reader searches and reads within scope.
 func (e *Engine) Reader(scope store.Scope) recall.Reader {
 	return recall.Reader{Store: e.store, Scope: scope}
-}
-
-// Ingest stores a transcript and the sub-agents inside it, and counts the
-// entries that were new.
-func (e *Engine) Ingest(ctx context.Context, owner string, t *source.Transcript) (added int, err error) {
-	t.Session.Owner = owner
-	if added, err = e.store.Append(ctx, t.Session, t.Entries); err != nil {
-		return 0, err
-	}
-	for _, sub := range t.Subagents {
-		n, err := e.Ingest(ctx, owner, sub)
-		added += n
-		if err != nil {
-			return added, err
-		}
-	}
-	return added, nil
 }

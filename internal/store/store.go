@@ -19,6 +19,15 @@ type Store interface {
 	// of session leave the stored ones as they are.
 	Append(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (added int, err error)
 
+	// Import is Append for several of owner's sessions and the units that they
+	// were read from, all in one commit. It gives the entries added to each log.
+	// A session keeps its own fields if it is newer than the log and came from
+	// another source, so an old copy never winds it back.
+	Import(ctx context.Context, owner string, logs []Log, units []Unit) (added []int, err error)
+
+	// Units gives the latest of each path that Import was given, in any order.
+	Units(ctx context.Context, owner string) ([]Unit, error)
+
 	// AddRecords stores all of records or none. It reports false, and stores
 	// none, if another writer got there first with any of their keys.
 	AddRecords(ctx context.Context, owner, session string, records []transcript.Record) (won bool, err error)
@@ -58,6 +67,30 @@ type Store interface {
 	Key(ctx context.Context) ([]byte, error)
 
 	Close() error
+}
+
+// Log is a session with some of its entries.
+type Log struct {
+	Session transcript.Session
+	Entries []*transcript.Entry
+}
+
+// Unit is what an import saw of files that are read together.
+type Unit struct {
+	Path    string // absolute
+	Agent   string
+	Stamp   Stamp
+	Digest  []byte // of the files' contents
+	Settled bool   // any later write is sure to change Stamp
+	Skipped bool   // it held no transcript
+}
+
+// Stamp is what the file system says of a unit's files.
+type Stamp struct {
+	Size     int64 // of them all
+	Modified int64 // the latest, in nanoseconds since 1970
+	Changed  int64 // likewise, or zero where the system keeps no change time
+	Inode    int64 // the sum of theirs
 }
 
 // SessionInfo is a session with its counts.
@@ -100,7 +133,8 @@ type Query struct {
 }
 
 // Matches is one page of a search, the best first. Events with the same text
-// count as one match, which is the latest of them.
+// count as one match, which is the latest of them. So do the copies of one call,
+// or of its result, in several trees of a session.
 type Matches struct {
 	Found   []Found
 	Total   int  // on all pages

@@ -57,6 +57,10 @@ type Entry struct {
 	Kept     int
 }
 
+// SpillFile marks, as its Reply, an entry that holds the whole of a result which
+// the client put in a file. Its parent has the result, and it is on no live path.
+const SpillFile = "unelide:spill-file"
+
 // Bookkeeping reports whether the entry is kept for the owner alone and is
 // never shown to a model.
 func (e *Entry) Bookkeeping() bool { return e.Role == "" }

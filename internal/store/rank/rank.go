@@ -37,6 +37,8 @@ type Candidate struct {
 	Body, Event int64
 	Time        time.Time
 	Call        bool
+	Session     int64
+	CallID      string
 	Bytes       int   // of the body
 	Counts      []int // of each clause in the body
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/codec"
 	"github.com/unelide/unelide/internal/store/prepare"
 	"github.com/unelide/unelide/internal/transcript"
@@ -15,17 +16,18 @@ type place struct{ owner, session int64 }
 
 // Append implements [store.Store].
 func (s *Store) Append(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (added int, err error) {
-	if err := validate(session, entries); err != nil {
-		return 0, err
-	}
-	batch, err := s.prepareNew(ctx, session, entries)
+	batch, _, err := s.prepareNew(ctx, session.Owner, []store.Log{{Session: session, Entries: entries}})
 	if err != nil {
 		return 0, err
 	}
 	err = s.write(ctx, func(c *conn) error {
 		at, err := c.putSession(session)
-		if err == nil && len(batch.Entries) > 0 {
-			added, err = c.putEntries(at, batch)
+		if err != nil || len(batch.Entries) == 0 {
+			return err
+		}
+		bodies, err := c.putBodies(at.owner, batch.Bodies)
+		if err == nil {
+			added, err = c.putEntries(at, batch.Entries, bodies)
 		}
 		return err
 	})
@@ -48,28 +50,32 @@ func validate(session transcript.Session, entries []*transcript.Entry) error {
 }
 
 // prepareNew readies what the store lacks, without the write lock. The writer
-// looks again, since another may store the same in the meantime.
-func (s *Store) prepareNew(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (*prepare.Batch, error) {
+// looks again, since another may store the same in the meantime. The entries of
+// logs[i] end at ends[i] in the batch.
+func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) (batch *prepare.Batch, ends []int, err error) {
+	for _, log := range logs {
+		if err := validate(log.Session, log.Entries); err != nil {
+			return nil, nil, err
+		}
+	}
 	var at place
 	var missing []*transcript.Entry
-	err := s.read(ctx, func(c *conn) (err error) {
-		if at, err = c.findSession(session.Owner, session.ID); err != nil || at.session == 0 {
-			missing = entries
-			return err
-		}
-		for _, e := range entries {
-			if stored, err := c.assignRefs(at, e); err != nil {
+	err = s.read(ctx, func(c *conn) (err error) {
+		for _, log := range logs {
+			if at, err = c.findSession(owner, log.Session.ID); err != nil {
 				return err
-			} else if !stored {
-				missing = append(missing, e)
 			}
+			if missing, err = c.appendMissing(missing, at, log.Entries); err != nil {
+				return err
+			}
+			ends = append(ends, len(missing))
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	batch := prepare.Start(missing)
+	batch = prepare.Start(missing)
 	if at.owner != 0 && len(batch.Bodies) > 0 {
 		err = s.read(ctx, func(c *conn) error {
 			for _, body := range batch.Bodies {
@@ -81,10 +87,24 @@ func (s *Store) prepareNew(ctx context.Context, session transcript.Session, entr
 		})
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	prepare.Finish(batch.Bodies)
-	return batch, nil
+	return batch, ends, nil
+}
+
+func (c *conn) appendMissing(missing []*transcript.Entry, at place, entries []*transcript.Entry) ([]*transcript.Entry, error) {
+	if at.session == 0 {
+		return append(missing, entries...), nil
+	}
+	for _, e := range entries {
+		if stored, err := c.assignRefs(at, e); err != nil {
+			return nil, err
+		} else if !stored {
+			missing = append(missing, e)
+		}
+	}
+	return missing, nil
 }
 
 // assignRefs reports whether the entry is stored, and if so sets its refs.
@@ -123,17 +143,13 @@ func (c *conn) assignRef(at place, event *transcript.Event) (stored bool, err er
 	}
 }
 
-func (c *conn) putEntries(at place, batch *prepare.Batch) (added int, err error) {
-	bodies, err := c.putBodies(at.owner, batch.Bodies)
-	if err != nil {
-		return 0, err
-	}
+func (c *conn) putEntries(at place, entries []prepare.Entry, bodies map[*prepare.Body]int64) (added int, err error) {
 	last, err := c.number(`SELECT max(number) FROM events`)
 	if err != nil {
 		return 0, err
 	}
 	events, calls := 0, 0
-	for _, e := range batch.Entries {
+	for _, e := range entries {
 		if stored, err := c.assignRefs(at, e.Entry); err != nil {
 			return 0, err
 		} else if stored {

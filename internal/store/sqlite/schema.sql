@@ -55,6 +55,21 @@ CREATE TABLE sessions (
 );
 CREATE INDEX sessions_by_parent ON sessions (owner, parent) WHERE parent IS NOT NULL;
 
+CREATE TABLE units (
+  owner    INTEGER NOT NULL REFERENCES owners,
+  path     TEXT NOT NULL,
+  agent    TEXT,
+  size     INTEGER NOT NULL,
+  modified INTEGER NOT NULL,
+  changed  INTEGER NOT NULL,
+  inode    INTEGER NOT NULL,
+  digest   BLOB,
+  settled  INTEGER NOT NULL,
+  skipped  INTEGER NOT NULL,
+  extra    TEXT,
+  PRIMARY KEY (owner, path)
+) WITHOUT ROWID;
+
 CREATE TABLE bodies (
   number    INTEGER PRIMARY KEY,
   owner     INTEGER NOT NULL REFERENCES owners,

@@ -124,6 +124,9 @@ func (s *searcher) try(attempt terms.Attempt, literal string) (m store.Matches, 
 	if err := rank.Sort(candidates, literal, shares, s.bodyText); err != nil {
 		return m, err
 	}
+	if candidates, err = rank.Collapse(candidates, s.trees); err != nil {
+		return m, err
+	}
 
 	m = store.Matches{Total: len(candidates), AtLeast: cut, Partial: attempt.Any}
 	limit := s.asked.Limit
@@ -144,6 +147,7 @@ func (s *searcher) try(attempt terms.Attempt, literal string) (m store.Matches, 
 // The two searches differ in how they find a body's latest event in scope.
 const (
 	selectCandidates = `SELECT search.rowid, latest.number, latest.time, latest.kind = 'call',
+			latest.session, latest.call_id,
 			(SELECT size FROM bodies WHERE number = search.rowid), phrase_counts(search)
 		FROM search CROSS JOIN events latest ON latest.number = (SELECT e.number FROM events e INDEXED BY `
 	filterCandidates = ` CROSS JOIN sessions s ON s.number = e.session
@@ -172,7 +176,8 @@ func (s *searcher) candidates(match string, clauses []terms.Clause) (list []rank
 	for _, within := range s.ranges {
 		args := []any{match, within.first, within.last, s.now, optional(q.Role), optional(q.Status), optional(q.Tool)}
 		err := s.query(sql, append(args, bound...), func(r *row) error {
-			c := rank.Candidate{Body: r.int64(), Event: r.int64(), Time: r.time(), Call: r.int() != 0, Bytes: r.int()}
+			c := rank.Candidate{Body: r.int64(), Event: r.int64(), Time: r.time(), Call: r.int() != 0,
+				Session: r.int64(), CallID: r.string(), Bytes: r.int()}
 			c.Counts = clauseCounts(r.bytes(), clauses)
 			list = append(list, c)
 			return nil

@@ -14,6 +14,13 @@ func (c *conn) findOwner(name string) (int64, error) {
 	return c.number(`SELECT number FROM owners WHERE name = ?`, name)
 }
 
+func (c *conn) putOwner(name string) (int64, error) {
+	if owner, err := c.findOwner(name); err != nil || owner != 0 {
+		return owner, err
+	}
+	return c.number(`INSERT INTO owners (name) VALUES (?) RETURNING number`, name)
+}
+
 func (c *conn) findSession(owner, id string) (at place, err error) {
 	if at.owner, err = c.findOwner(owner); err == nil {
 		at.session, err = c.number(`SELECT number FROM sessions WHERE owner = ? AND id = ?`, at.owner, id)
@@ -53,7 +60,7 @@ func (s *Store) readSession(ctx context.Context, owner, id string, use func(*con
 func (c *conn) putSession(s transcript.Session) (place, error) {
 	at, err := c.findSession(s.Owner, s.ID)
 	if err == nil && at.owner == 0 {
-		at.owner, err = c.number(`INSERT INTO owners (name) VALUES (?) RETURNING number`, s.Owner)
+		at.owner, err = c.putOwner(s.Owner)
 	}
 	if err == nil && at.session == 0 {
 		at.session, err = c.number(`INSERT INTO sessions (owner, id, created) VALUES (?, ?, ?) RETURNING number`, at.owner, s.ID, time.Now())

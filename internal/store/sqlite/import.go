@@ -1,0 +1,90 @@
+package sqlite
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Import implements [store.Store].
+func (s *Store) Import(ctx context.Context, owner string, logs []store.Log, units []store.Unit) ([]int, error) {
+	batch, ends, err := s.prepareNew(ctx, owner, logs)
+	if err != nil {
+		return nil, err
+	}
+	added := make([]int, len(logs))
+	err = s.write(ctx, func(c *conn) error {
+		number, err := c.putOwner(owner)
+		if err != nil {
+			return err
+		}
+		bodies, err := c.putBodies(number, batch.Bodies)
+		if err != nil {
+			return err
+		}
+		start := 0
+		for i, log := range logs {
+			log.Session.Owner = owner
+			at, err := c.putUnlessOlder(number, log.Session)
+			if err != nil {
+				return err
+			}
+			if added[i], err = c.putEntries(at, batch.Entries[start:ends[i]], bodies); err != nil {
+				return err
+			}
+			start = ends[i]
+		}
+		return c.putUnits(number, units)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return added, nil
+}
+
+// putUnlessOlder lets an older copy only fill in the fields that say whose
+// session it is, which the proxy may not have known.
+func (c *conn) putUnlessOlder(owner int64, s transcript.Session) (place, error) {
+	newer, err := c.number(`SELECT number FROM sessions
+		WHERE owner = ? AND id = ? AND updated > ? AND coalesce(source_path, '') != ?`, owner, s.ID, s.Updated, s.Source.Path)
+	if err != nil {
+		return place{}, err
+	}
+	if newer == 0 {
+		return c.putSession(s)
+	}
+	return place{owner, newer}, c.exec(`UPDATE sessions SET parent = coalesce(parent, ?), agent = coalesce(agent, ?),
+			repo = coalesce(repo, ?), branch = coalesce(branch, ?), revision = coalesce(revision, ?), folder = coalesce(folder, ?)
+		WHERE number = ?`,
+		optional(s.Parent), optional(s.Agent), optional(s.Repo), optional(s.Branch), optional(s.Revision), optional(s.Folder), newer)
+}
+
+func (c *conn) putUnits(owner int64, units []store.Unit) error {
+	for _, u := range units {
+		err := c.exec(`REPLACE INTO units (owner, path, agent, size, modified, changed, inode, digest, settled, skipped)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			owner, u.Path, optional(u.Agent), u.Stamp.Size, u.Stamp.Modified, u.Stamp.Changed, u.Stamp.Inode, u.Digest, u.Settled, u.Skipped)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Units implements [store.Store].
+func (s *Store) Units(ctx context.Context, owner string) (units []store.Unit, err error) {
+	err = s.read(ctx, func(c *conn) error {
+		return c.query(`SELECT path, agent, size, modified, changed, inode, digest, settled, skipped
+			FROM units JOIN owners ON owners.number = owner WHERE name = ?`, []any{owner}, func(r *row) error {
+			units = append(units, store.Unit{
+				Path: r.string(), Agent: r.string(),
+				Stamp:  store.Stamp{Size: r.int64(), Modified: r.int64(), Changed: r.int64(), Inode: r.int64()},
+				Digest: bytes.Clone(r.bytes()), Settled: r.bool(), Skipped: r.bool(),
+			})
+			return nil
+		})
+	})
+	return units, err
+}
