@@ -43,6 +43,8 @@ func TestCorpusMatchesItsManifest(t *testing.T) {
 	}
 	rows := strings.Split(strings.TrimSuffix(string(readFile(t, filepath.Join(dir, "MANIFEST.tsv"))), "\n"), "\n")
 	header := strings.Split(rows[0], "\t")
+	unitCalls := map[string]int{}
+	defer checkCorpusUnits(t, dir, unitCalls)
 	for _, row := range rows[1:] {
 		column := func(name string) string { return strings.Split(row, "\t")[slices.Index(header, name)] }
 		name, format := column("file"), formats[column("format")]
@@ -52,8 +54,9 @@ func TestCorpusMatchesItsManifest(t *testing.T) {
 			calls += 2 // the manifest counts calls that started, and two more were only requested
 		case strings.HasSuffix(name, ".meta.json"):
 			format = ""
-		case column("note") == "bare message list": // plain text, whose commands are fenced blocks
-			format, calls = "chat", 0
+		case slices.Contains(unitFormats, column("format")):
+			unitCalls[filepath.Join(dir, name)] = calls
+			continue
 		}
 		t.Run(name, func(t *testing.T) {
 			data := readFile(t, filepath.Join(dir, name))

@@ -104,7 +104,7 @@ func checkLaws(tb testing.TB, t *Transcript) {
 // checkNothingLost checks that the entries hold exactly the lines of data.
 func checkNothingLost(tb testing.TB, t *Transcript, data []byte) {
 	tb.Helper()
-	if t.Session.Agent == "gemini-cli" {
+	if slices.Contains([]string{"gemini-cli", "opencode", "atif"}, t.Session.Agent) {
 		checkPiecesJoin(tb, t, data)
 		return
 	}
@@ -133,7 +133,7 @@ func checkPrefix(tb testing.TB, name string, whole *Transcript, start []byte) {
 	}
 	checkLaws(tb, part)
 	replied := slices.ContainsFunc(part.Path, func(e *transcript.Entry) bool { return e.Role == transcript.Assistant })
-	if !part.Client && !replied {
+	if !replied && (!part.Client || slices.Contains([]string{"swe-agent", "mini-swe-agent", "atif"}, part.Session.Agent)) {
 		return // its name is not settled yet
 	}
 	for i, e := range part.Entries {

@@ -32,8 +32,10 @@ func (o object) number(key string) (int, bool) {
 
 func (o object) time(key string) time.Time {
 	if text := o.text(key); text != "" {
-		if t, err := time.Parse(time.RFC3339, text); err == nil {
-			return t.UTC()
+		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05"} { // no zone reads as UTC
+			if t, err := time.Parse(layout, text); err == nil {
+				return t.UTC()
+			}
 		}
 	}
 	return time.Time{}

@@ -66,7 +66,14 @@ func unitOf(file string) Unit {
 // never writes to a source. Only a database holds more than one.
 func (u Unit) Read() iter.Seq2[*Transcript, error] {
 	return func(yield func(*Transcript, error) bool) {
-		yield(u.located(u.readFiles()))
+		if fileHead(u.Path, int64(len(sqliteMagic))) != sqliteMagic {
+			yield(u.located(u.readFiles()))
+			return
+		}
+		err := readDatabase(u.Path, func(t *Transcript, err error) bool { return yield(u.located(t, err)) })
+		if err != nil {
+			yield(nil, fmt.Errorf("%s: %w", u.Path, err))
+		}
 	}
 }
 
@@ -75,6 +82,9 @@ func (u Unit) located(t *Transcript, err error) (*Transcript, error) {
 		return nil, err
 	}
 	t.Session.Source.Path = u.Path
+	if t.Session.Agent == "atif" {
+		t.Session.Parent = atifParent(u.Path)
+	}
 	for _, sub := range t.Subagents {
 		sub.Session.Source.Path = u.Path
 	}
@@ -82,13 +92,9 @@ func (u Unit) located(t *Transcript, err error) (*Transcript, error) {
 }
 
 func (u Unit) readFiles() (*Transcript, error) {
-	if len(u.Files) == 0 || u.Files[0] == u.Path && (len(u.Files) == 1 || !strings.HasSuffix(u.Path, ".json")) {
-		f, err := os.Open(u.Path)
-		if err != nil {
-			return nil, err
-		}
-		defer f.Close()
-		return Read(u.Path, f)
+	_, kind := opencodeTree(u.Path)
+	if len(u.Files) == 0 || u.Files[0] == u.Path && kind != "session" {
+		return readPath(u.Path)
 	}
 	var joined []byte
 	for _, file := range u.Files {
@@ -101,7 +107,21 @@ func (u Unit) readFiles() (*Transcript, error) {
 		}
 		joined = append(append(joined, toUTF8(data)...), '\n')
 	}
-	return Read(u.Path, bytes.NewReader(joined))
+	// Without its extension, the name is not taken for that of a lone part.
+	t, err := read(strings.TrimSuffix(u.Path, ".json"), bytes.NewReader(joined))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", u.Path, err)
+	}
+	return t, nil
+}
+
+func readPath(path string) (*Transcript, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return Read(path, f)
 }
 
 func exists(path string) bool {

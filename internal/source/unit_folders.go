@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -86,6 +87,24 @@ func opencodeTree(file string) (root, kind string) {
 	return root, kind
 }
 
+// refuseLonePart refuses a file whose only record is a part of a session that
+// has many files, since by itself it would pass for the whole.
+func refuseLonePart(file string, o object) error {
+	const message = "%w: it is one part of %s; import the folder %s"
+	root, kind := opencodeTree(file)
+	switch {
+	case ownedByOpenHands(o) && eventFile.MatchString(filepath.Base(file)):
+		return fmt.Errorf(message, ErrNotRecognised, "an OpenHands conversation", filepath.Dir(file))
+	case !ownedByOpencode(o) || o.has("messages"):
+		return nil
+	case kind == "session":
+		return fmt.Errorf(message, ErrNotRecognised, "an opencode session", root)
+	case !isOpencodeSession(o):
+		return fmt.Errorf(message, ErrNotRecognised, "an opencode session", "that holds its session, message and part folders")
+	}
+	return nil
+}
+
 func opencodeSessionFile(root, id string) string {
 	for _, project := range filesIn(filepath.Join(root, "session"), "") {
 		for _, name := range []string{id, "ses_" + id} {
@@ -109,6 +128,9 @@ func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), "
 
 // peek gives the members of a file that is one record, or none.
 func peek(file string) object {
+	if fileHead(file, 1) == "" {
+		return nil
+	}
 	f, err := os.Open(file)
 	if err != nil {
 		return nil
