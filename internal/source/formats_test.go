@@ -152,6 +152,7 @@ func TestInvalidUTF8IsKept(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	for _, fixture := range fixtures(f) {
 		f.Add([]byte(fixture.text))
+		f.Add([]byte(`{"schema_version":"ATIF-v1","steps":` + fixture.array() + "}"))
 		f.Add([]byte(`{"model":"m","messages":` + pretty(fixture.array()) + "}"))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

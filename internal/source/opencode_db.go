@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -88,7 +89,7 @@ func readSessions(db *sqlite3.Conn, path string, yield func(*Transcript, error) 
 	defer sessions.Close()
 	for sessions.Step() {
 		session := sessionRecord(sessions)
-		text, id := append(session.Raw, '\n'), session.Text("id")
+		text, id := slices.Concat(session.Raw, newline), session.Text("id")
 		if err := rows.BindText(1, id); err != nil {
 			return err
 		}

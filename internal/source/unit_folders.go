@@ -22,6 +22,8 @@ func openHandsUnit(file string) (Unit, bool) {
 	folder, name := filepath.Dir(file), filepath.Base(file)
 	if name == openHandsState {
 		folder = filepath.Join(folder, "events")
+	} else if filepath.Base(folder) == "event_cache" { // pages that repeat the events
+		folder = filepath.Join(folder, "..", "events")
 	} else if m := eventFile.FindStringSubmatch(name); m == nil || m[1] == "" && !isClassicEvent(peek(file)) {
 		return Unit{}, false
 	}

@@ -44,6 +44,12 @@ func checkCorpusUnits(t *testing.T, dir string, calls map[string]int) {
 			if size != 0 {
 				t.Errorf("the entries lack %d bytes, want 0", size)
 			}
+			switch filepath.Base(name) {
+			case "exmp04_atif.json": // four members are named function_name, but three of them are ancestry
+				want = 1
+			case "6e44b9__sweagenttestrepo-1c2844.traj": // the closing submit is in the trajectory alone
+				want--
+			}
 			if n := count(allEntries(got), transcript.Call); n != want || got.Unknown != 0 {
 				t.Errorf("%d calls and %d unknown records, want %d and 0", n, got.Unknown, want)
 			}
@@ -98,6 +104,9 @@ func TestAnyPartFindsItsSessionOrNamesTheFolder(t *testing.T) {
 	for i, line := range fixtureOf(t, "openhands").lines() {
 		parts["openhands"] = append(parts["openhands"], saveAs(t, pretty(line), dir, "talk", "events", fmt.Sprintf("event-%d-ab.json", i+5)))
 	}
+	parts["openhands"] = append(parts["openhands"],
+		saveAs(t, fixtureOf(t, "openhands").array(), dir, "talk", "event_cache", "0-25.json"),
+		saveAs(t, `{"agent":{"llm":{"model":"m1"}}}`, dir, "talk", openHandsState))
 	var message string
 	for _, line := range fixtureOf(t, "opencode").lines() {
 		id := parseObject([]byte(line)).text("id")
@@ -112,7 +121,10 @@ func TestAnyPartFindsItsSessionOrNamesTheFolder(t *testing.T) {
 	}
 	for format, files := range parts {
 		want := fixtureOf(t, format).path
-		checkPath(t, readUnit(t, files...), want)
+		got := readUnit(t, files...)
+		if checkPath(t, got, want); got.Session.Model != "m1" || got.Session.Folder != "/srv/app" {
+			t.Errorf("%s: session = %+v, want m1 in /srv/app", format, got.Session)
+		}
 		for _, file := range files[:4] {
 			checkPath(t, readUnit(t, file), want)
 			if _, err := readPath(file); !errors.Is(err, ErrNotRecognised) || !strings.Contains(err.Error(), "import the folder") {
