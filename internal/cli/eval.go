@@ -22,6 +22,7 @@ type evalOptions struct {
 	eval.Options
 	minCalls int
 	asJSON   bool
+	evidence bool
 	html     string
 	model    modelOptions
 }
@@ -29,7 +30,9 @@ type evalOptions struct {
 // evalResult is what --json prints.
 type evalResult struct {
 	*eval.Report
-	Quiz *quiz.Report `json:"quiz,omitempty"`
+	Quiz     *quiz.Report         `json:"quiz,omitempty"`
+	Evidence *eval.EvidenceReport `json:"evidence,omitempty"`
+	Matched  *quiz.MatchedReport  `json:"matched,omitempty"`
 }
 
 func newEvalCommand(a *app) *cobra.Command {
@@ -45,6 +48,7 @@ A PATH is a transcript, a folder of them, or - for standard input. With no PATH,
 eval takes your most recent Claude Code, Codex and Pi sessions.`,
 		Example: `  unelide eval --budget 44000
   unelide eval sessions/ --min-calls 100 --html report.html
+  unelide eval sessions/ --evidence
   unelide eval session.jsonl --budget 28000 --model NAME --upstream http://localhost:11434`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if err := a.settleEval(cmd.Flags(), &o); err != nil {
@@ -65,6 +69,7 @@ eval takes your most recent Claude Code, Codex and Pi sessions.`,
 	f.Float64Var(&o.CacheWrite, "cache-write", o.CacheWrite, "the `PRICE` of any other input token, over the list price")
 	f.IntVar(&o.minCalls, "min-calls", 0,
 		fmt.Sprintf("only sessions with at least `N` tool calls (default 0, or %d with no PATH)", recentMinCalls))
+	f.BoolVar(&o.evidence, "evidence", false, "also measure evidence from earlier sessions; with --model, run tasks with it off and on")
 	f.BoolVar(&o.asJSON, "json", false, "print JSON")
 	f.Var(nonEmpty{&o.html}, "html", "also write a report with charts to `FILE`")
 	o.model.addFlags(f)
@@ -95,7 +100,7 @@ func (a *app) settleEval(f *pflag.FlagSet, o *evalOptions) error {
 }
 
 func (a *app) eval(ctx context.Context, sessions []*eval.Session, o evalOptions) error {
-	test, err := a.prepareQuiz(ctx, sessions, o)
+	ask, err := a.prepareModel(ctx, sessions, o)
 	if err != nil {
 		return err
 	}
@@ -107,11 +112,18 @@ func (a *app) eval(ctx context.Context, sessions []*eval.Session, o evalOptions)
 		return err
 	}
 
-	// Answers that were paid for are shown even if a later request fails.
 	result := evalResult{Report: report}
-	var quizErr error
-	if test != nil {
-		result.Quiz, quizErr = a.runQuiz(ctx, test, o.model)
+	if o.evidence {
+		if result.Evidence, err = eval.ReplayEvidence(ctx, sessions); err != nil {
+			return err
+		}
+	}
+	// Answers that were paid for are shown even if a later request fails.
+	var modelErr error
+	if ask != nil {
+		if modelErr = ask(&result); modelErr != nil && ctx.Err() == nil {
+			modelErr = withHint(modelErr, "check --upstream, --model, --api and "+o.model.provider.KeyVariable())
+		}
 	}
 	if o.asJSON {
 		err = a.printJSON(result)
@@ -131,7 +143,7 @@ func (a *app) eval(ctx context.Context, sessions []*eval.Session, o evalOptions)
 			return err
 		}
 	}
-	return quizErr
+	return modelErr
 }
 
 func (a *app) writeReport(report *eval.Report, path string) error {
@@ -153,6 +165,13 @@ These figures show what was within the model's reach, not task success.
 `
 	if r.Quiz != nil {
 		text += fmt.Sprintf("\nQuestions on folded results, put to %s\n\n%s", cell(r.Quiz.Model), aligned(r.Quiz.Table()))
+	}
+	if e := r.Evidence; e != nil {
+		text += fmt.Sprintf("\nEvidence, in %s that followed another of the same agent and repository\n\n%s",
+			textutil.Count(e.Sessions, "session"), aligned(e.Table()))
+	}
+	if r.Matched != nil {
+		text += fmt.Sprintf("\nTasks with evidence off and on, set to %s\n\n%s", cell(r.Matched.Model), aligned(r.Matched.Table()))
 	}
 	return text
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/unelide/unelide/internal/discover"
 	"github.com/unelide/unelide/internal/eval"
+	"github.com/unelide/unelide/internal/gitrepo"
 	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/textutil"
@@ -151,6 +152,9 @@ func (l *sessionLoader) addFile(ctx context.Context, path string, named bool) er
 	}
 	if named {
 		reportProblems(l.app, name, t)
+	}
+	if info := &t.Session; info.Folder != "" && info.Repo == info.Folder {
+		info.Repo, _, _ = gitrepo.Identify(info.Folder) // worktrees and clones share their evidence
 	}
 	s := eval.NewSession(redact.Text(name), t)
 	if !slices.ContainsFunc(s.Entries(), func(e *transcript.Entry) bool { return e.Role == transcript.Assistant }) {

@@ -5,18 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
-)
-
-const (
-	// MaxRounds bounds the requests for one question under one policy.
-	MaxRounds = 6
-	// maxCalls bounds the calls that are answered in one round.
-	maxCalls = 4
 )
 
 // decoy stands for the agent's own tools. It runs nothing.
@@ -35,36 +27,27 @@ type attempt struct {
 }
 
 func (a *attempt) run(ctx context.Context, view transcript.View) error {
-	request, err := a.open(view)
-	for round := 0; round < MaxRounds && request != nil && err == nil; round++ {
-		request, err = a.round(ctx, request)
-	}
-	if errors.Is(err, errTooLong) {
-		a.score.TooLong++
-	} else if err != nil {
-		return err
-	}
-	a.score.Asked++
-	return nil
-}
-
-func (a *attempt) open(view transcript.View) (*wire.Request, error) {
 	view = append(redacted(view), transcript.Item{Record: &transcript.Record{Text: a.question.text}})
-	body, err := wire.Convert(a.provider.API, view, wire.Options{Model: a.provider.Model, Client: true})
-	if err != nil {
-		return nil, err
-	}
-	request, err := wire.Split(a.provider.API, body)
-	if err != nil {
-		return nil, err
-	}
 	tools := []wire.Tool{decoy}
 	if a.score.Policy.HasRecall() {
 		for _, tool := range recall.Tools() {
 			tools = append(tools, wire.Tool(tool))
 		}
 	}
-	return request.WithTools(tools...)
+	answer, err := a.provider.converse(ctx, view, tools, &a.score.Spent, func(call transcript.Event) wire.Result { return a.call(ctx, call) })
+	switch {
+	case errors.Is(err, errTooLong):
+		a.score.TooLong++
+	case err != nil:
+		return err
+	case a.question.answeredBy(answer):
+		a.score.Correct++
+		if !a.reran {
+			a.score.Unaided++
+		}
+	}
+	a.score.Asked++
+	return nil
 }
 
 // redacted copies a view without its entries' secrets. Records never hold any.
@@ -88,45 +71,6 @@ func redacted(view transcript.View) transcript.View {
 	return view
 }
 
-// round sends request and gives the next one, or nil once the model has answered.
-func (a *attempt) round(ctx context.Context, request *wire.Request) (*wire.Request, error) {
-	reply, err := a.provider.send(ctx, request.Body)
-	if err != nil {
-		return nil, err
-	}
-	a.score.InputTokens += reply.Usage.Input
-	a.score.CachedTokens += reply.Usage.CacheRead
-	a.score.OutputTokens += reply.Usage.Output
-	var results []wire.Result
-	correct := false
-	for _, message := range reply.Messages {
-		entry, err := wire.Decode(request.API, message)
-		if err != nil {
-			return nil, err
-		}
-		for _, ev := range entry.Events {
-			switch {
-			case ev.Kind == transcript.Call && len(results) >= maxCalls:
-				results = append(results, wire.Result{CallID: ev.CallID, Text: "too many calls at once", Failed: true})
-			case ev.Kind == transcript.Call:
-				results = append(results, a.call(ctx, ev))
-			case ev.Kind == transcript.Message:
-				correct = correct || a.question.answeredBy(ev.Text)
-			}
-		}
-	}
-	if len(results) > 0 {
-		return request.WithMessages(slices.Concat(resendable(request.API, reply.Messages), request.Answer(results...))...)
-	}
-	if correct {
-		a.score.Correct++
-		if !a.reran {
-			a.score.Unaided++
-		}
-	}
-	return nil, nil
-}
-
 // call takes any tool but recall for a re-run, since a model may reach for one
 // that it sees in the history.
 func (a *attempt) call(ctx context.Context, ev transcript.Event) wire.Result {
@@ -144,17 +88,4 @@ func (a *attempt) call(ctx context.Context, ev transcript.Event) wire.Result {
 		text = err.Error()
 	}
 	return wire.Result{CallID: ev.CallID, Text: text, Failed: err != nil}
-}
-
-// resendable drops what points into a response that the provider did not store.
-func resendable(api transcript.API, messages [][]byte) (kept [][]byte) {
-	if api != transcript.Responses {
-		return messages
-	}
-	for _, raw := range messages {
-		if item := rawjson.AsObject(raw); item.Text("type") != "reasoning" || item.Has("encrypted_content") {
-			kept = append(kept, item.Delete("id").Raw)
-		}
-	}
-	return kept
 }

@@ -36,16 +36,14 @@ type Report struct {
 
 // Score is how it did under one policy. Tokens are the provider's own count.
 type Score struct {
-	Policy       eval.Policy `json:"policy"`
-	Asked        int         `json:"asked"`
-	Correct      int         `json:"correct"`
-	Unaided      int         `json:"correct_without_rerun"`
-	Reruns       int         `json:"reruns"`
-	Recalls      int         `json:"recalls"`
-	TooLong      int         `json:"too_long"` // questions refused for the size of the prompt
-	InputTokens  int         `json:"input_tokens"`
-	CachedTokens int         `json:"cached_tokens"`
-	OutputTokens int         `json:"output_tokens"`
+	Policy  eval.Policy `json:"policy"`
+	Asked   int         `json:"asked"`
+	Correct int         `json:"correct"`
+	Unaided int         `json:"correct_without_rerun"`
+	Reruns  int         `json:"reruns"`
+	Recalls int         `json:"recalls"`
+	TooLong int         `json:"too_long"` // questions refused for the size of the prompt
+	Spent
 }
 
 // New chooses at most limit questions, spread over the sessions.
