@@ -39,9 +39,10 @@ func readGemini(d *draft, records []record) {
 				r.header = o
 			}
 			d.sawTime(o.time("startTime"))
-			r.readList(rec, o)
+			d.sawTime(o.time("lastUpdated"))
+			d.keep(rec)
 		case o.has("$set"):
-			r.readList(rec, o.object("$set"))
+			r.readPatch(rec)
 		case o.has("$rewindTo"):
 			if m := r.byID[o.text("$rewindTo")]; m != nil {
 				r.dropFrom(m.index)
@@ -74,23 +75,16 @@ func (r *geminiReader) dropFrom(i int) {
 	}
 }
 
-// readList reads a record whose settings may replace the list of messages. The
-// bytes before and after the messages are bookkeeping.
-func (r *geminiReader) readList(rec record, settings object) {
+// readPatch reads new settings, which may replace the list of messages.
+func (r *geminiReader) readPatch(rec record) {
+	settings := rec.fields.object("$set")
 	r.sawTime(settings.time("lastUpdated"))
-	list := settings.get("messages")
-	if !bytes.HasPrefix(list, []byte("[")) {
+	if !settings.has("messages") {
 		r.keep(rec)
 		return
 	}
-	start := bytes.Index(rec.raw, list) + 1
-	s := splitter{text: rec.raw, line: rec.line, inArray: true}
-	s.moveTo(start)
-	messages, err := s.run(nil)
-	if err != nil {
-		r.keepDamaged(rec, "the record holds no readable messages")
-		return
-	}
+	opened := openList(rec, "$set", "messages")
+	messages := opened[1:]
 	// The path runs straight through a compaction.
 	if !slices.ContainsFunc(messages, r.isNewSummary) {
 		same := 0
@@ -99,11 +93,10 @@ func (r *geminiReader) readList(rec record, settings object) {
 		}
 		r.dropFrom(same)
 	}
-	r.keep(record{raw: rec.raw[:start], line: rec.line})
+	r.keep(opened[0])
 	for _, message := range messages {
 		r.readMessage(message)
 	}
-	r.keep(record{raw: rec.raw[s.pos-1:], line: s.line})
 }
 
 func (r *geminiReader) isNewSummary(rec record) bool {

@@ -74,7 +74,7 @@ var formats = []format{
 	{name: "atif", owns: ownedByATIF, read: readATIF, list: "steps"},
 	{name: "kimi", owns: ownedByKimi, read: readKimi},
 	{name: "dsh", owns: ownedByDSH, read: readDSH},
-	{name: "gemini-cli", owns: ownedByGemini, read: readGemini},
+	{name: "gemini-cli", owns: ownedByGemini, read: readGemini, list: "messages"},
 	{name: "copilot-cli", owns: ownedByCopilot, read: readCopilot},
 }
 
