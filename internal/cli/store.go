@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/importer"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
@@ -24,6 +25,7 @@ func (a *app) openEngine(ctx context.Context) (*engine.Engine, error) {
 	if err != nil {
 		return nil, withHint(err, hint)
 	}
+	e.SetPending(func(ctx context.Context) (map[string]int, error) { return importer.Pending(ctx, e.Store(), localOwner) })
 	return e, nil
 }
 
