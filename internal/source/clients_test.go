@@ -125,7 +125,8 @@ func TestRewrittenGeminiDocumentKeepsItsIDs(t *testing.T) {
 	if got, want := ids(after.Path[:3]), ids(before.Path); !slices.Equal(got, want) {
 		t.Errorf("ids = %v, want %v", got, want)
 	}
-	cut := mustRead(t, text[:strings.Index(text, "Done.")])
+	start, _, _ := strings.Cut(text, "Done.")
+	cut := mustRead(t, start)
 	if got, want := ids(cut.Path), ids(before.Path); !slices.Equal(got, want) || len(cut.Problems) != 1 {
 		t.Errorf("cut off: ids %v and problems %v, want %v and one", got, cut.Problems, want)
 	}
