@@ -2,11 +2,23 @@ package evidence
 
 import (
 	"encoding/json"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/client"
 	"github.com/unelide/unelide/internal/transcript"
+)
+
+var (
+	// temporary starts a word, since a project may have a folder named tmp.
+	temporary = regexp.MustCompile(`(?i)(^|[\s"'=<>(:@])(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|\$\{?TMPDIR\}?|[a-z]:[\\/]\S*[\\/]Temp)[\\/][^\s"';|&)]*`)
+	pager     = regexp.MustCompile(`(?: ?\| ?(?:head|tail|cat)(?: -n)?(?: -?\d+)?)+$`)
+	worktree  = regexp.MustCompile(`^(?:\.\w+/)?\.?worktrees/[^/]+/?`)
+	// lookup only reads, and fails whenever it finds nothing.
+	lookup  = regexp.MustCompile(`^(?:cd \S+ && )?(?:rg|grep|ls|cat|sed -n|find|which|command -v|test|git (?:grep|check-ignore)) `)
+	trouble = regexp.MustCompile(`(?m)^\W*(?:(?i:error|fatal)(?:\[\w+\])?:|FAIL|panic:|Traceback|npm (?:ERR!|error)|ELIFECYCLE|make.*\*\*\*)|: error\b|\b[1-9]\d* (?:failed|failing)\b`)
 )
 
 // noise is what differs between two runs of one command.
@@ -14,21 +26,38 @@ var noise = []struct {
 	pattern *regexp.Regexp
 	with    string
 }{
-	{regexp.MustCompile(`(?i)(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|\$\{?TMPDIR\}?|[a-z]:[\\/]\S*[\\/]Temp)[\\/][^\s"';|&)]*`), "<tmp>"},
+	{temporary, "${1}<tmp>"},
 	{regexp.MustCompile(`(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), "<id>"},
 	{regexp.MustCompile(`\b\d{4}-?\d\d-?\d\d[T_-]\d\d[:-]?\d\d(?:[:-]?\d\d)?(?:\.\d+)?Z?`), "<time>"},
 	{regexp.MustCompile(` ?\b2>(?:&1|/dev/null)`), ""},
-	{regexp.MustCompile(`(?: ?\| ?(?:head|tail|cat)(?: -n)?(?: -?\d+)?)+$`), ""},
+	{pager, ""},
 	{regexp.MustCompile(`^timeout \d+\w? `), ""},
 }
 
-// signature is what two runs of a command have in common.
-func signature(arg, folder string) string {
-	if folder = strings.TrimRight(folder, "/"); len(folder) > 1 {
-		arg = strings.ReplaceAll(arg, folder+"/", "")
+// local spells a command as it would be typed at the top of the repository. A
+// folder elsewhere is taken for another clone's top.
+func local(action client.Action, top string) string {
+	arg, folder := action.Arg, action.Folder
+	if top = strings.TrimRight(top, "/"); len(top) > 1 {
+		arg, folder = strings.ReplaceAll(arg, top+"/", ""), strings.TrimPrefix(folder, top+"/")
 	}
+	folder = worktree.ReplaceAllString(path.Clean(folder), "")
+	if folder == "" || folder == "." || strings.HasPrefix(folder, "..") || strings.ContainsAny(folder[:1], "/~$") || strings.Contains(folder, ":") {
+		return arg
+	}
+	return "cd " + folder + " && " + arg
+}
+
+// masked reports whether a command's success may be only that of its closing
+// head or tail, as its output speaks of failure.
+func masked(action client.Action, output string) bool {
+	return pager.MatchString(action.Arg) && !strings.Contains(action.Arg, "pipefail") && trouble.MatchString(output)
+}
+
+// signature is what two runs of a local command have in common.
+func signature(arg string) string {
 	for _, n := range noise {
-		arg = n.pattern.ReplaceAllLiteralString(arg, n.with)
+		arg = n.pattern.ReplaceAllString(arg, n.with)
 	}
 	return strings.TrimSpace(arg)
 }
@@ -44,11 +73,28 @@ func typed(command string) client.Action {
 // Signature gives what a proposed command has in common with earlier runs of it.
 func (h *History) Signature(command string) string {
 	action := typed(command)
-	sig := signature(action.Arg, action.Folder)
+	// The deepest folder that it names is the repository's top.
+	top := ""
 	for folder := range h.folders {
-		if other := signature(action.Arg, folder); len(other) < len(sig) || len(other) == len(sig) && other < sig {
-			sig = other
+		if strings.Contains(action.Folder+"/ "+action.Arg, folder+"/") && (len(folder) > len(top) || len(folder) == len(top) && folder < top) {
+			top = folder
 		}
 	}
-	return sig
+	return signature(local(action, top))
+}
+
+// resembles reports whether a command looks like another try at one that failed.
+func resembles(failed, next string) bool {
+	const mostWords = 16 // in a longer one, prose outweighs the command
+	was, now := strings.Fields(failed), strings.Fields(next)
+	if len(was) < 2 || len(was) > mostWords || len(now) > 2*mostWords {
+		return false
+	}
+	kept := 0
+	for _, word := range was {
+		if slices.Contains(now, word) {
+			kept++
+		}
+	}
+	return slices.Contains(now, was[0]) && slices.Contains(now, was[1]) && 4*kept >= 3*len(was)
 }

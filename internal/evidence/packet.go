@@ -3,6 +3,7 @@ package evidence
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +26,7 @@ func (h *History) Packet(req Request, freshness Freshness, maxChars int, now tim
 	} else if proposed = h.commands[h.Signature(redact.Text(req.Query))]; proposed != nil {
 		p.Command = proposed.verdict()
 	}
-	groups := h.rank(req.Query, proposed)
+	groups := h.rank(req, proposed)
 	for _, g := range groups {
 		p.OmittedCount += len(g.facts)
 	}
@@ -66,7 +67,7 @@ func (c *command) verdict() *Verdict {
 	}
 	v := &Verdict{Status: RanBefore, Failures: c.failures, Passes: c.passes, Ref: c.last.ref}
 	switch {
-	case c.failures > 0 && c.pass.ref == "":
+	case c.failing:
 		v.Status = FailedBefore
 	case c.passes > 0:
 		v.Status = PassedBefore
@@ -126,9 +127,15 @@ func (p Packet) Text() string {
 			text += fmt.Sprintf(" (failed %d, passed %d; last %s)", v.Failures, v.Passes, v.Ref)
 		}
 	}
-	var lines []string
+	var lines, sessions []string
 	for _, item := range p.Items {
-		line := fmt.Sprintf("%s %s, age %s, %s", item.Ref, item.Type, item.Age, item.Outcome)
+		line := fmt.Sprintf("%s %s, age %s", item.Ref, item.Type, item.Age)
+		if item.Type != Decision {
+			line += ", " + string(item.Outcome)
+		}
+		if !slices.Contains(sessions, item.Session) {
+			sessions = append(sessions, item.Session)
+		}
 		if item.Count > 1 {
 			line += fmt.Sprintf(" ×%d", item.Count)
 		}
@@ -138,6 +145,7 @@ func (p Packet) Text() string {
 		lines = append(lines, line)
 	}
 	if lines != nil {
+		lines = append(lines, "Sessions: "+textutil.OneLine(strings.Join(sessions, " ")))
 		text += "\n" + textutil.Fence(strings.Join(lines, "\n"))
 	}
 	return strings.TrimSpace(text + "\n" + p.Note)
