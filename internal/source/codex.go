@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/unelide/unelide/internal/gitrepo"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -58,7 +59,7 @@ func (c *codexReader) readHeader(meta object) {
 	s, git := &c.Session, meta.object("git")
 	spawn := meta.object("source").object("subagent").object("thread_spawn")
 	s.ID, s.Parent = meta.text("id"), cmp.Or(spawn.text("parent_thread_id"), meta.text("forked_from_id"))
-	s.Repo, s.Branch, s.Revision = normaliseRemote(git.text("repository_url")), git.text("branch"), git.text("commit_hash")
+	s.Repo, s.Branch, s.Revision = gitrepo.NormaliseRemote(git.text("repository_url")), git.text("branch"), git.text("commit_hash")
 	c.enter(meta.text("cwd"))
 }
 

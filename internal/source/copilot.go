@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unelide/unelide/internal/gitrepo"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -114,7 +115,7 @@ func (r copilotReader) readSettings(kind string, data object) {
 	if kind := context.text("hostType"); host == "" && (kind == "" || kind == "github") {
 		host = "github.com"
 	}
-	update(&repo, normaliseRemote(host+":"+stated(context.text("repository"))))
+	update(&repo, gitrepo.NormaliseRemote(host+":"+stated(context.text("repository"))))
 	// A branch belongs to the repository in which the session started.
 	if s.Repo = cmp.Or(s.Repo, repo); s.Repo == repo {
 		update(&s.Branch, stated(context.text("branch")))

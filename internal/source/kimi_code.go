@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unelide/unelide/internal/gitrepo"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )
@@ -102,7 +103,7 @@ func (r *kimiCodeReader) readGitContext(task string) {
 		case "Working directory":
 			r.enter(value)
 		case "Remote":
-			update(&r.Session.Repo, normaliseRemote(value))
+			update(&r.Session.Repo, gitrepo.NormaliseRemote(value))
 		case "Branch":
 			update(&r.Session.Branch, value)
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unelide/unelide/internal/gitrepo"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -174,8 +175,8 @@ func TestRemotesOfOneRepositoryAgree(t *testing.T) {
 		"file:///srv/shop":                                "",
 		`C:\git\shop`:                                     "",
 	} {
-		if got := normaliseRemote(remote); got != want {
-			t.Errorf("normaliseRemote(%q) = %q, want %q", remote, got, want)
+		if got := gitrepo.NormaliseRemote(remote); got != want {
+			t.Errorf("gitrepo.NormaliseRemote(%q) = %q, want %q", remote, got, want)
 		}
 	}
 }
