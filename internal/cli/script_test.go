@@ -35,7 +35,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": cmdExits, "capture": cmdCapture, "expand": cmdExpand, "numbered": cmdNumbered,
+			"exits": cmdExits, "capture": cmdCapture, "expand": cmdExpand, "numbered": cmdNumbered, "eventually": cmdEventually,
 		},
 	})
 }

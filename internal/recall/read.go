@@ -27,7 +27,8 @@ type ReadRequest struct {
 // exactly that selection.
 type Page struct {
 	About
-	Call       transcript.Ref `json:"call,omitempty"` // the call that a result answers
+	Call       transcript.Ref `json:"call,omitempty"`  // the call that a result answers
+	Whole      transcript.Ref `json:"whole,omitempty"` // all of a result that the client put in a file
 	Text       string         `json:"text"`
 	FirstLine  int            `json:"first_line,omitempty"` // of Text, unless a pattern chose it
 	LastLine   int            `json:"last_line,omitempty"`
@@ -60,6 +61,9 @@ func (r Reader) Read(ctx context.Context, req ReadRequest) (Page, error) {
 	text := redact.Text(found.Text)
 	page := Page{About: about(found), TotalLines: countLines(text), TotalChars: textutil.Chars(text), Images: found.Images}
 	if page.Call, err = r.refOf(ctx, found.Call); err != nil {
+		return Page{}, err
+	}
+	if page.Whole, err = r.wholeOf(ctx, found); err != nil {
 		return Page{}, err
 	}
 	if at.first > max(1, page.TotalLines) {

@@ -63,6 +63,9 @@ func (p Page) Heading() string {
 	if p.Call != "" {
 		parts = append(parts, "call "+string(p.Call))
 	}
+	if p.Whole != "" {
+		parts = append(parts, "whole output in "+string(p.Whole))
+	}
 	switch {
 	case p.Matches != nil:
 		parts = append(parts, fmt.Sprintf("%s of %d", textutil.Count(*p.Matches, "matching line"), p.TotalLines))

@@ -48,7 +48,7 @@ func (s *Store) Import(ctx context.Context, owner string, logs []store.Log, unit
 // session it is, which the proxy may not have known.
 func (c *conn) putUnlessOlder(owner int64, s transcript.Session) (place, error) {
 	newer, err := c.number(`SELECT number FROM sessions
-		WHERE owner = ? AND id = ? AND updated > ? AND coalesce(source_path, '') != ?`, owner, s.ID, s.Updated, s.Source.Path)
+		WHERE owner = ? AND id = ? AND updated > ? AND (source_path = ?) IS NOT TRUE`, owner, s.ID, s.Updated, s.Source.Path)
 	if err != nil {
 		return place{}, err
 	}

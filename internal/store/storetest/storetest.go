@@ -18,6 +18,8 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"RandomBytesRoundTrip":        randomBytesRoundTrip,
 		"AppendSkipsWhatItHas":        appendSkipsWhatItHas,
 		"AppendIsAllOrNothing":        appendIsAllOrNothing,
+		"ImportIsAllOrNothing":        importIsAllOrNothing,
+		"CopiesOfACallAreOneMatch":    copiesOfACallAreOneMatch,
 		"CollidingRefsGrow":           collidingRefsGrow,
 		"SessionKeepsFieldsLeftEmpty": sessionKeepsFieldsLeftEmpty,
 		"OneRecordWinsARace":          oneRecordWinsARace,
