@@ -97,8 +97,7 @@ func WantsMatches(path *Path, settings Settings, call Call) (*transcript.Entry, 
 
 // recallText writes the snippets for those matches that are folded, or "".
 func (d *draft) recallText() string {
-	if len(d.Matches) == 0 || d.fold == nil ||
-		slices.ContainsFunc(d.after[d.path.request], func(r *transcript.Record) bool { return r.Kind == transcript.RecallRecord }) {
+	if len(d.Matches) == 0 || d.fold == nil || d.path.request < d.Sent || slices.ContainsFunc(d.after[d.path.request], isRecall) {
 		return ""
 	}
 	shown := map[transcript.Ref]bool{}
@@ -123,17 +122,33 @@ func (d *draft) recallText() string {
 // recall puts snippets beside the user's new message, if they fit.
 func (d *draft) recall() {
 	at, ok := d.asidePlace()
-	if text := d.recallText(); ok && text != "" && d.fits(d.shape, d.foldTokens()+d.textTokens(text)) {
-		if !slices.ContainsFunc(d.after[at], func(r *transcript.Record) bool { return r.Kind == transcript.RecallRecord }) {
-			d.addAside(at, transcript.RecallRecord, "", text)
-		}
+	if text := d.recallText(); ok && text != "" && d.asideFits(at, text) && !slices.ContainsFunc(d.after[at], isRecall) {
+		d.addAside(at, transcript.RecallRecord, "", text)
 	}
 }
 
-// recallReserve is the room that the snippets would take.
-func (d *draft) recallReserve() int {
-	if text := d.recallText(); text != "" {
-		return d.textTokens(text)
+func isRecall(r *transcript.Record) bool { return r.Kind == transcript.RecallRecord }
+
+// asideFits reports whether the view stays within both limits with text after entry at.
+func (d *draft) asideFits(at int, text string) bool {
+	return !d.asideOverflowsCount(at) && d.fits(d.shape, d.foldTokens()+d.textTokens(text))
+}
+
+func (d *draft) asideOverflowsCount(at int) bool {
+	return d.MaxMessages > 0 && !joinsAsides(d.path.entries[at]) && d.messages(d.shape) >= d.MaxMessages
+}
+
+// recallReserve gives the tokens that the snippets may force a fold for, and
+// whether they would pass the message limit. They never cut short a window whose
+// reminder the agent has yet to answer.
+func (d *draft) recallReserve() (tokens int, overflows bool) {
+	text := d.recallText()
+	if text == "" {
+		return 0, false
 	}
-	return 0
+	at, ok := d.asidePlace()
+	if !ok || d.Mode == Notes && d.CanWriteNotes && !d.remindedBefore(d.path.lastReply) {
+		return 0, false
+	}
+	return d.textTokens(text), d.asideOverflowsCount(at)
 }

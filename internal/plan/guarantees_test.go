@@ -119,18 +119,62 @@ func TestGuaranteePrefixIsStable(t *testing.T) {
 
 func TestGuaranteeOmissionIsVisible(t *testing.T) {
 	eachView(t, func(t *testing.T, c *chat, _, now plan.Plan) {
-		omitted, fold := len(c.path.Entries())-len(now.View), foldText(now.View)
+		omitted, fold := len(c.path.Entries()), foldText(now.View)
+		for _, it := range now.View {
+			if it.Entry != nil {
+				omitted--
+			}
+		}
 		if fold == "" {
 			if omitted != 0 {
 				t.Errorf("%d entries are absent with no fold", omitted)
 			}
 			return
 		}
-		if want := fmt.Sprintf("[earlier %d turns omitted]\n", omitted+1); !strings.HasPrefix(fold, want) {
+		if want := fmt.Sprintf("[earlier %d turns omitted]\n", omitted); !strings.HasPrefix(fold, want) {
 			t.Errorf("the fold opens with %.40q, want %q", fold, want)
 		}
 		wantIn(t, fold, "history_search", "history_read")
 	})
+}
+
+func TestGuaranteeOneReminderInEachWindow(t *testing.T) {
+	reminders := func(view transcript.View) int {
+		return strings.Count(strings.Join(texts(view), ""), "[context reminder]")
+	}
+	eachView(t, func(t *testing.T, c *chat, before, now plan.Plan) {
+		got := reminders(now.View)
+		if got > 1 || got > 0 && c.settings.Mode != plan.Notes {
+			t.Errorf("%d reminders in mode %s", got, c.settings.Mode)
+		}
+		for _, r := range now.New {
+			if r.Kind == transcript.ReminderRecord && r.Key != fmt.Sprint(now.Window) {
+				t.Errorf("a reminder was stored for window %s, which the model will not see again", r.Key)
+			}
+		}
+		forced := before.Window > 0 && now.Window > before.Window && now.Fold.Cause != "new_context"
+		// Only a step with much that cannot be spilled may jump over the reminder.
+		if c.settings.Mode == plan.Notes && forced && reminders(before.View) == 0 &&
+			(now.Fold.Cause != "budget" || c.unspillableSince(before) < (c.settings.Budget-c.call.FixedTokens)/10) {
+			t.Errorf("window %d ended (%s) with no reminder, at %d of %d tokens and %d of %d messages",
+				before.Window, now.Fold.Cause, before.Tokens, c.settings.Budget, len(before.View)-1, c.settings.MaxMessages)
+		}
+	})
+}
+
+func (c *chat) unspillableSince(before plan.Plan) (total int) {
+	last := 0
+	for _, it := range before.View {
+		last = max(last, it.Position)
+	}
+	for _, e := range c.path.Entries()[last+1:] {
+		for _, ev := range e.Events {
+			if ev.Kind != transcript.Result || client.ClassOf(ev.Tool) == client.Recall {
+				total += c.path.Count(ev.Text)
+			}
+		}
+	}
+	return total
 }
 
 var rowPattern = regexp.MustCompile(`(?m)^(r-\w{8}) Bash .* → (\w+)`)

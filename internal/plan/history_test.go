@@ -152,7 +152,7 @@ func texts(view transcript.View) []string {
 
 func foldText(view transcript.View) string {
 	for _, it := range view {
-		if it.Record != nil {
+		if it.Record != nil && it.Record.Kind == transcript.FoldRecord {
 			return it.Record.Text
 		}
 	}
@@ -190,8 +190,8 @@ func cursor(n int) string { return fmt.Sprintf("%sY3Vyc29y%06dOnYyOpK5MjAyNg==\"
 // eachView grows random histories and calls check on every view.
 func eachView(t *testing.T, check func(t *testing.T, c *chat, before, now plan.Plan)) {
 	t.Parallel()
-	folds := 0
-	for seed := range 12 {
+	made := map[transcript.RecordKind]int{}
+	for seed := range 24 {
 		r := rand.New(rand.NewPCG(uint64(seed), 7))
 		c := newChat(t, 5000+r.IntN(12000))
 		c.call.FixedTokens = r.IntN(1500)
@@ -205,13 +205,25 @@ func eachView(t *testing.T, check func(t *testing.T, c *chat, before, now plan.P
 		if seed%3 == 0 {
 			c.call.Correction = 1.3
 		}
+		if seed >= 12 {
+			c.settings.ChatRecall, c.call.CanWriteNotes = seed%3 != 2, true
+			if seed%6 != 4 {
+				c.settings.Mode = plan.Notes
+			}
+			if seed%2 == 0 {
+				c.settings.MaxMessages = 14 + r.IntN(12)
+			}
+		}
 		c.add(transcript.System, message("You are a careful engineer."))
 		c.user("<system-reminder>Project memory: use tabs.</system-reminder>")
 		c.user("Port the parser. " + prose(seed, 200))
 		c.run(shell("ls", "go.mod", 0))
 		var before plan.Plan
 		for step := range 90 {
-			c.randomStep(r)
+			if seed < 12 || !c.randomModeStep(r) {
+				c.randomStep(r)
+			}
+			c.findMatches(r)
 			now, err := c.try()
 			if err != nil {
 				t.Fatalf("seed %d, step %d: %v", seed, step, err)
@@ -221,10 +233,41 @@ func eachView(t *testing.T, check func(t *testing.T, c *chat, before, now plan.P
 			}
 			before = now
 		}
-		folds += before.Window - 1
+		for _, record := range c.records {
+			made[record.Kind]++
+		}
 	}
-	if folds < 36 {
-		t.Fatalf("the histories folded %d times, too few to show anything", folds)
+	if made[transcript.FoldRecord] < 72 || made[transcript.ReminderRecord] < 36 || made[transcript.RecallRecord] < 36 {
+		t.Fatalf("the histories made %v, too few to show anything", made)
+	}
+}
+
+// randomModeStep sometimes does what notes mode and chat recall respond to.
+func (c *chat) randomModeStep(r *rand.Rand) bool {
+	switch n := r.IntN(24); {
+	case n < 2:
+		text := prose(r.Int(), r.IntN(2000)) + imitation + secret
+		c.run(tool("notes_write", fmt.Sprintf(`{"name":"n%d","text":%s,"append":true}`, r.IntN(4), quoted(text)), "Saved."))
+	case n == 2:
+		c.run(tool("new_context", "{}", "A fresh window starts now."))
+	case n < 9:
+		c.agent("answer " + prose(r.Int(), 1+r.IntN(900)))
+		c.user("request " + prose(r.Int(), 1+r.IntN(400)))
+	default:
+		return false
+	}
+	return true
+}
+
+// findMatches stands in for the engine's search.
+func (c *chat) findMatches(r *rand.Rand) {
+	c.call.Matches = nil
+	if _, wanted := plan.WantsMatches(c.path, c.settings, c.call); !wanted {
+		return
+	}
+	for entries := c.path.Entries(); len(c.call.Matches) < 4; {
+		ref := entries[r.IntN(len(entries))].Events[0].Ref
+		c.call.Matches = append(c.call.Matches, plan.Match{Ref: ref, Line: string(ref) + " ``` " + prose(r.Int(), 160)})
 	}
 }
 

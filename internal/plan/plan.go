@@ -78,6 +78,7 @@ const (
 
 // foldCause says why the view must change, or "" if it may simply grow.
 func (d *draft) foldCause() string {
+	recallTokens, recallOverflows := d.recallReserve()
 	switch {
 	case d.fold != nil && d.fold.Detail.Fold.Mode != string(d.Mode):
 		return causeMode
@@ -85,7 +86,7 @@ func (d *draft) foldCause() string {
 		return causeLowerBudget
 	case d.resetAsked():
 		return causeReset
-	case !d.fits(d.shape, d.foldTokens()+d.recallReserve()):
+	case !d.fits(d.shape, d.foldTokens()+recallTokens):
 		if d.Ceiling > 0 && d.Ceiling < d.Budget {
 			return causeOverflow
 		}
@@ -93,7 +94,7 @@ func (d *draft) foldCause() string {
 			return causeLowerBudget
 		}
 		return causeBudget
-	case d.MaxMessages > 0 && d.messages(d.shape) > d.MaxMessages:
+	case recallOverflows || d.MaxMessages > 0 && d.messages(d.shape) > d.MaxMessages:
 		return causeMessages
 	}
 	return ""

@@ -20,8 +20,8 @@ const (
 func preview(ev *transcript.Event, chars int, reach Reach) string {
 	text := redact.Text(ev.Text) // before cutting, or part of a secret could pass
 	handles := client.Handles(text)
-	if ev.Handle != "" {
-		handles = append(handles, ev.Handle)
+	if stated := index.StatedHandle(ev); stated != "" {
+		handles = append(handles, stated)
 	}
 	what := size(ev.Text)
 	if ev.Images > 0 {

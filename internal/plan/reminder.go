@@ -23,7 +23,7 @@ const (
 // result could jump past that point, so new results are spilled to make room.
 func (d *draft) remind() {
 	at, ok := d.asidePlace()
-	if d.Mode != Notes || !d.CanWriteNotes || !ok || at < d.Sent && !d.folding || d.reminded() {
+	if d.Mode != Notes || !d.CanWriteNotes || !ok || at < d.Sent && !d.folding || d.remindedBefore(len(d.path.entries)) || d.asideOverflowsCount(at) {
 		return
 	}
 	free := max(0, d.free(shape{head: d.path.head(d.KeepFirst)}))
@@ -32,8 +32,11 @@ func (d *draft) remind() {
 		return
 	}
 	need := d.foldTokens() + d.textTokens(reminderText)
-	if withAnswer := need + share(free, answerShare); !d.fits(d.shape, withAnswer) && d.Sent > 0 {
-		d.spillToFit(withAnswer)
+	// Even without room to answer it is worth sending: the fold that follows shows the notes.
+	for _, extra := range []int{need + share(free, answerShare), need} {
+		if !d.fits(d.shape, extra) && d.Sent > 0 {
+			d.spillToFit(extra)
+		}
 	}
 	if d.fits(d.shape, need) {
 		d.addAside(at, transcript.ReminderRecord, strconv.Itoa(d.window()), reminderText)
@@ -54,9 +57,10 @@ func (d *draft) spillToFit(extra int) {
 	}
 }
 
-func (d *draft) reminded() bool {
+// remindedBefore reports whether the window's reminder follows an entry before that position.
+func (d *draft) remindedBefore(end int) bool {
 	for i := range d.after {
-		if slices.ContainsFunc(d.asides(i), func(r *transcript.Record) bool { return r.Kind == transcript.ReminderRecord }) {
+		if i < end && slices.ContainsFunc(d.asides(i), func(r *transcript.Record) bool { return r.Kind == transcript.ReminderRecord }) {
 			return true
 		}
 	}

@@ -1,10 +1,14 @@
 package plan
 
-import "github.com/unelide/unelide/internal/transcript"
+import (
+	"github.com/unelide/unelide/internal/plan/index"
+	"github.com/unelide/unelide/internal/transcript"
+)
 
 const (
-	summaryShare      = 0.5 // of the index
-	mostSummaryTokens = 2_000
+	summaryShare       = 0.5 // of the index
+	mostSummaryTokens  = 2_000
+	leastSummaryTokens = 16 // with less room, a later fold sums up these turns
 )
 
 // SummaryNeed says what a fold in Summary mode wants summed up. The planner
@@ -33,10 +37,11 @@ func (d *draft) summary(s shape, fold *transcript.Fold, indexTokens int) string 
 	if d.Mode != Summary {
 		return ""
 	}
+	tokens := min(share(indexTokens-d.path.Count(index.SummaryFrame()), summaryShare), mostSummaryTokens)
 	switch got := d.Call.Summary; {
-	case from >= s.cut:
+	case from >= s.cut || tokens < leastSummaryTokens:
 	case got == nil || got.Last != fold.Last:
-		d.need = &SummaryNeed{fold.Summary, d.path.entries[from:s.cut], min(share(indexTokens, summaryShare), mostSummaryTokens)}
+		d.need = &SummaryNeed{fold.Summary, d.path.entries[from:s.cut], tokens}
 	case got.Text != "":
 		fold.Summary, fold.Summarized = got.Text, fold.Last
 	}

@@ -15,14 +15,28 @@ const (
 
 	notesShare    = 0.4
 	mostNoteBytes = 16_000
-	summaryShare  = 0.8 // it is sized to half, so this only guards against a lower budget
 )
 
-// carried writes what a model chose to carry over: the summary, or the notes.
-func (w *writer) carried(bytes int) string {
-	if w.Summary != "" {
-		return section(summaryHeading, quote("\n" + clipBytes(w.Summary, int(float64(bytes)*summaryShare)))[1:]+"\n")
+// SummaryFrame gives the text that an index puts around a summary.
+func SummaryFrame() string { return frame(summarySection("")) }
+
+func summarySection(text string) string { return section(summaryHeading, quote("\n" + text)[1:]+"\n") }
+
+// fitSummary writes the summary's section. It clips only one that was written for a larger fold.
+func (w *writer) fitSummary() string {
+	for text := w.Summary; text != ""; text = textutil.Clip(text, textutil.Chars(text)*4/5) {
+		if written := summarySection(text); w.Count(frame(written)) <= w.Tokens {
+			return written
+		}
+		if len(text) < leastBytes {
+			break
+		}
 	}
+	return ""
+}
+
+// notes writes the latest notes, and names the others.
+func (w *writer) notes(bytes int) string {
 	const leastNoteBytes = 120
 	var b strings.Builder
 	var rest []string
@@ -44,11 +58,4 @@ func (w *writer) carried(bytes int) string {
 	}
 	b.WriteString(list("Older notes, for notes_read: ", rest, ", ", bytes/20))
 	return section(notesHeading, b.String())
-}
-
-func clipBytes(text string, bytes int) string {
-	if len(text) <= bytes {
-		return text
-	}
-	return textutil.Clip(text, bytes*textutil.Chars(text)/len(text))
 }

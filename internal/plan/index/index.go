@@ -50,23 +50,36 @@ func (j *Journal) Write(in Input) string {
 		{render: w.newRows().render, share: rowsShare},
 	}
 
+	// A summary was written to size, so only the rest gives way.
+	summaryTokens := 0
+	if w.summary = w.fitSummary(); w.summary != "" {
+		summaryTokens = in.Count(w.summary)
+	}
+	rest := in.Tokens - summaryTokens
+
 	// Parts are sized in bytes, which is cheap, and the whole is then counted.
-	for bytes := 4*in.Tokens - len(preamble); bytes >= leastBytes; {
-		text := preamble + textutil.Fence(w.compose(bytes, parts, thread.essential, glossary))
+	for bytes := 4*rest - len(preamble); bytes >= leastBytes; {
+		text := frame(w.compose(bytes+len(w.summary), parts, thread.essential, glossary))
 		tokens := in.Count(text)
 		if tokens <= in.Tokens {
 			return text
 		}
-		bytes = min(bytes, len(text)) * in.Tokens / tokens * 99 / 100
+		bytes = min(bytes, len(text)-len(w.summary)) * rest / (tokens - summaryTokens) * 99 / 100
 	}
-	return ""
+	if w.summary == "" {
+		return ""
+	}
+	return frame(w.summary)
 }
+
+func frame(body string) string { return preamble + textutil.Fence(strings.TrimSuffix(body, "\n")) }
 
 // writer writes one index.
 type writer struct {
 	*Journal
 	Input
-	folder string
+	folder  string
+	summary string // its whole section
 }
 
 // part is a section that can be written at any size.
@@ -81,7 +94,7 @@ func (w *writer) compose(bytes int, parts []part, essential int, glossary *gloss
 	if w.folder != "" {
 		head = "Working folder: " + textutil.OneLine(w.folder) + "\n"
 	}
-	head += w.carried(bytes)
+	head += w.summary + w.notes(bytes)
 	bytes -= len(head) + len(textutil.Fence(""))
 	used := 0
 	write := func(p *part, size int) {
@@ -124,7 +137,7 @@ func (w *writer) compose(bytes int, parts []part, essential int, glossary *gloss
 	if len(names) < bytes/4 {
 		grow(bytes - len(names))
 	}
-	return strings.TrimSuffix(text()+names, "\n")
+	return text() + names
 }
 
 // folded reports whether entry i leaves the view.

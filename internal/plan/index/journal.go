@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -66,6 +67,7 @@ type call struct {
 	chars    int
 	images   int
 	handles  []string
+	stated   string // the handle that the host gave
 	output   string // without the client's envelope
 	why      string // its diagnostic, once that has been needed
 	file     string // the one that it reads or writes, if that is plain
@@ -162,8 +164,8 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 		return // its names are in the log already
 	}
 	c.handles = client.Handles(text)
-	if ev.Handle != "" {
-		c.handles = append(c.handles, ev.Handle)
+	if c.stated = StatedHandle(ev); c.stated != "" && !slices.Contains(c.handles, c.stated) {
+		c.handles = append(c.handles, c.stated)
 	}
 	if id := client.Running(text); id != "" {
 		if _, known := j.running[id]; !known || c.Session == "" {
@@ -176,6 +178,15 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 		}
 	}
 	j.sight(ev.ID, c.voice(), i, WithoutHandles(c.output, c.handles))
+}
+
+// StatedHandle gives the host's handle for a result, unless it holds a secret:
+// redacted, it would no longer be whole.
+func StatedHandle(ev *transcript.Event) string {
+	if redact.Text(ev.Handle) != ev.Handle {
+		return ""
+	}
+	return ev.Handle
 }
 
 // WithoutHandles takes handles out of text that will be cut up, since part of

@@ -50,6 +50,7 @@ func (w *writer) newRows() *rows {
 		if !w.folded(c.at) {
 			continue
 		}
+		key += "\x00" + c.stated // a repeat must not hide what the host gave for this one
 		r := byKey[key]
 		if r == nil {
 			r = &row{}
@@ -68,7 +69,7 @@ func (w *writer) newRows() *rows {
 	rs := &rows{w: w}
 	for i := range w.calls {
 		if c := &w.calls[i]; w.folded(c.at) {
-			if r := byKey[w.key(c)]; r.call == c {
+			if r := byKey[w.key(c)+"\x00"+c.stated]; r.call == c {
 				r.score = r.weight(passed[w.key(c)] > c.at) / (1 + float64(w.step-c.step)/rowHalfLife)
 				rs.ranked = append(rs.ranked, len(rs.rows))
 				rs.rows = append(rs.rows, *r)
@@ -105,8 +106,8 @@ func (r *row) weight(passedSince bool) float64 {
 	}
 	if r.handle != nil {
 		weight += 2
-		if slices.ContainsFunc(r.handle.handles, func(h string) bool { return !absolute(h) }) {
-			weight += 100 // a cursor cannot be had again by looking
+		if r.stated != "" || slices.ContainsFunc(r.handle.handles, func(h string) bool { return !absolute(h) }) {
+			weight += 100 // a cursor, or what the host gave, cannot be had again by looking
 		}
 	}
 	return weight + 2*float64(min(max(r.runs-1, 0), 4))
