@@ -66,7 +66,7 @@ func isItem(rec record) bool {
 }
 
 func (d *draft) readHistory(api transcript.API, records []record) {
-	d.Session.Source.Format = string(api)
+	d.Session.Agent, d.Session.Source.Format = string(api), string(api)
 	for _, rec := range records {
 		// A provider adds item types often, and wants each one back.
 		if !isMessage(rec.fields) && (api != transcript.Responses || !rec.fields.has("type")) {
