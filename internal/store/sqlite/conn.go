@@ -1,12 +1,15 @@
 package sqlite
 
 import (
+	_ "embed"
+	"encoding/json"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/unelide/unelide/internal/store/codec"
+	"github.com/unelide/unelide/internal/store/sqlstore"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -15,14 +18,18 @@ type conn struct {
 	db         *sqlite3.Conn
 	statements map[string]*sqlite3.Stmt
 	walPages   int // in the write-ahead log after the last commit
+	erasing    bool
+	unindexed  bool // some body, while erasing
 }
 
-// query calls visit for each row, until that fails.
-func (c *conn) query(sql string, args []any, visit func(*row) error) error {
+var listSyntax = regexp.MustCompile(`IN LIST\((\?\d*)\)`)
+
+func (c *conn) Query(sql string, args []any, visit func(*sqlstore.Row) error) error {
 	stmt := c.statements[sql]
 	if stmt == nil {
 		var err error
-		if stmt, _, err = c.db.PrepareFlags(sql, sqlite3.PREPARE_PERSISTENT); err != nil {
+		native := listSyntax.ReplaceAllString(sql, "IN (SELECT value FROM json_each($1))")
+		if stmt, _, err = c.db.PrepareFlags(native, sqlite3.PREPARE_PERSISTENT); err != nil {
 			return err
 		}
 		c.statements[sql] = stmt
@@ -34,36 +41,37 @@ func (c *conn) query(sql string, args []any, visit func(*row) error) error {
 		}
 	}
 	for stmt.Step() {
-		r := row{stmt: stmt}
-		if err := visit(&r); err != nil {
+		if err := sqlstore.Visit(columns{stmt}, visit); err != nil {
 			return err
-		}
-		if r.err != nil {
-			return r.err
 		}
 	}
 	return stmt.Err()
 }
 
-func (c *conn) exec(sql string, args ...any) error {
-	return c.query(sql, args, func(*row) error { return nil })
+func (c *conn) Exec(sql string, args ...any) error {
+	return c.Query(sql, args, func(*sqlstore.Row) error { return nil })
 }
 
-// number gives the result of a query for one integer, or 0 if there is none.
-func (c *conn) number(sql string, args ...any) (n int64, err error) {
-	err = c.query(sql, args, func(r *row) error {
-		n = r.int64()
-		return nil
-	})
-	return n, err
+//go:embed schema.sql
+var schema string
+
+func (c *conn) Format() (int64, error) { return sqlstore.Number(c, "PRAGMA user_version") }
+
+func (c *conn) Create() error {
+	return c.db.Exec(fmt.Sprint(schema, "PRAGMA user_version = ", sqlstore.Format))
 }
 
-// optional makes "" bind as null, as a zero id or time does.
-func optional[T ~string](s T) any {
-	if s == "" {
-		return nil
-	}
-	return string(s)
+// LockLog has nothing to do, since a writer has the whole file.
+func (c *conn) LockLog(int64) error { return nil }
+
+func (c *conn) LastEvent(int64) (int64, error) {
+	return sqlstore.Number(c, `SELECT max(number) FROM events`)
+}
+
+// BeforeErasure makes SQLite overwrite what is deleted, until the write ends.
+func (c *conn) BeforeErasure() error {
+	c.erasing = true
+	return c.db.Exec("PRAGMA secure_delete = ON")
 }
 
 func bind(stmt *sqlite3.Stmt, i int, arg any) error {
@@ -80,6 +88,12 @@ func bind(stmt *sqlite3.Stmt, i int, arg any) error {
 		return stmt.BindText(i, v)
 	case []byte:
 		return stmt.BindBlob(i, v)
+	case []int64:
+		if v == nil {
+			return stmt.BindNull(i)
+		}
+		list, _ := json.Marshal(v) // Integers always encode.
+		return stmt.BindRawText(i, list)
 	case transcript.ID:
 		if v.IsZero() {
 			return stmt.BindNull(i)
@@ -105,52 +119,18 @@ func bindTime(stmt *sqlite3.Stmt, i int, t time.Time) error {
 	return stmt.BindBlob(i, blob)
 }
 
-// row reads a result's columns from left to right. Null reads as a zero value,
-// and query reports a value that could not be decoded.
-type row struct {
-	stmt   *sqlite3.Stmt
-	column int
-	err    error
-}
+// columns is a statement's current row.
+type columns struct{ stmt *sqlite3.Stmt }
 
-func (r *row) next() int {
-	r.column++
-	return r.column - 1
-}
+func (c columns) Int64(i int) int64  { return c.stmt.ColumnInt64(i) }
+func (c columns) Bytes(i int) []byte { return c.stmt.ColumnRawBlob(i) }
 
-func (r *row) int64() int64   { return r.stmt.ColumnInt64(r.next()) }
-func (r *row) int() int       { return int(r.int64()) }
-func (r *row) bool() bool     { return r.int64() != 0 }
-func (r *row) string() string { return r.stmt.ColumnText(r.next()) }
-
-// bytes is valid only until the next row.
-func (r *row) bytes() []byte { return r.stmt.ColumnRawBlob(r.next()) }
-
-func (r *row) id() (id transcript.ID) {
-	copy(id[:], r.bytes())
-	return id
-}
-
-func (r *row) time() (t time.Time) {
-	switch column := r.next(); r.stmt.ColumnType(column) {
+func (c columns) Time(i int) (t time.Time, err error) {
+	switch c.stmt.ColumnType(i) {
 	case sqlite3.INTEGER:
-		return time.Unix(0, r.stmt.ColumnInt64(column)).UTC()
+		t = time.Unix(0, c.stmt.ColumnInt64(i)).UTC()
 	case sqlite3.BLOB:
-		if err := t.UnmarshalBinary(r.stmt.ColumnRawBlob(column)); err != nil {
-			r.err = fmt.Errorf("%w: %w", codec.ErrDamaged, err)
-		}
+		err = t.UnmarshalBinary(c.stmt.ColumnRawBlob(i))
 	}
-	return t
-}
-
-func (r *row) unpacked() string {
-	packed := r.bytes()
-	if len(packed) == 0 {
-		return ""
-	}
-	text, err := codec.Unpack(packed)
-	if err != nil {
-		r.err = err
-	}
-	return string(text)
+	return t, err
 }

@@ -1,17 +1,111 @@
 package sqlite
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/store/rank"
+	"github.com/unelide/unelide/internal/store/sqlstore"
 	"github.com/unelide/unelide/internal/terms"
 )
 
-// More repeats than this add next to nothing to a score.
-const maxPhraseCount = 32
+const (
+	// A session's bodies are looked for in at most so many ranges of the index.
+	maxRanges = 32
+	// A shorter gap is quicker to scan than to skip.
+	minGap = 1024
+)
+
+func (c *conn) Index(body int64, terms []byte) error {
+	return c.Exec(`INSERT INTO search (rowid, terms) VALUES (?, ?)`, body, terms)
+}
+
+func (c *conn) Unindex(body int64) error {
+	c.unindexed = c.erasing
+	return c.Exec(`DELETE FROM search WHERE rowid = ?`, body)
+}
+
+// dropErasedTerms merges the index. Until then FTS5 only marks a row as deleted.
+func (c *conn) dropErasedTerms() error {
+	if !c.unindexed {
+		return nil
+	}
+	return c.Exec(`INSERT INTO search (search) VALUES ('optimize')`)
+}
+
+func (c *conn) ClearIndex() error { return c.Exec(`INSERT INTO search (search) VALUES ('delete-all')`) }
+
+func (c *conn) EachIndexed(visit func(int64) error) error {
+	return c.Query(`SELECT rowid FROM search ORDER BY rowid`, nil, func(r *sqlstore.Row) error { return visit(r.Int64()) })
+}
+
+type matcher struct {
+	*conn
+	sqlstore.Filter
+	ranges []sqlstore.Span // where the bodies in scope are
+}
+
+func (c *conn) Match(f sqlstore.Filter) (sqlstore.Matcher, error) {
+	if f.Sessions == nil {
+		return &matcher{c, f, []sqlstore.Span{f.Bodies}}, nil
+	}
+	m := &matcher{conn: c, Filter: f}
+	gap := max(minGap, (f.Bodies.Last-f.Bodies.First)/maxRanges)
+	return m, c.Query(`SELECT body FROM events INDEXED BY events_by_session
+		WHERE searchable AND session IN LIST(?) ORDER BY body`, []any{f.Sessions}, func(r *sqlstore.Row) error {
+		body := r.Int64()
+		if n := len(m.ranges); n > 0 && body-m.ranges[n-1].Last <= gap {
+			m.ranges[n-1].Last = body
+		} else {
+			m.ranges = append(m.ranges, sqlstore.Span{First: body, Last: body})
+		}
+		return nil
+	})
+}
+
+func (m *matcher) Candidates(attempt terms.Attempt, oneOf []terms.Clause, limit int) (list []rank.Candidate, err error) {
+	match := expression(attempt.Clauses, attempt.Any)
+	if len(oneOf) > 0 {
+		match += " AND " + expression(oneOf, true)
+	}
+	// The two searches differ in how they find a body's latest event in scope.
+	index, scope, order, bound := "events_by_body", "", "ORDER BY search.rowid DESC LIMIT ?10", []any{limit}
+	if m.Sessions != nil {
+		index, order, bound = "events_by_session", "", []any{m.Sessions, m.Entries}
+		scope = "AND e.session IN LIST(?10) AND (?11 IS NULL OR e.entry IN LIST(?11))"
+	}
+	where, args := m.Where()
+	sql := `SELECT search.rowid, latest.number, latest.time, latest.kind = 'call', latest.session, latest.call_id,
+			(SELECT size FROM bodies WHERE number = search.rowid), phrase_counts(search)
+		FROM search CROSS JOIN events latest ON latest.number = (
+			SELECT e.number FROM events e INDEXED BY ` + index + ` CROSS JOIN sessions s
+			WHERE e.body = search.rowid AND ` + where + ` AND (?6 = '' OR same_tool(e.tool, ?6)) ` + scope + `
+			ORDER BY e.time DESC, e.number DESC LIMIT 1)
+		WHERE search MATCH ?7 AND search.rowid BETWEEN ?8 AND ?9 ` + order
+	for _, within := range m.ranges {
+		err := m.conn.Query(sql, slices.Concat(args, []any{m.Tool, match, within.First, within.Last}, bound), func(r *sqlstore.Row) error {
+			list = append(list, r.Candidate(attempt.Clauses))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func (m *matcher) Sample(clause terms.Clause, limit int) (count int, oldest int64, err error) {
+	err = m.conn.Query(`SELECT count(*), min(rowid) FROM
+		(SELECT rowid FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)`,
+		[]any{expression([]terms.Clause{clause}, false), m.Bodies.First, m.Bodies.Last, limit}, func(r *sqlstore.Row) error {
+			count, oldest = r.Int(), r.Int64()
+			return nil
+		})
+	return count, oldest, err
+}
 
 // expression writes clauses in FTS5's query language. Terms hold no quotes, so
 // no typed text can become syntax.
@@ -49,7 +143,7 @@ func phraseCounts(fts fts5.Context, result sqlite3.Context, _ ...sqlite3.Value) 
 		}
 		count := byte(0)
 		for range places {
-			if count++; count == maxPhraseCount {
+			if count++; count == sqlstore.MaxCount {
 				break
 			}
 		}
@@ -58,21 +152,7 @@ func phraseCounts(fts fts5.Context, result sqlite3.Context, _ ...sqlite3.Value) 
 	result.ResultBlob(blob)
 }
 
-// clauseCounts reads what phraseCounts gave for an expression that starts with clauses.
-func clauseCounts(phrases []byte, clauses []terms.Clause) []int {
-	counts := make([]int, len(clauses))
-	for i, clause := range clauses {
-		for _, count := range phrases[:len(clause.Forms)] {
-			counts[i] = max(counts[i], int(count))
-		}
-		phrases = phrases[len(clause.Forms):]
-	}
-	return counts
-}
-
-// sameTool is an SQL function. Aliases are resolved on reading, so that one
-// which is added later applies to what is already stored.
+// sameTool is an SQL function.
 func sameTool(result sqlite3.Context, args ...sqlite3.Value) {
-	a, b := args[0].Text(), args[1].Text()
-	result.ResultBool(strings.EqualFold(a, b) || a != "" && strings.EqualFold(client.Canonical(a), client.Canonical(b)))
+	result.ResultBool(sqlstore.SameTool(args[0].Text(), args[1].Text()))
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
+
+	"github.com/unelide/unelide/internal/store/sqlstore"
 )
 
 const (
@@ -30,7 +32,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if path == "" {
 		return nil, errors.New("the store's path is empty")
 	}
-	s := newStore(path, maxConns)
+	s := newDatabase(path, maxConns)
 	if err := s.claimFile(); err != nil {
 		return nil, s.explain(ctx, err)
 	}
@@ -39,23 +41,24 @@ func Open(ctx context.Context, path string) (*Store, error) {
 
 // Memory makes a private store that ends when it is closed.
 func Memory(ctx context.Context) (*Store, error) {
-	return newStore("", 1).start(ctx)
+	return newDatabase("", 1).start(ctx)
 }
 
-func newStore(path string, conns int) *Store {
-	return &Store{path: path, slots: make(chan struct{}, conns), writer: make(chan struct{}, 1)}
+func newDatabase(path string, conns int) *database {
+	return &database{path: path, slots: make(chan struct{}, conns), writer: make(chan struct{}, 1)}
 }
 
-func (s *Store) start(ctx context.Context) (*Store, error) {
-	if err := s.upgrade(ctx); err != nil {
-		return nil, errors.Join(err, s.Close())
+func (s *database) start(ctx context.Context) (*Store, error) {
+	shared, err := sqlstore.Open(ctx, s)
+	if err != nil {
+		return nil, err
 	}
-	return s, nil
+	return &Store{shared, s}, nil
 }
 
 // claimFile creates the file privately, or checks that it is ours before SQLite
 // can change it. It makes the path absolute, so that none reads as a URI.
-func (s *Store) claimFile() (err error) {
+func (s *database) claimFile() (err error) {
 	if s.path, err = filepath.Abs(s.path); err != nil {
 		return err
 	}
@@ -91,7 +94,7 @@ func (s *Store) claimFile() (err error) {
 	return nil
 }
 
-func (s *Store) connect() (*conn, error) {
+func (s *database) connect() (*conn, error) {
 	name := s.path
 	if name == "" {
 		name = ":memory:"
@@ -113,7 +116,7 @@ func (s *Store) connect() (*conn, error) {
 	return c, nil
 }
 
-func (s *Store) configure(c *conn) error {
+func (s *database) configure(c *conn) error {
 	err := errors.Join(
 		c.db.BusyTimeout(busyWait),
 		fts5.RegisterCustom(c.db, func(api *fts5.API) error { return api.CreateFunction("phrase_counts", phraseCounts) }),
@@ -139,7 +142,7 @@ func (s *Store) configure(c *conn) error {
 
 // useWAL puts a new file in WAL mode. The driver would create the WAL and shm
 // files readable by all, so they are made here and never deleted.
-func (s *Store) useWAL(c *conn) error {
+func (s *database) useWAL(c *conn) error {
 	if _, err := c.db.FileControl("main", sqlite3.FCNTL_PERSIST_WAL, true); err != nil || s.readOnly {
 		return err
 	}
@@ -153,7 +156,7 @@ func (s *Store) useWAL(c *conn) error {
 	// The id goes first, so that it is in the file's header and not in the WAL.
 	// SQLite doesn't wait for a lock when it changes the mode.
 	for deadline := time.Now().Add(busyWait); ; time.Sleep(time.Millisecond) {
-		id, err := c.number("PRAGMA application_id")
+		id, err := sqlstore.Number(c, "PRAGMA application_id")
 		if err == nil && id == 0 {
 			err = c.db.Exec(fmt.Sprint("PRAGMA application_id = ", applicationID))
 		}

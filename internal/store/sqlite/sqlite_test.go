@@ -15,7 +15,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/store/prepare"
+	"github.com/unelide/unelide/internal/store/sqlstore"
 	"github.com/unelide/unelide/internal/store/storetest"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -44,7 +44,7 @@ func say(tb testing.TB, s *Store, session string, texts ...string) error {
 
 func run(t *testing.T, s *Store, sql string) {
 	t.Helper()
-	must(t, s.withConn(t.Context(), func(c *conn) error { return c.db.Exec(sql) }))
+	must(t, s.db.withConn(t.Context(), func(c *conn) error { return c.db.Exec(sql) }))
 }
 
 func wantMatches(t *testing.T, s *Store, query string, want int) {
@@ -179,9 +179,9 @@ func TestReadOnlyStoreCanBeSearched(t *testing.T) {
 	writable := open(t, path)
 	must(t, errors.Join(say(t, writable, "s", "hello"), writable.Close()))
 	// Root ignores modes, so the test sets what Open would find.
-	s := newStore(path, 1)
-	s.readOnly = true
-	_, err := s.start(t.Context())
+	db := newDatabase(path, 1)
+	db.readOnly = true
+	s, err := db.start(t.Context())
 	must(t, err)
 	defer s.Close()
 	wantMatches(t, s, "hello", 1)
@@ -192,8 +192,8 @@ func TestReadersDoNotWaitForTheWriter(t *testing.T) {
 	path := tempPath(t)
 	s := open(t, path)
 	must(t, say(t, s, "s", "hello"))
-	must(t, s.write(t.Context(), func(c *conn) error {
-		err := c.exec("DELETE FROM events")
+	must(t, s.db.Write(t.Context(), sqlstore.Lock{}, func(c sqlstore.Conn) error {
+		err := c.Exec("DELETE FROM events")
 		wantMatches(t, s, "hello", 1)
 		wantMatches(t, open(t, path), "hello", 1)
 		return err
@@ -206,9 +206,9 @@ func TestOlderIndexIsRebuiltAndOverwritten(t *testing.T) {
 		path := tempPath(t)
 		s := open(t, path)
 		must(t, say(t, s, "s", "hello"))
-		must(t, s.write(t.Context(), func(c *conn) error {
-			return errors.Join(c.exec("DELETE FROM search"), c.index(1<<ownerShift+1, prepare.NewBody(leak)),
-				c.exec("UPDATE meta SET value = 0 WHERE name = ?", version))
+		must(t, s.db.Write(t.Context(), sqlstore.Lock{}, func(c sqlstore.Conn) error {
+			return errors.Join(c.Exec("DELETE FROM search"), c.Index(1<<sqlstore.OwnerShift+1, []byte(leak)),
+				c.Exec("UPDATE meta SET value = 0 WHERE name = ?", version))
 		}))
 		wantMatches(t, s, leak, 1)
 		must(t, s.Close())
@@ -255,13 +255,13 @@ func TestWriteAheadLogStaysBounded(t *testing.T) {
 	s := open(t, path)
 	grow := func(megabytes int) int {
 		for range megabytes {
-			must(t, s.write(t.Context(), func(c *conn) error { return c.exec("REPLACE INTO meta VALUES ('filler', randomblob(1 << 20))") }))
+			must(t, s.db.Write(t.Context(), sqlstore.Lock{}, func(c sqlstore.Conn) error { return c.Exec("REPLACE INTO meta VALUES ('filler', randomblob(1 << 20))") }))
 		}
 		return len(contents(t, path+"-wal"))
 	}
 	// A reader's snapshot holds the log back for as long as it lasts.
-	must(t, s.read(t.Context(), func(c *conn) error {
-		_, err := c.findOwner("")
+	must(t, s.db.Read(t.Context(), func(c sqlstore.Conn) error {
+		_, err := sqlstore.Number(c, "SELECT count(*) FROM owners")
 		grow(12)
 		return err
 	}))

@@ -12,8 +12,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/store/sqlstore"
 )
 
 const (
@@ -28,8 +27,14 @@ const (
 
 var errClosed = errors.New("it is closed")
 
-// Store is a [store.Store] in SQLite.
+// Store is a store in SQLite.
 type Store struct {
+	*sqlstore.Store
+	db *database
+}
+
+// database is the [sqlstore.Dialect] of one file.
+type database struct {
 	path     string // empty in memory
 	readOnly bool
 
@@ -41,10 +46,10 @@ type Store struct {
 	closed bool
 }
 
-var _ store.Store = (*Store)(nil)
+func (s *database) ReadOnly() bool { return s.readOnly }
 
 // Close waits for the calls in progress.
-func (s *Store) Close() error {
+func (s *database) Close() error {
 	s.mu.Lock()
 	already := s.closed
 	s.closed = true
@@ -77,7 +82,7 @@ func acquire(ctx context.Context, slots chan struct{}) error {
 
 // withConn lends a connection. It opens one only when none is idle, so a short
 // command pays for one.
-func (s *Store) withConn(ctx context.Context, use func(*conn) error) error {
+func (s *database) withConn(ctx context.Context, use func(*conn) error) error {
 	if err := acquire(ctx, s.slots); err != nil {
 		return err
 	}
@@ -90,7 +95,7 @@ func (s *Store) withConn(ctx context.Context, use func(*conn) error) error {
 	err = use(c)
 	c.db.SetInterrupt(context.Background())
 	if !c.db.GetAutocommit() {
-		if failed := c.exec("ROLLBACK"); failed != nil {
+		if failed := c.Exec("ROLLBACK"); failed != nil {
 			return s.explain(ctx, errors.Join(err, failed, c.close()))
 		}
 	}
@@ -100,7 +105,7 @@ func (s *Store) withConn(ctx context.Context, use func(*conn) error) error {
 	return s.explain(ctx, err)
 }
 
-func (s *Store) take() (*conn, error) {
+func (s *database) take() (*conn, error) {
 	s.mu.Lock()
 	closed, n := s.closed, len(s.idle)
 	var c *conn
@@ -117,40 +122,54 @@ func (s *Store) take() (*conn, error) {
 	return s.connect()
 }
 
-// read gives use one snapshot of the store.
-func (s *Store) read(ctx context.Context, use func(*conn) error) error {
+func (s *database) Read(ctx context.Context, use func(sqlstore.Conn) error) error {
 	return s.withConn(ctx, func(c *conn) error {
-		if err := c.exec("BEGIN"); err != nil {
+		if err := c.Exec("BEGIN"); err != nil {
 			return err
 		}
 		return use(c)
 	})
 }
 
-// write commits all that change does, or nothing.
-func (s *Store) write(ctx context.Context, change func(*conn) error) error {
+// Write locks the whole file, whatever is asked for.
+func (s *database) Write(ctx context.Context, _ sqlstore.Lock, change func(sqlstore.Conn) error) error {
 	if err := acquire(ctx, s.writer); err != nil {
 		return err
 	}
 	defer func() { <-s.writer }()
 	return s.withConn(ctx, func(c *conn) error {
-		if err := c.exec("BEGIN IMMEDIATE"); err != nil {
+		if err := c.Exec("BEGIN IMMEDIATE"); err != nil {
 			return err
 		}
-		// A newer program may have upgraded the store since it was opened.
-		if _, err := c.format(); err != nil {
-			return err
-		}
+		defer c.stopErasing()
 		if err := change(c); err != nil {
+			return err
+		}
+		if err := c.dropErasedTerms(); err != nil {
 			return err
 		}
 		// Once it has begun, a commit must not be reported as cancelled.
 		c.db.SetInterrupt(context.Background())
-		if err := c.exec("COMMIT"); err != nil {
+		if err := c.Exec("COMMIT"); err != nil {
 			return err
 		}
 		c.checkpoint()
 		return nil
+	})
+}
+
+func (c *conn) stopErasing() {
+	if c.erasing {
+		_ = c.db.Exec("PRAGMA secure_delete = OFF") // Left on, it only costs time.
+	}
+	c.erasing, c.unindexed = false, false
+}
+
+// AfterErasure empties the write-ahead log, which holds older copies of pages.
+func (s *database) AfterErasure(ctx context.Context) error {
+	return s.withConn(ctx, func(c *conn) error {
+		_, _, err := c.db.WALCheckpoint("main", sqlite3.CHECKPOINT_TRUNCATE)
+		return err
 	})
 }
 
@@ -174,10 +193,10 @@ func (c *conn) emptyWAL() {
 }
 
 // explain names the store, and the cause in a user's words.
-func (s *Store) explain(ctx context.Context, err error) error {
+func (s *database) explain(ctx context.Context, err error) error {
 	cause := ""
 	switch {
-	case err == nil, errors.Is(err, transcript.ErrNotFound), errors.Is(err, transcript.ErrExpired), errors.Is(err, transcript.ErrPurged):
+	case err == nil, sqlstore.IsVerdict(err):
 		return err
 	case ctx.Err() != nil && (errors.Is(err, sqlite3.INTERRUPT) || errors.Is(err, sqlite3.BUSY)):
 		return ctx.Err()

@@ -1,4 +1,4 @@
-package sqlite
+package sqlstore
 
 import (
 	"context"
@@ -6,12 +6,12 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ncruces/go-sqlite3"
-
 	"github.com/unelide/unelide/internal/store/codec"
 	"github.com/unelide/unelide/internal/store/prepare"
 	"github.com/unelide/unelide/internal/transcript"
 )
+
+var errLostRace = errors.New("another writer stored the record first")
 
 // AddRecords implements [store.Store].
 func (s *Store) AddRecords(ctx context.Context, owner, session string, records []transcript.Record) (won bool, err error) {
@@ -32,15 +32,19 @@ func (s *Store) AddRecords(ctx context.Context, owner, session string, records [
 	err = s.writeSession(ctx, owner, session, func(c *conn, at place) error {
 		now := time.Now()
 		for i, r := range records {
-			err := c.exec(`INSERT INTO records (session, anchor, kind, key, time, detail, packed) VALUES (?, ?, ?, ?, ?, ?, ?)`,
+			number, err := c.number(`INSERT INTO records (session, anchor, kind, key, time, detail, packed) VALUES (?, ?, ?, ?, ?, ?, ?)
+				ON CONFLICT DO NOTHING RETURNING number`,
 				at.session, r.Anchor[:], string(r.Kind), r.Key, now, string(details[i]), texts[i])
 			if err != nil {
 				return err
 			}
+			if number == 0 {
+				return errLostRace
+			}
 		}
-		return c.exec(`UPDATE sessions SET folds = folds + ? WHERE number = ?`, folds, at.session)
+		return c.Exec(`UPDATE sessions SET folds = folds + ? WHERE number = ?`, folds, at.session)
 	})
-	if errors.Is(err, sqlite3.CONSTRAINT_UNIQUE) {
+	if errors.Is(err, errLostRace) {
 		return false, nil
 	}
 	return err == nil, err
@@ -49,12 +53,12 @@ func (s *Store) AddRecords(ctx context.Context, owner, session string, records [
 // Records implements [store.Store].
 func (s *Store) Records(ctx context.Context, owner, session string) (records []transcript.Record, err error) {
 	err = s.readSession(ctx, owner, session, func(c *conn, at place) error {
-		return c.query(`SELECT anchor, kind, key, packed, time, detail FROM records WHERE session = ? ORDER BY number`,
-			[]any{at.session}, func(r *row) error {
+		return c.Query(`SELECT anchor, kind, key, packed, time, detail FROM records WHERE session = ? ORDER BY number`,
+			[]any{at.session}, func(r *Row) error {
 				records = append(records, transcript.Record{
-					Anchor: r.id(), Kind: transcript.RecordKind(r.string()), Key: r.string(), Text: r.unpacked(), Time: r.time(),
+					Anchor: r.ID(), Kind: transcript.RecordKind(r.String()), Key: r.String(), Text: r.unpacked(), Time: r.Time(),
 				})
-				return json.Unmarshal(r.bytes(), &records[len(records)-1].Detail)
+				return json.Unmarshal(r.Bytes(), &records[len(records)-1].Detail)
 			})
 	})
 	return records, err
@@ -64,11 +68,11 @@ func (s *Store) Records(ctx context.Context, owner, session string) (records []t
 func (s *Store) AddRequest(ctx context.Context, owner, session string, q transcript.Request) error {
 	prompt, tools := prepare.NewBody(q.Prompt), prepare.NewBody(q.Tools)
 	return s.writeSession(ctx, owner, session, func(c *conn, at place) error {
-		bodies, err := c.putBodies(at.owner, []*prepare.Body{prompt, tools})
+		bodies, err := c.findOrPutBodies(at.owner, prompt, tools)
 		if err != nil {
 			return err
 		}
-		return c.exec(`INSERT INTO requests (session, leaf, window_id, api, model, prompt, tools, settings, full_tokens, view_tokens,
+		return c.Exec(`INSERT INTO requests (session, leaf, window_id, api, model, prompt, tools, settings, full_tokens, view_tokens,
 				input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, time)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 			at.session, q.Leaf, q.Window, optional(q.API), optional(q.Model), bodies[prompt], bodies[tools], optional(q.Settings),
@@ -81,21 +85,21 @@ func (s *Store) Requests(ctx context.Context, owner, session string) (requests [
 	err = s.readSession(ctx, owner, session, func(c *conn, at place) error {
 		// Most requests repeat the prompt and tools, so they share the strings.
 		texts := map[int64]string{}
-		text := func(r *row) string {
-			body := r.int64()
+		text := func(r *Row) string {
+			body := r.Int64()
 			if _, ok := texts[body]; !ok && r.err == nil {
 				texts[body], r.err = c.bodyText(body)
 			}
 			return texts[body]
 		}
-		return c.query(`SELECT leaf, window_id, api, model, prompt, tools, settings, full_tokens, view_tokens,
+		return c.Query(`SELECT leaf, window_id, api, model, prompt, tools, settings, full_tokens, view_tokens,
 				input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, time
-			FROM requests WHERE session = ? ORDER BY number`, []any{at.session}, func(r *row) error {
+			FROM requests WHERE session = ? ORDER BY number`, []any{at.session}, func(r *Row) error {
 			requests = append(requests, transcript.Request{
-				Leaf: r.id(), Window: r.int(), API: transcript.API(r.string()), Model: r.string(),
-				Prompt: text(r), Tools: text(r), Settings: r.string(), FullTokens: r.int(), ViewTokens: r.int(),
-				Usage: transcript.Usage{Input: r.int(), CacheRead: r.int(), CacheWrite: r.int(), Output: r.int()},
-				Time:  r.time(),
+				Leaf: r.ID(), Window: r.Int(), API: transcript.API(r.String()), Model: r.String(),
+				Prompt: text(r), Tools: text(r), Settings: r.String(), FullTokens: r.Int(), ViewTokens: r.Int(),
+				Usage: transcript.Usage{Input: r.Int(), CacheRead: r.Int(), CacheWrite: r.Int(), Output: r.Int()},
+				Time:  r.Time(),
 			})
 			return nil
 		})

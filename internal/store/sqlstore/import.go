@@ -1,4 +1,4 @@
-package sqlite
+package sqlstore
 
 import (
 	"bytes"
@@ -15,7 +15,7 @@ func (s *Store) Import(ctx context.Context, owner string, logs []store.Log, unit
 		return nil, err
 	}
 	added := make([]int, len(logs))
-	err = s.write(ctx, func(c *conn) error {
+	err = s.writeOwner(ctx, owner, func(c *conn) error {
 		number, err := c.putOwner(owner)
 		if err != nil {
 			return err
@@ -55,7 +55,7 @@ func (c *conn) putUnlessOlder(owner int64, s transcript.Session) (place, error) 
 	if newer == 0 {
 		return c.putSession(s)
 	}
-	return place{owner, newer}, c.exec(`UPDATE sessions SET parent = coalesce(parent, ?), agent = coalesce(agent, ?),
+	return place{owner, newer}, c.Exec(`UPDATE sessions SET parent = coalesce(parent, ?), agent = coalesce(agent, ?),
 			repo = coalesce(repo, ?), branch = coalesce(branch, ?), revision = coalesce(revision, ?), folder = coalesce(folder, ?)
 		WHERE number = ?`,
 		optional(s.Parent), optional(s.Agent), optional(s.Repo), optional(s.Branch), optional(s.Revision), optional(s.Folder), newer)
@@ -63,8 +63,10 @@ func (c *conn) putUnlessOlder(owner int64, s transcript.Session) (place, error) 
 
 func (c *conn) putUnits(owner int64, units []store.Unit) error {
 	for _, u := range units {
-		err := c.exec(`REPLACE INTO units (owner, path, agent, size, modified, changed, inode, digest, settled, skipped)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		err := c.Exec(`INSERT INTO units (owner, path, agent, size, modified, changed, inode, digest, settled, skipped)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+			ON CONFLICT (owner, path) DO UPDATE SET agent = ?3, size = ?4, modified = ?5, changed = ?6, inode = ?7,
+				digest = ?8, settled = ?9, skipped = ?10`,
 			owner, u.Path, optional(u.Agent), u.Stamp.Size, u.Stamp.Modified, u.Stamp.Changed, u.Stamp.Inode, u.Digest, u.Settled, u.Skipped)
 		if err != nil {
 			return err
@@ -76,12 +78,12 @@ func (c *conn) putUnits(owner int64, units []store.Unit) error {
 // Units implements [store.Store].
 func (s *Store) Units(ctx context.Context, owner string) (units []store.Unit, err error) {
 	err = s.read(ctx, func(c *conn) error {
-		return c.query(`SELECT path, agent, size, modified, changed, inode, digest, settled, skipped
-			FROM units JOIN owners ON owners.number = owner WHERE name = ?`, []any{owner}, func(r *row) error {
+		return c.Query(`SELECT path, agent, size, modified, changed, inode, digest, settled, skipped
+			FROM units JOIN owners ON owners.number = owner WHERE name = ?`, []any{owner}, func(r *Row) error {
 			units = append(units, store.Unit{
-				Path: r.string(), Agent: r.string(),
-				Stamp:  store.Stamp{Size: r.int64(), Modified: r.int64(), Changed: r.int64(), Inode: r.int64()},
-				Digest: bytes.Clone(r.bytes()), Settled: r.bool(), Skipped: r.bool(),
+				Path: r.String(), Agent: r.String(),
+				Stamp:  store.Stamp{Size: r.Int64(), Modified: r.Int64(), Changed: r.Int64(), Inode: r.Int64()},
+				Digest: bytes.Clone(r.Bytes()), Settled: r.Bool(), Skipped: r.Bool(),
 			})
 			return nil
 		})

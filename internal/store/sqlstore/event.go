@@ -1,4 +1,4 @@
-package sqlite
+package sqlstore
 
 import (
 	"context"
@@ -28,17 +28,17 @@ const (
 	eventTables = ` FROM events e LEFT JOIN bodies b ON b.number = e.body `
 )
 
-func (r *row) event() transcript.Event {
+func (r *Row) event() transcript.Event {
 	return transcript.Event{
-		ID: r.id(), Ref: transcript.Ref(r.string()), Kind: transcript.Kind(r.string()), Origin: transcript.Origin(r.string()),
-		Text: r.unpacked(), Tool: r.string(), CallID: r.string(), Call: r.id(),
-		Outcome: transcript.Outcome{Status: transcript.Status(r.string()), Exit: r.int(), HasExit: r.bool()},
-		Images:  r.int(), OpaqueTokens: r.int(), DisplayChars: r.int(), Handle: string(r.extra().Handle),
+		ID: r.ID(), Ref: transcript.Ref(r.String()), Kind: transcript.Kind(r.String()), Origin: transcript.Origin(r.String()),
+		Text: r.unpacked(), Tool: r.String(), CallID: r.String(), Call: r.ID(),
+		Outcome: transcript.Outcome{Status: transcript.Status(r.String()), Exit: r.Int(), HasExit: r.Bool()},
+		Images:  r.Int(), OpaqueTokens: r.Int(), DisplayChars: r.Int(), Handle: string(r.extra().Handle),
 	}
 }
 
-func (r *row) extra() codec.Extra {
-	x, err := codec.DecodeExtra(r.string())
+func (r *Row) extra() codec.Extra {
+	x, err := codec.DecodeExtra(r.String())
 	if err != nil {
 		r.err = err
 	}
@@ -79,17 +79,17 @@ func (s *Store) Entries(ctx context.Context, owner, session string) iter.Seq2[*t
 }
 
 func (c *conn) eachEntry(at place, after int64, visit func(number int64, e *transcript.Entry) error) error {
-	return c.query(`SELECT number, events, parent, role, api, reply, folder, compacts, kept, extra, digest, envelope
-		FROM entries WHERE session = ? AND number > ? ORDER BY number`, []any{at.session, after}, func(r *row) error {
-		number, count := r.int64(), r.int64()
+	return c.Query(`SELECT number, events, parent, role, api, reply, folder, compacts, kept, extra, digest, envelope
+		FROM entries WHERE session = ? AND number > ? ORDER BY number LIMIT ?`, []any{at.session, after, batchEntries}, func(r *Row) error {
+		number, count := r.Int64(), r.Int64()
 		e := &transcript.Entry{
-			Parent: r.id(), Role: transcript.Role(r.string()), API: transcript.API(r.string()),
-			Reply: r.string(), Folder: r.string(), Compacts: r.bool(), Kept: r.int(), Pinned: r.extra().Pinned,
+			Parent: r.ID(), Role: transcript.Role(r.String()), API: transcript.API(r.String()),
+			Reply: r.String(), Folder: r.String(), Compacts: r.Bool(), Kept: r.Int(), Pinned: r.extra().Pinned,
 		}
-		copy(e.Digest[:], r.bytes())
-		err := c.query(`SELECT e.time, `+eventColumns+eventTables+`WHERE e.number >= ? AND e.number < ? ORDER BY e.number`,
-			[]any{number, number + count}, func(r *row) error {
-				e.Time, e.Events = r.time(), append(e.Events, r.event())
+		copy(e.Digest[:], r.Bytes())
+		err := c.Query(`SELECT e.time, `+eventColumns+eventTables+`WHERE e.number >= ? AND e.number < ? ORDER BY e.number`,
+			[]any{number, number + count}, func(r *Row) error {
+				e.Time, e.Events = r.Time(), append(e.Events, r.event())
 				return nil
 			})
 		if err != nil {
@@ -99,7 +99,7 @@ func (c *conn) eachEntry(at place, after int64, visit func(number int64, e *tran
 			return fmt.Errorf("%w: entry %d lacks events", codec.ErrDamaged, number)
 		}
 		e.ID = e.Events[0].ID
-		if err := codec.Restore(e, r.bytes()); err != nil {
+		if err := codec.Restore(e, r.Bytes()); err != nil {
 			return fmt.Errorf("event %s: %w", e.Events[0].Ref, err)
 		}
 		return visit(number, e)
@@ -111,11 +111,11 @@ func (s *Store) Event(ctx context.Context, scope store.Scope, ref transcript.Ref
 	err = s.read(ctx, func(c *conn) error {
 		var number, entry int64
 		verdict := transcript.ErrNotFound
-		err := c.query(`SELECT e.number, e.entry, s.id, e.erased, s.expires <= ?
+		err := c.Query(`SELECT e.number, e.entry, s.id, e.erased, s.expires <= ?
 			FROM owners o JOIN events e ON e.owner = o.number JOIN sessions s ON s.number = e.session
-			WHERE o.name = ? AND e.ref = ?`, []any{time.Now(), scope.Owner, string(ref)}, func(r *row) error {
-			number, entry = r.int64(), r.int64()
-			switch session, erased, expired := r.string(), r.string(), r.bool(); {
+			WHERE o.name = ? AND e.ref = ?`, []any{time.Now(), scope.Owner, string(ref)}, func(r *Row) error {
+			number, entry = r.Int64(), r.Int64()
+			switch session, erased, expired := r.String(), r.String(), r.Bool(); {
 			case !scope.All && !slices.Contains(scope.Sessions, session):
 			case erased == "purged":
 				verdict = transcript.ErrPurged
@@ -158,9 +158,9 @@ func (c *conn) path(scope store.Scope) (entries []int64, err error) {
 	}
 	// Parents are stored first, so one pass backwards meets them all.
 	next := scope.Leaf
-	err = c.query(`SELECT n.number, head.id, n.parent FROM entries n CROSS JOIN events head ON head.number = n.number
-		WHERE n.session = ? ORDER BY n.number DESC`, []any{at.session}, func(r *row) error {
-		if number, id, parent := r.int64(), r.id(), r.id(); id == next {
+	err = c.Query(`SELECT n.number, head.id, n.parent FROM entries n CROSS JOIN events head
+		WHERE head.number = n.number AND n.session = ? ORDER BY n.number DESC`, []any{at.session}, func(r *Row) error {
+		if number, id, parent := r.Int64(), r.ID(), r.ID(); id == next {
 			entries, next = append(entries, number), parent
 		}
 		return nil
@@ -169,10 +169,10 @@ func (c *conn) path(scope store.Scope) (entries []int64, err error) {
 }
 
 func (c *conn) found(event int64) (f store.Found, err error) {
-	err = c.query(`SELECT `+eventColumns+`, s.id, head.id, e.role, e.time`+eventTables+`
+	err = c.Query(`SELECT `+eventColumns+`, s.id, head.id, e.role, e.time`+eventTables+`
 		JOIN sessions s ON s.number = e.session JOIN events head ON head.number = e.entry
-		WHERE e.number = ?`, []any{event}, func(r *row) error {
-		f = store.Found{Event: r.event(), Session: r.string(), Entry: r.id(), Role: transcript.Role(r.string()), Time: r.time()}
+		WHERE e.number = ?`, []any{event}, func(r *Row) error {
+		f = store.Found{Event: r.event(), Session: r.String(), Entry: r.ID(), Role: transcript.Role(r.String()), Time: r.Time()}
 		return nil
 	})
 	return f, err

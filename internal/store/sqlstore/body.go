@@ -1,4 +1,4 @@
-package sqlite
+package sqlstore
 
 import (
 	"cmp"
@@ -7,27 +7,28 @@ import (
 	"github.com/unelide/unelide/internal/store/prepare"
 )
 
-// ownerShift gives each owner one range of body numbers, and so of the index.
-const ownerShift = 40
+// OwnerShift gives each owner one range of body numbers, and so of the index.
+const OwnerShift = 40
 
 // bodyRange gives the numbers of an owner's first and latest body.
 func (c *conn) bodyRange(owner int64) (first, last int64, err error) {
-	base := owner << ownerShift
-	last, err = c.number(`SELECT max(number) FROM bodies WHERE number BETWEEN ? AND ?`, base, base+1<<ownerShift-1)
+	base := owner << OwnerShift
+	last, err = c.number(`SELECT max(number) FROM bodies WHERE number BETWEEN ? AND ?`, base, base+1<<OwnerShift-1)
 	return base + 1, max(base, last), err
 }
 
 // findBody notes in body what the store has of it, and gives its number or 0.
 func (c *conn) findBody(owner int64, body *prepare.Body) (number int64, err error) {
 	body.Stored, body.Indexed = false, false
-	err = c.query(`SELECT number, in_search FROM bodies WHERE owner = ? AND hash = ?`, []any{owner, body.Hash[:]}, func(r *row) error {
-		number, body.Stored, body.Indexed = r.int64(), true, r.bool()
+	err = c.Query(`SELECT number, in_search FROM bodies WHERE owner = ? AND hash = ?`, []any{owner, body.Hash[:]}, func(r *Row) error {
+		number, body.Stored, body.Indexed = r.Int64(), true, r.Bool()
 		return nil
 	})
 	return number, err
 }
 
 // putBodies stores and indexes what is missing of bodies, and numbers them all.
+// The caller holds the owner's lock, or that of the owner's log.
 func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body]int64, error) {
 	_, last, err := c.bodyRange(owner)
 	if err != nil {
@@ -44,10 +45,10 @@ func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body
 		if number == 0 {
 			last++
 			number = last
-			err = c.exec(`INSERT INTO bodies VALUES (?, ?, ?, ?, ?, ?)`,
+			err = c.Exec(`INSERT INTO bodies (number, owner, hash, size, in_search, packed) VALUES (?, ?, ?, ?, ?, ?)`,
 				number, owner, body.Hash[:], len(body.Text), body.Searchable, body.Packed())
 		} else if needsIndex {
-			err = c.exec(`UPDATE bodies SET in_search = 1 WHERE number = ?`, number)
+			err = c.Exec(`UPDATE bodies SET in_search = TRUE WHERE number = ?`, number)
 		}
 		if err != nil {
 			return nil, err
@@ -65,20 +66,35 @@ func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body
 	// FTS5 starts a new segment whenever the numbers go down.
 	slices.SortFunc(unindexed, func(a, b *prepare.Body) int { return cmp.Compare(numbers[a], numbers[b]) })
 	for _, body := range unindexed {
-		if err := c.index(numbers[body], body); err != nil {
+		if err := c.Index(numbers[body], body.Terms()); err != nil {
 			return nil, err
 		}
 	}
 	return numbers, nil
 }
 
-func (c *conn) index(number int64, body *prepare.Body) error {
-	return c.exec(`INSERT INTO search (rowid, terms) VALUES (?, ?)`, number, body.Terms())
+// findOrPutBodies is putBodies for texts that the owner nearly always has. It
+// locks the owner's log only if one is new.
+func (c *conn) findOrPutBodies(owner int64, bodies ...*prepare.Body) (map[*prepare.Body]int64, error) {
+	numbers := map[*prepare.Body]int64{}
+	for _, body := range bodies {
+		number, err := c.findBody(owner, body)
+		if err != nil {
+			return nil, err
+		}
+		if numbers[body] = number; number == 0 {
+			if err := c.LockLog(owner); err != nil {
+				return nil, err
+			}
+			return c.putBodies(owner, bodies)
+		}
+	}
+	return numbers, nil
 }
 
 // bodyText gives "" for number 0.
 func (c *conn) bodyText(number int64) (text string, err error) {
-	err = c.query(`SELECT packed FROM bodies WHERE number = ?`, []any{number}, func(r *row) error {
+	err = c.Query(`SELECT packed FROM bodies WHERE number = ?`, []any{number}, func(r *Row) error {
 		text = r.unpacked()
 		return nil
 	})

@@ -1,4 +1,4 @@
-package sqlite
+package sqlstore
 
 import (
 	"context"
@@ -20,9 +20,12 @@ func (s *Store) Append(ctx context.Context, session transcript.Session, entries 
 	if err != nil {
 		return 0, err
 	}
-	err = s.write(ctx, func(c *conn) error {
+	err = s.writeUnder(ctx, Lock{Owner: session.Owner, Session: session.ID}, func(c *conn) error {
 		at, err := c.putSession(session)
 		if err != nil || len(batch.Entries) == 0 {
+			return err
+		}
+		if err := c.LockLog(at.owner); err != nil {
 			return err
 		}
 		bodies, err := c.putBodies(at.owner, batch.Bodies)
@@ -124,8 +127,8 @@ func (c *conn) assignRef(at place, event *transcript.Event) (stored bool, err er
 		ref := event.ID.Ref(collisions)
 		var holder transcript.ID
 		var session int64
-		err := c.query(`SELECT id, session FROM events WHERE owner = ? AND ref = ?`, []any{at.owner, string(ref)}, func(r *row) error {
-			holder, session = r.id(), r.int64()
+		err := c.Query(`SELECT id, session FROM events WHERE owner = ? AND ref = ?`, []any{at.owner, string(ref)}, func(r *Row) error {
+			holder, session = r.ID(), r.Int64()
 			return nil
 		})
 		switch {
@@ -144,7 +147,7 @@ func (c *conn) assignRef(at place, event *transcript.Event) (stored bool, err er
 }
 
 func (c *conn) putEntries(at place, entries []prepare.Entry, bodies map[*prepare.Body]int64) (added int, err error) {
-	last, err := c.number(`SELECT max(number) FROM events`)
+	last, err := c.LastEvent(at.owner)
 	if err != nil {
 		return 0, err
 	}
@@ -169,7 +172,7 @@ func (c *conn) putEntries(at place, entries []prepare.Entry, bodies map[*prepare
 			}
 		}
 	}
-	return added, c.exec(`UPDATE sessions SET events = events + ?, tool_calls = tool_calls + ? WHERE number = ?`, events, calls, at.session)
+	return added, c.Exec(`UPDATE sessions SET events = events + ?, tool_calls = tool_calls + ? WHERE number = ?`, events, calls, at.session)
 }
 
 // putEntry stores an entry whose first event has been given a free ref.
@@ -185,10 +188,10 @@ func (c *conn) putEntry(at place, number int64, e prepare.Entry, bodies map[*pre
 		if v.Kind == transcript.Result && !e.Bookkeeping() {
 			role = transcript.Tool
 		}
-		err := c.exec(`INSERT INTO events (number, owner, session, entry, body, searchable, time, role, id, ref, kind, origin,
+		err := c.Exec(`INSERT INTO events (number, owner, session, entry, body, searchable, time, role, id, ref, kind, origin,
 				tool, call_id, call, status, exit, has_exit, images, opaque_tokens, display_chars, extra)
-			VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			number+int64(i), at.owner, at.session, number, bodies[e.Bodies[i]], e.Searchable(i), e.Time, optional(role),
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			number+int64(i), at.owner, at.session, number, nonzero(bodies[e.Bodies[i]]), e.Searchable(i), e.Time, optional(role),
 			v.ID, string(v.Ref), optional(v.Kind), optional(v.Origin), optional(v.Tool), optional(v.CallID), v.Call,
 			optional(v.Outcome.Status), v.Outcome.Exit, v.Outcome.HasExit, v.Images, v.OpaqueTokens, v.DisplayChars,
 			optional(codec.Extra{Handle: []byte(v.Handle)}.Encode()))
@@ -196,7 +199,7 @@ func (c *conn) putEntry(at place, number int64, e prepare.Entry, bodies map[*pre
 			return err
 		}
 	}
-	return c.exec(`INSERT INTO entries (number, session, events, parent, digest, role, api, reply, folder, compacts, kept, envelope, extra)
+	return c.Exec(`INSERT INTO entries (number, session, events, parent, digest, role, api, reply, folder, compacts, kept, envelope, extra)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		number, at.session, len(e.Events), e.Parent, e.Digest[:], optional(e.Role), optional(e.API), optional(e.Reply),
 		optional(e.Folder), e.Compacts, e.Kept, e.Envelope, optional(codec.Extra{Pinned: e.Pinned}.Encode()))

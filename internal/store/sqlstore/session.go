@@ -1,4 +1,4 @@
-package sqlite
+package sqlstore
 
 import (
 	"bytes"
@@ -18,7 +18,11 @@ func (c *conn) putOwner(name string) (int64, error) {
 	if owner, err := c.findOwner(name); err != nil || owner != 0 {
 		return owner, err
 	}
-	return c.number(`INSERT INTO owners (name) VALUES (?) RETURNING number`, name)
+	// The writer of another session may be adding the same owner.
+	if err := c.Exec(`INSERT INTO owners (name) VALUES (?) ON CONFLICT DO NOTHING`, name); err != nil {
+		return 0, err
+	}
+	return c.findOwner(name)
 }
 
 func (c *conn) findSession(owner, id string) (at place, err error) {
@@ -32,9 +36,10 @@ func unknownSession(id string) error {
 	return fmt.Errorf("session %q is %w", id, transcript.ErrNotFound)
 }
 
-// writeSession is write for a session that must exist.
+// writeSession locks one session, which must exist. change may be run again
+// after a lost connection, so it sets its results and does not add to them.
 func (s *Store) writeSession(ctx context.Context, owner, id string, change func(*conn, place) error) error {
-	return s.write(ctx, func(c *conn) error {
+	return s.writeUnder(ctx, Lock{Owner: owner, Session: id}, func(c *conn) error {
 		at, err := c.findSession(owner, id)
 		if err != nil {
 			return err
@@ -68,17 +73,17 @@ func (c *conn) putSession(s transcript.Session) (place, error) {
 	if err != nil {
 		return at, err
 	}
-	return at, c.exec(`UPDATE sessions SET
+	return at, c.Exec(`UPDATE sessions SET
 			parent = coalesce(?, parent), agent = coalesce(?, agent), model = coalesce(?, model),
 			repo = coalesce(?, repo), branch = coalesce(?, branch), revision = coalesce(?, revision), folder = coalesce(?, folder),
 			started = coalesce(?, started), updated = coalesce(?, updated), leaf = coalesce(?, leaf),
 			source_path = coalesce(?, source_path), source_format = coalesce(?, source_format),
-			source_offset = coalesce(nullif(?, 0), source_offset), source_digest = coalesce(nullif(?, x''), source_digest)
+			source_offset = coalesce(?, source_offset), source_digest = coalesce(?, source_digest)
 		WHERE number = ?`,
 		optional(s.Parent), optional(s.Agent), optional(s.Model),
 		optional(s.Repo), optional(s.Branch), optional(s.Revision), optional(s.Folder),
 		s.Started, s.Updated, s.Leaf,
-		optional(s.Source.Path), optional(s.Source.Format), s.Source.Offset, s.Source.Digest, at.session)
+		optional(s.Source.Path), optional(s.Source.Format), nonzero(s.Source.Offset), nonempty(s.Source.Digest), at.session)
 }
 
 // Session implements [store.Store].
@@ -99,15 +104,15 @@ func (s *Store) Sessions(ctx context.Context, owner string) ([]store.SessionInfo
 }
 
 // UNION ends any cycle of parents.
-const selectFamily = `WITH RECURSIVE family (id) AS (VALUES (?2)
-	UNION SELECT s.id FROM family f CROSS JOIN sessions s ON s.owner = ?1 AND s.parent = f.id)
+const selectFamily = `WITH RECURSIVE family (id) AS (SELECT id FROM sessions WHERE owner = ?1 AND id = ?2
+	UNION SELECT s.id FROM family f CROSS JOIN sessions s WHERE s.owner = ?1 AND s.parent = f.id)
 	SELECT id FROM family`
 
 // Family implements [store.Store].
 func (s *Store) Family(ctx context.Context, owner, id string) (ids []string, err error) {
 	err = s.readSession(ctx, owner, id, func(c *conn, at place) error {
-		return c.query(selectFamily, []any{at.owner, id}, func(r *row) error {
-			ids = append(ids, r.string())
+		return c.Query(selectFamily, []any{at.owner, id}, func(r *Row) error {
+			ids = append(ids, r.String())
 			return nil
 		})
 	})
@@ -119,15 +124,15 @@ func (s *Store) sessions(ctx context.Context, clause string, args ...any) (list 
 			source_path, source_format, source_offset, source_digest, events, tool_calls, folds, expires
 		FROM sessions JOIN owners ON owners.number = owner WHERE name = ? `
 	err = s.read(ctx, func(c *conn) error {
-		return c.query(all+clause, args, func(r *row) error {
+		return c.Query(all+clause, args, func(r *Row) error {
 			list = append(list, store.SessionInfo{
 				Session: transcript.Session{
-					Owner: r.string(), ID: r.string(), Parent: r.string(), Agent: r.string(), Model: r.string(),
-					Repo: r.string(), Branch: r.string(), Revision: r.string(), Folder: r.string(),
-					Started: r.time(), Updated: r.time(), Leaf: r.id(),
-					Source: transcript.Source{Path: r.string(), Format: r.string(), Offset: r.int64(), Digest: bytes.Clone(r.bytes())},
+					Owner: r.String(), ID: r.String(), Parent: r.String(), Agent: r.String(), Model: r.String(),
+					Repo: r.String(), Branch: r.String(), Revision: r.String(), Folder: r.String(),
+					Started: r.Time(), Updated: r.Time(), Leaf: r.ID(),
+					Source: transcript.Source{Path: r.String(), Format: r.String(), Offset: r.Int64(), Digest: bytes.Clone(r.Bytes())},
 				},
-				Events: r.int(), ToolCalls: r.int(), Folds: r.int(), Expires: r.time(),
+				Events: r.Int(), ToolCalls: r.Int(), Folds: r.Int(), Expires: r.Time(),
 			})
 			return nil
 		})
@@ -142,6 +147,6 @@ func (s *Store) Expire(ctx context.Context, owner, session string, at time.Time)
 		at = epoch
 	}
 	return s.writeSession(ctx, owner, session, func(c *conn, p place) error {
-		return c.exec(`UPDATE sessions SET expires = ? WHERE number = ?`, at, p.session)
+		return c.Exec(`UPDATE sessions SET expires = ? WHERE number = ?`, at, p.session)
 	})
 }
