@@ -73,10 +73,12 @@ func newRootCommand(a *app) *cobra.Command {
 		newExportCommand(a),
 		newImportCommand(a),
 		newEvidenceCommand(a),
+		newDoctorCommand(a),
 		newEvalCommand(a),
 		newServeCommand(a),
 		newRunCommand(a),
 		newMCPCommand(a),
+		newUICommand(a),
 	} {
 		// Cobra's errors have no type, but all of them come before RunE.
 		run := cmd.RunE

@@ -21,15 +21,17 @@ type program struct {
 	variable, home string // its folder: the variable's, or else that one in the user's home
 	file           string // its settings, in that folder
 	baseURLs       func(settings []byte) []string
+
+	anonymous bool // set up by hand, it may send no session id
 }
 
 // programs is keyed by agent.
 var programs = map[string]program{
-	"claude-code": {"Claude Code", "claude", "CLAUDE_CONFIG_DIR", ".claude", "settings.json", jsonAt("env.ANTHROPIC_BASE_URL")},
-	"codex":       {"Codex", "codex", "CODEX_HOME", ".codex", "config.toml", codexURLs},
-	"qwen-code":   {"Qwen Code", "qwen", "QWEN_HOME", ".qwen", "settings.json", jsonAt("modelProviders.@values.@flatten.#.baseUrl")},
-	"opencode":    {"opencode", "opencode", "XDG_CONFIG_HOME", ".config", "opencode/opencode.json", jsonAt("provider.@values.#.options.baseURL")},
-	"pi":          {"Pi", "pi", "PI_CODING_AGENT_DIR", ".pi/agent", "models.json", jsonAt("providers.@values.#.baseUrl")},
+	"claude-code": {"Claude Code", "claude", "CLAUDE_CONFIG_DIR", ".claude", "settings.json", jsonAt("env.ANTHROPIC_BASE_URL"), false},
+	"codex":       {"Codex", "codex", "CODEX_HOME", ".codex", "config.toml", codexURLs, false},
+	"qwen-code":   {"Qwen Code", "qwen", "QWEN_HOME", ".qwen", "settings.json", jsonAt("modelProviders.@values.@flatten.#.baseUrl"), true},
+	"opencode":    {"opencode", "opencode", "XDG_CONFIG_HOME", ".config", "opencode/opencode.json", jsonAt("provider.@values.#.options.baseURL"), true},
+	"pi":          {"Pi", "pi", "PI_CODING_AGENT_DIR", ".pi/agent", "models.json", jsonAt("providers.@values.#.baseUrl"), true},
 }
 
 func (p program) name() string { return cmp.Or(p.title, "the client") }

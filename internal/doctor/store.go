@@ -1,0 +1,104 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/redact"
+)
+
+// Store is the store's size and health.
+type Store struct {
+	Location string `json:"location"`
+	State    State  `json:"state"`
+	Bytes    int64  `json:"bytes"`
+	Sessions int    `json:"sessions"`
+	Events   int    `json:"events"`
+	Pending  int    `json:"pendingTranscripts"` // new or changed since they were imported
+}
+
+// State is a store's health.
+type State string
+
+// The states.
+const (
+	Readable   State = "ok" // it opens and lists its sessions
+	Missing    State = "missing"
+	Unreadable State = "unreadable"
+)
+
+// openStore sets x.engine and x.sessions, if there is a store and it works.
+func (x *exam) openStore(ctx context.Context) {
+	s := &x.report.Setup.Store
+	location := cmp.Or(x.Config.Store, defaultStore())
+	s.Location, s.State = showLocation(location), Missing
+	info, err := os.Stat(location)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		return // opening it would create it
+	}
+	if err == nil {
+		s.Bytes = info.Size()
+		if wal, err := os.Stat(location + "-wal"); err == nil {
+			s.Bytes += wal.Size()
+		}
+		x.engine, err = engine.Open(ctx, location)
+	}
+	if err == nil {
+		x.sessions, err = x.engine.Store().Sessions(ctx, x.Owner)
+	}
+	if err != nil {
+		if x.engine != nil {
+			x.engine.Close()
+		}
+		x.engine, x.sessions = nil, nil
+		x.storeFailed(errors.New(strings.ReplaceAll(err.Error(), location, s.Location)))
+		return
+	}
+	s.State, s.Sessions = Readable, len(x.sessions)
+	for _, session := range x.sessions {
+		s.Events += session.Events
+	}
+	if mode := info.Mode().Perm(); mode&0o077 != 0 && runtime.GOOS != "windows" {
+		x.find(Finding{Warning, "store-permissions",
+			fmt.Sprintf("The store has mode %04o, which lets others in, and it holds whole conversations with their secrets.", mode),
+			"Run `chmod 600` on " + s.Location + "."})
+	}
+}
+
+func (x *exam) storeFailed(err error) {
+	if x.report.Setup.Store.State == Unreadable {
+		return
+	}
+	x.report.Setup.Store.State = Unreadable
+	x.find(Finding{Problem, "unreadable-store", "The store cannot be read: " + err.Error() + ".",
+		"Check `--store`. If a newer Unelide wrote it, upgrade. If it is damaged, restore a copy, or move it aside and run `unelide import`."})
+}
+
+// showLocation gives a store's path, or its URL without credentials.
+func showLocation(location string) string {
+	if strings.Contains(location, "://") {
+		return origin(location)
+	}
+	return redact.Text(location)
+}
+
+// defaultStore is where engine.Open puts a store that has no location.
+func defaultStore() string {
+	folder := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(folder) {
+		home, _ := os.UserHomeDir()
+		folder = cmp.Or(map[string]string{
+			"darwin":  filepath.Join(home, "Library", "Application Support"),
+			"windows": cmp.Or(os.Getenv("LOCALAPPDATA"), filepath.Join(home, "AppData", "Local")),
+		}[runtime.GOOS], filepath.Join(home, ".local", "share"))
+	}
+	return filepath.Join(folder, "unelide", "unelide.db")
+}
