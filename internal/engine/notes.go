@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -68,10 +69,13 @@ const earlyNote = "unelide:note"
 // withEarlyNotes gives the live path with those calls in place, unless the
 // client's own copy has arrived since.
 func (l *log) withEarlyNotes() (path []*transcript.Entry, last transcript.ID) {
-	early := map[transcript.ID]*transcript.Entry{} // by parent
+	// Calls that are made at once have one parent, so they go in the order stored.
+	early := map[transcript.ID][]*transcript.Entry{} // by the client's entry that they follow
+	follows := map[transcript.ID]transcript.ID{}
 	for _, e := range l.entries {
 		if e.Reply == earlyNote {
-			early[e.Parent] = e
+			at := cmp.Or(follows[e.Parent], e.Parent)
+			follows[e.ID], early[at] = at, append(early[at], e)
 		}
 	}
 	live := l.pathTo(l.info.Leaf)
@@ -81,7 +85,7 @@ func (l *log) withEarlyNotes() (path []*transcript.Entry, last transcript.ID) {
 		if l.info.Source.Format == "" && i < len(live)-1 {
 			continue
 		}
-		for note := early[e.ID]; note != nil; note = early[note.ID] {
+		for _, note := range early[e.ID] {
 			if last = note.ID; !slices.ContainsFunc(live[i+1:], sameWrite(note.Events[0])) {
 				path = append(path, note)
 			}

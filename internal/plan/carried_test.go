@@ -79,3 +79,14 @@ func TestAStatedHandleThatHoldsASecretIsNotShown(t *testing.T) {
 		}
 	}
 }
+
+func TestAFoldShowsOnlyTheLatestVersionOfANote(t *testing.T) {
+	c := newChat(t, 8000)
+	c.settings.Mode = plan.Notes
+	c.user("Begin.")
+	c.run(tool("notes_write", `{"name":"plan","text":"cut the red wire"}`, "Saved."))
+	c.run(tool("notes_write", `{"name":"plan","text":"cut the blue wire"}`, "Saved."))
+	fold := foldText(c.workUntil(2).View)
+	wantIn(t, fold, "blue wire")
+	wantNotIn(t, fold, "red wire")
+}

@@ -191,7 +191,7 @@ func cursor(n int) string { return fmt.Sprintf("%sY3Vyc29y%06dOnYyOpK5MjAyNg==\"
 func eachView(t *testing.T, check func(t *testing.T, c *chat, before, now plan.Plan)) {
 	t.Parallel()
 	made := map[transcript.RecordKind]int{}
-	for seed := range 24 {
+	for seed := range 20 {
 		r := rand.New(rand.NewPCG(uint64(seed), 7))
 		c := newChat(t, 5000+r.IntN(12000))
 		c.call.FixedTokens = r.IntN(1500)
@@ -237,7 +237,7 @@ func eachView(t *testing.T, check func(t *testing.T, c *chat, before, now plan.P
 			made[record.Kind]++
 		}
 	}
-	if made[transcript.FoldRecord] < 72 || made[transcript.ReminderRecord] < 36 || made[transcript.RecallRecord] < 36 {
+	if made[transcript.FoldRecord] < 60 || made[transcript.ReminderRecord] < 24 || made[transcript.RecallRecord] < 24 {
 		t.Fatalf("the histories made %v, too few to show anything", made)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -71,6 +72,9 @@ func (w *writer) newRows() *rows {
 		if c := &w.calls[i]; w.folded(c.at) {
 			if r := byKey[w.key(c)+"\x00"+c.stated]; r.call == c {
 				r.score = r.weight(passed[w.key(c)] > c.at) / (1 + float64(w.step-c.step)/rowHalfLife)
+				if len(w.Notes) > 0 && client.Is(c.tool, notes.WriteTool) {
+					r.score = 0 // its row would quote a version that may have been replaced
+				}
 				rs.ranked = append(rs.ranked, len(rs.rows))
 				rs.rows = append(rs.rows, *r)
 			}
