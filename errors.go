@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/unelide/unelide/internal/evidence"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/transcript"
@@ -13,7 +14,8 @@ import (
 var (
 	// ErrInvalid marks a message, request, query or option that is wrong in itself.
 	ErrInvalid = recall.ErrInvalid
-	// ErrNotFound marks a ref that is unknown, out of scope or not authorised.
+	// ErrNotFound marks a ref that is unknown, out of scope or not authorised, and
+	// a [Scope] that holds no session.
 	ErrNotFound = transcript.ErrNotFound
 	// ErrExpired marks a session, or a ref in it, that is past its retention.
 	ErrExpired = transcript.ErrExpired
@@ -41,6 +43,8 @@ func public(err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, evidence.ErrScope):
+		return fmt.Errorf("unelide: %w: %w", ErrNotFound, err)
 	case errors.Is(err, recall.ErrMalformedRef):
 		return fmt.Errorf("unelide: %w ref: %w", ErrInvalid, err)
 	}

@@ -2,6 +2,7 @@ package unelide_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -89,6 +90,24 @@ func ExampleSession_Tools() {
 	// notes_write
 	// notes_read
 	// new_context
+}
+
+func ExampleSession_Evidence() {
+	ctx := context.Background()
+	session, done := scratchSession(unelide.Options{Evidence: &unelide.Scope{Agent: "builder", Repo: "shop"}})
+	defer done()
+
+	_, err := session.Append(ctx, message{"user", "Take over the release."})
+	check(err)
+	packet, _, err := session.Evidence(ctx, "release fails", "handoff", "make release")
+	check(err)
+	var answer struct {
+		Found   bool
+		Command struct{ Status string }
+	}
+	check(json.Unmarshal(packet, &answer))
+	fmt.Println(answer.Found, answer.Command.Status) // the store has no earlier session
+	// Output: false new
 }
 
 func ExampleBudgetError() {

@@ -28,9 +28,6 @@ const (
 	// ModeSummary adds a model's rolling summary, for long chats in which the
 	// thread matters more than exact names.
 	ModeSummary Mode = "summary"
-	// ModeMarker leaves only a line that counts the omitted turns and says how
-	// to get them back.
-	ModeMarker Mode = "marker"
 )
 
 // A Summarizer writes the summaries of [ModeSummary].
@@ -63,6 +60,11 @@ type Options struct {
 	// It must be safe for concurrent use, and must not call the same session.
 	Authorize func(ctx context.Context, session, ref string) error
 
+	// Evidence, if set, files the conversation under that agent and repository, and
+	// lets it ask what their earlier sessions tried: history_evidence joins the
+	// tools. Evidence is experimental.
+	Evidence *Scope
+
 	// KeepFirst is how many messages after the leading directives are never
 	// folded, rounded up so that calls keep their results. The default is 1, and
 	// Off keeps none.
@@ -72,14 +74,12 @@ type Options struct {
 	// Off is no limit.
 	MaxMessages int
 
-	// ResultChars is the longest tool result, in characters, that is shown whole.
-	// A longer one is spilled: shown as a preview and a ref. The default is 25,000,
-	// or 30,000 for a shell, and shrinks under a small budget. Off is no limit.
-	ResultChars int
-
-	// ToolResultChars replaces ResultChars for the tools that it names. The names
-	// that coding agents give one tool, such as Bash and shell, count as the same.
-	ToolResultChars map[string]int
+	// ResultChars is, by tool, the longest result that is shown whole, in
+	// characters. A longer one is spilled: shown as a preview and a ref. The name
+	// "*" stands for every other tool, and the names that coding agents give one
+	// tool, such as Bash and shell, count as the same. The default is 25,000, or
+	// 30,000 for a shell, and shrinks under a small budget. Off is no limit.
+	ResultChars map[string]int
 
 	// PreviewChars is how much of a spilled result is shown. The default is 4,000,
 	// and shrinks under a small budget. Off shows none.
@@ -100,30 +100,35 @@ func (o Options) settings() (plan.Settings, error) {
 	s := plan.Defaults(cmp.Or(o.Budget, plan.DefaultBudget))
 	s.Mode, s.ChatRecall = cmp.Or(plan.Mode(o.Mode), s.Mode), o.ChatRecall
 	s.KeepFirst, s.MaxMessages = max(0, cmp.Or(o.KeepFirst, s.KeepFirst)), max(0, o.MaxMessages)
-	s.Spill = plan.Spill{Chars: o.ResultChars, Preview: o.PreviewChars}
+	s.Spill = plan.Spill{Chars: o.ResultChars[otherTools], Preview: o.PreviewChars}
 
 	var toolsErr error
 	s.Spill.Tools, toolsErr = o.toolLimits()
 	if err := cmp.Or(
-		s.Validate(), toolsErr,
+		s.Validate(), toolsErr, o.Evidence.validate(),
 		checkLimit("KeepFirst", o.KeepFirst), checkLimit("MaxMessages", o.MaxMessages),
-		checkLimit("ResultChars", o.ResultChars), checkLimit("PreviewChars", o.PreviewChars),
+		checkLimit("PreviewChars", o.PreviewChars),
 	); err != nil {
 		return plan.Settings{}, fmt.Errorf("unelide: %w options: %w", ErrInvalid, err)
 	}
 	return s, nil
 }
 
-// toolLimits gives ToolResultChars by canonical name.
+const otherTools = "*"
+
+// toolLimits gives ResultChars by canonical name.
 func (o Options) toolLimits() (map[string]int, error) {
-	if len(o.ToolResultChars) == 0 {
+	if len(o.ResultChars) == 0 {
 		return nil, nil
 	}
 	limits := map[string]int{}
-	for _, tool := range slices.Sorted(maps.Keys(o.ToolResultChars)) {
-		field, name, chars := fmt.Sprintf("ToolResultChars[%q]", tool), client.Canonical(tool), o.ToolResultChars[tool]
+	for _, tool := range slices.Sorted(maps.Keys(o.ResultChars)) {
+		field, name, chars := fmt.Sprintf("ResultChars[%q]", tool), client.Canonical(tool), o.ResultChars[tool]
 		if err := checkLimit(field, chars); err != nil {
 			return nil, err
+		}
+		if tool == otherTools {
+			continue
 		}
 		if other, set := limits[name]; set && other != chars {
 			return nil, fmt.Errorf("%s is %d, but another name of the same tool has %d", field, chars, other)

@@ -35,7 +35,8 @@ func (t Tool) MarshalJSON() ([]byte, error) {
 }
 
 // Tools gives the tools to offer the model beside your own: history_search and
-// history_read, and in [ModeNotes] notes_write, notes_read and new_context.
+// history_read; in [ModeNotes] notes_write, notes_read and new_context; and with
+// [Options.Evidence] history_evidence.
 func (s *Session) Tools() []Tool {
 	var tools []Tool
 	for _, tool := range s.inner.Tools() {

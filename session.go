@@ -39,9 +39,13 @@ func (s *Store) Session(ctx context.Context, id string, api API, options Options
 	if options.Mode == ModeSummary && options.Summarizer == nil {
 		return nil, fmt.Errorf("unelide: %w options: a Session in ModeSummary needs a Summarizer", ErrInvalid)
 	}
-	inner, err := s.engine.Session(ctx, engine.Identity{Session: id}, transcript.API(api), engine.Policy{
+	identity := engine.Identity{Session: id}
+	if scope := options.Evidence; scope != nil {
+		identity.Agent, identity.Repo = scope.Agent, scope.Repo
+	}
+	inner, err := s.engine.Session(ctx, identity, transcript.API(api), engine.Policy{
 		Settings: settings, Counter: options.counter(), Log: options.logger(),
-		Summarizer: options.Summarizer, Allow: options.Authorize,
+		Summarizer: options.Summarizer, Allow: options.Authorize, Evidence: options.Evidence.access(),
 	})
 	if err != nil {
 		return nil, public(err)

@@ -80,11 +80,11 @@ func TestSessionKeepsPinsHandlesAndBytesAcrossRestarts(t *testing.T) {
 			pin := `{"role": "user",  "content": "never <touch> prod"}`
 			must(s.Append(ctx, pin, WithPin()))
 			must(s.Append(ctx, calls(api, "look", "h", "{}")))
-			ref := must(s.Append(ctx, result(api, "h", "it went well"), WithResult("h", Denied, "blob://seven")))[0]
+			ref := must(s.Append(ctx, result(api, "h", "it went well"), WithResult("h", Denied, "/spool/seven.json")))[0]
 			must(s.Append(ctx, say("user", "go on")))
 
-			last, sawHandle := validView(t, s, api), false
-			for step := range 30 {
+			last := validView(t, s, api)
+			for step := range 40 {
 				work(ctx, s, api, step)
 				if step%7 == 0 {
 					s = must(openStore(t, path).Session(ctx, "s", api, o))
@@ -101,10 +101,12 @@ func TestSessionKeepsPinsHandlesAndBytesAcrossRestarts(t *testing.T) {
 				if view.Tokens > o.Budget || !bytes.Contains(view.Body, []byte(pin)) {
 					t.Fatalf("step %d: got %d tokens in %s, want the pin within %d", step, view.Tokens, view.Body, o.Budget)
 				}
-				last, sawHandle = view, sawHandle || bytes.Contains(view.Body, []byte("blob://seven"))
+				if last = view; view.Window > 1 && !bytes.Contains(view.Body, []byte("/spool/seven.json")) {
+					t.Fatalf("window %d: got %s, want the handle in it", view.Window, view.Body)
+				}
 			}
-			if got, want := must(s.Read(ctx, ref)), (Event{ref, "it went well", Denied}); got != want || last.Window < 3 || !sawHandle {
-				t.Errorf("got %+v, window %d, handle shown %t; want %+v, at least 3, true", got, last.Window, sawHandle, want)
+			if got, want := must(s.Read(ctx, ref)), (Event{ref, "it went well", Denied}); got != want || last.Window < 4 {
+				t.Errorf("got %+v in window %d, want %+v after three folds", got, last.Window, want)
 			}
 		})
 	}

@@ -55,7 +55,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return nil, t.err
 	}
-	return t.proxy.RoundTrip(req)
+	return t.proxy.RoundTrip(req.WithContext(t.Options.Evidence.in(req.Context())))
 }
 
 func (t *Transport) setUp() (*proxy.Transport, error) {
@@ -69,6 +69,6 @@ func (t *Transport) setUp() (*proxy.Transport, error) {
 	return proxy.NewTransport(t.Store.engine, t.Base, proxy.Config{
 		Settings: settings, Counter: new(t.Options.counter()), Logger: t.Options.logger(),
 		Shadow: t.Shadow, NoTools: t.NoRecallTools, Session: t.Session,
-		Summarizer: t.Options.Summarizer, Allow: t.Options.Authorize,
+		Summarizer: t.Options.Summarizer, Allow: t.Options.Authorize, Evidence: t.Options.Evidence.access(),
 	}), nil
 }

@@ -141,8 +141,11 @@ func (s *Session) store(ctx context.Context, fresh []*transcript.Entry) error {
 		e.Time = now
 	}
 	session := transcript.Session{
-		Owner: s.id.Owner, ID: s.id.Session, Agent: cmp.Or(s.id.Agent, string(s.blank.API)),
+		Owner: s.id.Owner, ID: s.id.Session, Agent: s.id.Agent, Repo: s.id.Repo,
 		Started: now, Updated: now, Leaf: leafOf(fresh),
+	}
+	if len(s.path.Entries()) == 0 { // later, it would replace the name of an earlier opening
+		session.Agent = cmp.Or(session.Agent, string(s.blank.API))
 	}
 	if s.viewed != nil {
 		session.Model = s.viewed.row.Model

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/evidence"
 	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/rawjson"
@@ -18,7 +19,7 @@ import (
 // Tools gives the tools that Call answers.
 func (s *Session) Tools() []wire.Tool {
 	var tools []wire.Tool
-	for _, tool := range recall.ToolsFor(s.policy.Settings.Mode == plan.Notes) {
+	for _, tool := range Tools(s.policy.Settings.Mode == plan.Notes, s.policy.Evidence) {
 		tools = append(tools, wire.Tool(tool))
 	}
 	return tools
@@ -36,11 +37,43 @@ func (s *Session) Reader(ctx context.Context) (recall.Reader, error) {
 	return r.Conversation(ctx, s.id.Session)
 }
 
+// Evidence asks the earlier sessions of the session's agent and repository.
+func (s *Session) Evidence(ctx context.Context, req evidence.Request) (evidence.Answer, error) {
+	if !s.policy.Evidence.On() {
+		return evidence.Answer{}, invalid("call", errors.New("evidence is off: name its scope in the options"))
+	}
+	source, err := s.earlier(ctx)
+	if err != nil {
+		return evidence.Answer{}, err
+	}
+	return source.Ask(ctx, req)
+}
+
+// earlier works before the session is stored, which is when a handoff asks.
+func (s *Session) earlier(ctx context.Context) (source evidence.Source, err error) {
+	source = s.engine.Evidence(evidence.Scope{
+		Owner: s.id.Owner, Agent: s.id.Agent, Repo: s.id.Repo, OtherAgents: s.policy.Evidence == EveryonesEvidence,
+	})
+	source.Allow = s.policy.Allow
+	err = s.locked(ctx, func() error {
+		if len(s.path.Entries()) > 0 {
+			source.Scope.Asking = s.id.Session
+		}
+		return nil
+	})
+	return source, err
+}
+
 // Call answers the model's call to one of Tools.
 func (s *Session) Call(ctx context.Context, name string, arguments []byte) (string, error) {
 	r, err := s.Reader(ctx)
 	if err != nil {
 		return "", err
+	}
+	if s.policy.Evidence.On() {
+		if r.Earlier, err = s.earlier(ctx); err != nil {
+			return "", err
+		}
 	}
 	err = s.locked(ctx, func() error {
 		t := s.tail()

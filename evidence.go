@@ -1,0 +1,85 @@
+package unelide
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/evidence"
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// A Scope says whose earlier sessions count as evidence. Only the host sets it:
+// a model can narrow it, but never widen it.
+type Scope struct {
+	// Agent and Repo are required. They are names of your choice, or those of
+	// imported sessions as the unelide command's "sessions" prints them.
+	Agent, Repo string
+
+	// OtherAgents counts other agents' sessions in Repo too.
+	OtherAgents bool
+}
+
+// Evidence asks what the earlier sessions in [Options.Evidence] tried. It only
+// reads, and may be called before the first message is appended.
+//
+// The trigger is the reason for asking: "repeated_replan", "exhausted_hypotheses",
+// "handoff" or "operator". The command, if not empty, is one that you mean to run,
+// and the packet says how it ended before.
+//
+// The packet is for the model, and the receipt is safe to publish. They are the
+// two members that "unelide evidence --json" prints. The error is [ErrNotFound]
+// if no session at all, this one included, is stored in the scope.
+func (s *Session) Evidence(ctx context.Context, query, trigger, command string) (packet, receipt json.RawMessage, err error) {
+	answer, err := s.inner.Evidence(ctx, evidence.Request{Query: query, Trigger: trigger, Command: command})
+	if err != nil {
+		return nil, nil, public(err)
+	}
+	return plainJSON(answer.Packet), plainJSON(answer.Receipt), nil
+}
+
+// plainJSON leaves <, > and & as they are, since a model reads it.
+func plainJSON(value any) json.RawMessage {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(value) // plain fields cannot fail
+	return bytes.TrimSpace(b.Bytes())
+}
+
+func (s *Scope) validate() error {
+	if s != nil && (strings.TrimSpace(s.Agent) == "" || strings.TrimSpace(s.Repo) == "") {
+		return errors.New("the scope in Evidence needs an Agent and a Repo")
+	}
+	return nil
+}
+
+func (s *Scope) access() engine.EvidenceAccess {
+	switch {
+	case s == nil:
+		return engine.NoEvidence
+	case s.OtherAgents:
+		return engine.EveryonesEvidence
+	}
+	return engine.OwnEvidence
+}
+
+type scopeKey struct{}
+
+// in gives a context whose appends are filed in the scope.
+func (s *Scope) in(ctx context.Context) context.Context { return context.WithValue(ctx, scopeKey{}, s) }
+
+// filingStore files the sessions of a Transport under the scope that the host
+// named, in place of the agent and repository that its requests suggest.
+type filingStore struct{ store.Store }
+
+func (f filingStore) Append(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (int, error) {
+	if scope, _ := ctx.Value(scopeKey{}).(*Scope); scope != nil {
+		session.Agent, session.Repo = scope.Agent, scope.Repo
+	}
+	return f.Store.Append(ctx, session, entries)
+}
