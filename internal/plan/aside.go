@@ -38,8 +38,8 @@ func (d *draft) withAsides(it transcript.Item) []transcript.Item {
 		}
 		last := len(it.Entry.Events) - 1
 		text, _ := items[0].Text(last)
-		others := slices.DeleteFunc(items[0].Swaps, func(s transcript.Swap) bool { return s.Event == last })
-		items[0].Swaps = append(others, transcript.Swap{Event: last, Text: text + "\n\n" + r.Text})
+		items[0].Swaps = slices.DeleteFunc(items[0].Swaps, func(s transcript.Swap) bool { return s.Event == last })
+		items[0].Swaps = append(items[0].Swaps, transcript.Swap{Event: last, Text: text + "\n\n" + r.Text})
 	}
 	return items
 }

@@ -44,10 +44,8 @@ func message(text string) transcript.Event {
 	return transcript.Event{Kind: transcript.Message, Text: text}
 }
 
-func (c *chat) user(text string) *transcript.Entry { return c.add(transcript.User, message(text)) }
-func (c *chat) agent(text string) *transcript.Entry {
-	return c.add(transcript.Assistant, message(text))
-}
+func (c *chat) user(text string)  { c.add(transcript.User, message(text)) }
+func (c *chat) agent(text string) { c.add(transcript.Assistant, message(text)) }
 
 // use is one call and its result.
 type use struct {

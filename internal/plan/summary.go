@@ -38,7 +38,7 @@ func (d *draft) summary(s shape, fold *transcript.Fold, indexTokens int) string 
 		return ""
 	}
 	tokens := min(share(indexTokens-d.path.Count(index.SummaryFrame()), summaryShare), mostSummaryTokens)
-	switch got := d.Call.Summary; {
+	switch got := d.Summary; {
 	case from >= s.cut || tokens < leastSummaryTokens:
 	case got == nil || got.Last != fold.Last:
 		d.need = &SummaryNeed{fold.Summary, d.path.entries[from:s.cut], tokens}

@@ -207,9 +207,10 @@ func Arguments(text string) []string {
 	var values []string
 	var walk func(_, v gjson.Result) bool
 	walk = func(_, v gjson.Result) bool {
-		if v.Type == gjson.String {
+		switch v.Type {
+		case gjson.String:
 			values = append(values, v.Str)
-		} else if v.Type == gjson.JSON {
+		case gjson.JSON:
 			v.ForEach(walk)
 		}
 		return true
