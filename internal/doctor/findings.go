@@ -78,8 +78,8 @@ func (h History) spillAdvice(tool string) string {
 		return "Start the agent with " + runCommand(h.Agent) + ", which shows a large result as a preview and keeps the whole. " +
 			"Or have the tool print less."
 	}
-	if name := client.Canonical(tool); name != "" {
-		tool = name + "="
+	if tool != "" {
+		tool = client.Canonical(tool) + "="
 	}
 	return "Spill sooner with `--spill " + tool + "CHARS`, or have the tool print less. A result that was sent stays until the next fold."
 }
@@ -103,14 +103,16 @@ func (h History) proxyFindings(rows []transcript.Request) []Finding {
 			"Raise `--budget`, or turn off tools that this work does not need.",
 		})
 	}
-	var spent engine.Savings
+	fallbacks := 0
 	for _, row := range rows {
-		spent.Add(row, transcript.Request{})
+		if engine.TermsOf(row).Fallback {
+			fallbacks++
+		}
 	}
-	if spent.Fallbacks > 0 {
+	if fallbacks > 0 {
 		found = append(found, Finding{
 			Warning, "fallbacks",
-			textutil.Count(spent.Fallbacks, "request") + " went out without the planned view, because the provider refused it or the store failed.",
+			textutil.Count(fallbacks, "request") + " went out without the planned view, because the provider refused it or the store failed.",
 			"The proxy's warnings give the cause. If it is a refusal, report it as a bug, with this report.",
 		})
 	}
@@ -168,8 +170,11 @@ func compactingFinding(agent, session string, n int) Finding {
 }
 
 func times(n int) string {
-	if n == 1 {
+	switch n {
+	case 1:
 		return "once"
+	case 2:
+		return "twice"
 	}
 	return textutil.Count(n, "time")
 }

@@ -25,7 +25,7 @@ func (r Report) Text(now time.Time, colour bool) string {
 	if h := r.History; h != nil {
 		p.subject(h)
 		p.breakdown(h)
-		p.retention(h.Retention)
+		p.retention(h.Retention, h.Spills)
 		p.largest(h)
 		p.folds(h)
 		p.cache(h.Cache)
@@ -54,8 +54,7 @@ func (p *page) subject(h *History) {
 	} else {
 		p.heading("Session "+h.Session, "")
 	}
-	if about := list(h.Agent, h.Model, only(h.File != "", "as its client holds it"),
-		only(h.Compactions > 0, "compacted "+times(h.Compactions)+" by the client")); about != "" {
+	if about := list(h.Agent, h.Model, only(h.File != "", "as its client holds it")); about != "" {
 		p.wrap(plain, "  ", about)
 	}
 }
@@ -80,10 +79,11 @@ func (p *page) breakdown(h *History) {
 	if h.Budget > 0 {
 		sum += fmt.Sprintf(", %s of the budget of %s", percent(h.Tokens, h.Budget), textutil.Number(h.Budget))
 	}
-	if h.FullTokens > h.Tokens {
-		sum += ". The whole history is " + textutil.Number(h.FullTokens)
-	}
 	p.wrap(plain, "  ", sum+".")
+	if h.FullTokens > h.Tokens {
+		p.wrap(plain, "  ", "The whole history would take "+textutil.Number(h.FullTokens)+"."+
+			only(h.Compactions > 0, " The client has compacted it "+times(h.Compactions)+"."))
+	}
 }
 
 // shorten keeps a name's end, which is what tells an MCP server's tools apart.
@@ -95,7 +95,7 @@ func shorten(name string) string {
 	return "…" + textutil.Tail(name, longest-1)
 }
 
-func (p *page) retention(r Retention) {
+func (p *page) retention(r Retention, spills int) {
 	p.heading("Tool result retention", "in the live history")
 	budget, compaction := textutil.Number(r.ThresholdChars), "no"
 	if r.ThresholdChars == 0 {
@@ -105,13 +105,13 @@ func (p *page) retention(r Retention) {
 		compaction = "yes"
 	}
 	p.table([][]string{
-		{"results", textutil.Number(r.Count)},
+		{"results", textutil.Number(r.Count), only(spills > 0, textutil.Number(spills)+" of them spilled to a preview")},
 		{"total size", textutil.Number(r.TotalChars), "characters"},
 		{"largest", textutil.Number(r.LargestChars), "characters"},
 		{"global budget", budget, only(r.ThresholdChars > 0, "characters")},
 		{"oversized", textutil.Number(r.Oversized), "over twice their tool's budget plus 500"},
 		{"large display copies", textutil.Number(r.LargeDisplays), "over twice their tool's budget"},
-		{"in the next compaction", compaction, "whether an oversized result would be"},
+		{"next compaction", compaction, "would an oversized result go into it?"},
 	}, names, numbers, remarks)
 }
 
@@ -138,11 +138,7 @@ func (p *page) folds(h *History) {
 		return
 	}
 	shown := h.Folds[max(0, len(h.Folds)-foldsListed):]
-	count := textutil.Count(len(h.Folds), "fold")
-	if len(shown) < len(h.Folds) {
-		count = fmt.Sprintf("the last %d of %s", len(shown), count)
-	}
-	p.heading("Folds", list(cmp.Or(only(len(shown) > 0, count), "none"), only(h.Spills > 0, textutil.Count(h.Spills, "result")+" spilled")))
+	p.heading("Folds", only(len(shown) == 0, "none")+only(len(shown) < len(h.Folds), fmt.Sprintf("the last %d of %d", len(shown), len(h.Folds))))
 	var rows [][]string
 	for _, f := range shown {
 		rows = append(rows, []string{"window " + strconv.Itoa(f.Window), textutil.Count(f.Turns, "turn"), "→",
@@ -240,7 +236,7 @@ func (p *page) settings(all []Setting) {
 		}
 	}
 	p.table(rows, names, names, remarks)
-	p.wrap(dim, "  by default  ", strings.Join(defaults, " "))
+	p.wrap(dim, "  defaults: ", strings.Join(defaults, " "))
 }
 
 func (p *page) findings(all []Finding) {
