@@ -9,8 +9,6 @@ import (
 
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/evidence"
-	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/transcript"
 )
 
 // A Scope says whose earlier sessions count as evidence. Only the host sets it:
@@ -66,20 +64,4 @@ func (s *Scope) access() engine.EvidenceAccess {
 		return engine.EveryonesEvidence
 	}
 	return engine.OwnEvidence
-}
-
-type scopeKey struct{}
-
-// in gives a context whose appends are filed in the scope.
-func (s *Scope) in(ctx context.Context) context.Context { return context.WithValue(ctx, scopeKey{}, s) }
-
-// filingStore files the sessions of a Transport under the scope that the host
-// named, in place of the agent and repository that its requests suggest.
-type filingStore struct{ store.Store }
-
-func (f filingStore) Append(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (int, error) {
-	if scope, _ := ctx.Value(scopeKey{}).(*Scope); scope != nil {
-		session.Agent, session.Repo = scope.Agent, scope.Repo
-	}
-	return f.Store.Append(ctx, session, entries)
 }

@@ -23,7 +23,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("unelide: %w", err)
 	}
-	return &Store{engine: engine.New(filingStore{e.Store()})}, nil
+	return &Store{engine: e}, nil
 }
 
 // Close finishes any writes and closes the store. Call it after the last

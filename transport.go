@@ -1,6 +1,7 @@
 package unelide
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"sync"
@@ -55,7 +56,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return nil, t.err
 	}
-	return t.proxy.RoundTrip(req.WithContext(t.Options.Evidence.in(req.Context())))
+	return t.proxy.RoundTrip(req)
 }
 
 func (t *Transport) setUp() (*proxy.Transport, error) {
@@ -66,9 +67,10 @@ func (t *Transport) setUp() (*proxy.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
+	scope := cmp.Or(t.Options.Evidence, &Scope{})
 	return proxy.NewTransport(t.Store.engine, t.Base, proxy.Config{
 		Settings: settings, Counter: new(t.Options.counter()), Logger: t.Options.logger(),
-		Shadow: t.Shadow, NoTools: t.NoRecallTools, Session: t.Session,
+		Shadow: t.Shadow, NoTools: t.NoRecallTools, Session: t.Session, Agent: scope.Agent, Repo: scope.Repo,
 		Summarizer: t.Options.Summarizer, Allow: t.Options.Authorize, Evidence: t.Options.Evidence.access(),
 	}), nil
 }

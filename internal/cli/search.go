@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/unelide/unelide/internal/importer"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 func newSearchCommand(a *app) *cobra.Command {
@@ -98,6 +100,18 @@ func parseQuery(flags *pflag.FlagSet, args []string) (string, error) {
 	return strings.Join(words, " "), nil
 }
 
+// noteBacklog says if what was not found may only be waiting for an import.
+func (a *app) noteBacklog(ctx context.Context, r recall.Reader) {
+	byAgent, _ := importer.Pending(ctx, r.Store, r.Scope.Owner) // it is only a hint
+	waiting := 0
+	for _, n := range byAgent {
+		waiting += n
+	}
+	if waiting > 0 {
+		a.notef("note: the index is behind by %s; `unelide import` catches up", textutil.Count(waiting, "transcript"))
+	}
+}
+
 func (a *app) search(ctx context.Context, r recall.Reader, req recall.SearchRequest, asJSON bool) error {
 	r.PageChars = math.MaxInt // --limit is the bound here
 	hits, err := r.Search(ctx, req)
@@ -108,6 +122,9 @@ func (a *app) search(ctx context.Context, r recall.Reader, req recall.SearchRequ
 		a.notef("%s", emptyStore)
 	} else if len(hits.Hits) == 0 && !asJSON {
 		a.notef("no hits")
+	}
+	if len(hits.Hits) == 0 || hits.Partial {
+		a.noteBacklog(ctx, r)
 	}
 	if asJSON {
 		return a.printJSON(hits)

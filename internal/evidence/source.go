@@ -160,7 +160,7 @@ func (s Source) entries(ctx context.Context, session string) (all []*transcript.
 		if err != nil {
 			return nil, err
 		}
-		if e.Bookkeeping() {
+		if e.Bookkeeping() || e.Reply == transcript.SpillFile {
 			continue
 		}
 		if e.Raw, e.Wire = nil, nil; s.Allow != nil {

@@ -36,6 +36,7 @@ type Config struct {
 	StallTimeout time.Duration // the longest that the provider may be silent
 	Logger       *slog.Logger
 	Session      string // for requests that name none
+	Agent, Repo  string // in place of what requests suggest
 	Allow        func(ctx context.Context, session, ref string) error
 
 	Evidence engine.EvidenceAccess
@@ -157,7 +158,7 @@ func (t *Transport) begin(header http.Header, out *http.Request, route route, bo
 		return nil, nil, err
 	}
 	id := identify(header, r)
-	id.Session = cmp.Or(id.Session, t.config.Session)
+	id.Session, id.Agent, id.Repo = cmp.Or(id.Session, t.config.Session), cmp.Or(t.config.Agent, id.Agent), cmp.Or(t.config.Repo, id.Repo)
 	writer := t.config.Summarizer
 	if writer == nil && !route.opaque && !t.config.Shadow { // watching must cost nothing
 		writer = summarizer{t, out, r}
