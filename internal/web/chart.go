@@ -40,8 +40,8 @@ func draw(points []point, folds []int, budget, current int) chart {
 		top, sent = max(top, p.Full, p.Sent), max(sent, p.Sent)
 	}
 	c.Root = top > linearRatio*sent
-	step := roundStep(top, 4)
-	top = (top + step - 1) / step * step
+	top += top / 10 // room for the folds' marks
+	step := roundStep(top, 5)
 	y := func(tokens int) float64 {
 		if c.Root {
 			return 100 - 100*math.Sqrt(share(tokens, top))

@@ -22,6 +22,13 @@ type placed struct {
 	event *transcript.Event
 }
 
+func appendEvents(events []placed, e *transcript.Entry) []placed {
+	for i := range e.Events {
+		events = append(events, placed{e, &e.Events[i]})
+	}
+	return events
+}
+
 // card is an event as a page shows it. Its text is clean.
 type card struct {
 	Ref                     transcript.Ref
@@ -77,16 +84,18 @@ type row struct {
 type comparison struct {
 	Rows          []row
 	Pager         pager
-	Fold          *transcript.Fold
 	Prompt, Tools string
 }
 
-func compare(path []*transcript.Entry, view plan.Plan, q query) comparison {
+func compare(path []*transcript.Entry, view plan.Plan, reply []placed, q query) comparison {
 	focus := transcript.Ref(q.Get("ref"))
 	focused := func(p placed) bool { return p.event.Ref == focus }
 	rows := align(path, view.View)
+	if len(reply) > 0 {
+		rows = append(rows, row{Change: "reply", events: reply})
+	}
 	at := slices.IndexFunc(rows, func(r row) bool { return slices.ContainsFunc(r.events, focused) })
-	c := comparison{Fold: view.Fold}
+	var c comparison
 	c.Rows, c.Pager = paginate(rows, rowsPerPage, at, q, "page", "#detail")
 	for i := range c.Rows {
 		r := &c.Rows[i]
@@ -123,10 +132,8 @@ func align(path []*transcript.Entry, view transcript.View) []row {
 	}
 	var omitted []placed
 	for at, e := range path {
-		for i := range e.Events {
-			if !sent[at] && !e.Bookkeeping() {
-				omitted = append(omitted, placed{e, &e.Events[i]})
-			}
+		if !sent[at] && !e.Bookkeeping() {
+			omitted = appendEvents(omitted, e)
 		}
 	}
 	if fold >= 0 {

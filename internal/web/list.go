@@ -43,7 +43,7 @@ func (v *viewer) list(ctx context.Context, in visit) (page, error) {
 		case replayed+info.Events > eventsPerVisit && (replayed > 0 || !in.background):
 			p.Version = "unfinished"
 		default:
-			if r, err := v.load(ctx, key); err != nil {
+			if r, err := v.replay(ctx, key); err != nil {
 				row.Problem = "unreadable"
 			} else {
 				row.Summary, replayed = &r.summary, replayed+info.Events

@@ -56,8 +56,10 @@ type pager struct {
 // the one that holds the item at focus.
 func paginate[T any](items []T, size, focus int, q query, name, fragment string) ([]T, pager) {
 	last := max(1, (len(items)+size-1)/size)
-	n, _ := q.number(name) // a bad page number falls back, as one past the end does
-	if n == 0 {
+	n, _ := q.number(name)     // a bad page number falls back, as one past the end does
+	if q.Get(name) == "last" { // which stays the last as a live session grows
+		n = last
+	} else if n == 0 {
 		n = max(0, focus)/size + 1
 	}
 	n = min(n, last)
@@ -66,7 +68,7 @@ func paginate[T any](items []T, size, focus int, q query, name, fragment string)
 		p.First, p.Previous = q.With(name, 1)+fragment, q.With(name, n-1)+fragment
 	}
 	if n < last {
-		p.Next, p.Last = q.With(name, n+1)+fragment, q.With(name, last)+fragment
+		p.Next, p.Last = q.With(name, n+1)+fragment, q.With(name, "last")+fragment
 	}
 	return items[p.From-1 : p.To], p
 }

@@ -2,6 +2,8 @@ package web
 
 import (
 	"context"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/recall"
@@ -12,6 +14,7 @@ import (
 
 const (
 	hitsPerPage = 20
+	markedWords = 20
 	pageChars   = 60_000
 )
 
@@ -38,7 +41,7 @@ type searchPage struct {
 
 type hit struct {
 	recall.Hit
-	Before, Match, After string
+	Pieces []piece
 }
 
 func (v *viewer) search(ctx context.Context, in visit) (page, error) {
@@ -63,13 +66,20 @@ func (v *viewer) search(ctx context.Context, in visit) (page, error) {
 	if err != nil { // shown beside the form, where it can be put right
 		data.Problem = clean(err.Error())
 	}
+	words := anyWordOf(text)
 	for _, found := range data.Found.Hits {
-		snippet := textutil.Printable(found.Snippet)
-		h := hit{Hit: found, Before: snippet}
-		if start, end, ok := terms.Locate(snippet, text); ok {
-			h.Before, h.Match, h.After = snippet[:start], snippet[start:end], snippet[end:]
-		}
-		data.Hits = append(data.Hits, h)
+		data.Hits = append(data.Hits, hit{found, split(textutil.Printable(found.Snippet), words)})
 	}
 	return p, nil
+}
+
+var wordPattern = regexp.MustCompile(`[\pL\pN]{2,64}`)
+
+// anyWordOf matches the words of a query, in any case.
+func anyWordOf(query string) *regexp.Regexp {
+	words := slices.DeleteFunc(wordPattern.FindAllString(query, markedWords), func(word string) bool {
+		return terms.Stop(strings.ToLower(word))
+	})
+	const nothing = `[^\s\S]`
+	return regexp.MustCompile("(?i)" + strings.Join(append(words, nothing), "|"))
 }

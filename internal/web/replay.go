@@ -6,17 +6,23 @@ import (
 	"fmt"
 	"hash/fnv"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// A replay holds a whole session in memory, so few are kept.
-const cachedReplays = 3
+const (
+	// A replay holds a whole session in memory, so only so much is kept, or else
+	// the last one used.
+	cachedEvents = 120_000
+	titleWords   = 3
+)
 
 // replay is a session with what its pages share. It never changes once loaded.
 type replay struct {
@@ -27,6 +33,8 @@ type replay struct {
 	points   []point // one for each request
 	folds    []int   // the requests that opened a window
 	doings   doings
+
+	lastChild map[transcript.ID]*transcript.Entry
 }
 
 // summary is what the list says of a session.
@@ -53,6 +61,7 @@ type sessionKey struct {
 type slot struct {
 	key     sessionKey
 	version string
+	events  int
 	load    func() (*replay, error)
 }
 
@@ -68,18 +77,22 @@ type knownSummary struct {
 }
 
 // get loads a version once, however many ask for it together.
-func (c *cache) get(key sessionKey, version string, load func() (*replay, error)) (*replay, error) {
+func (c *cache) get(key sessionKey, version string, events int, load func() (*replay, error)) (*replay, error) {
 	c.mu.Lock()
-	s := &slot{key, version, sync.OnceValues(load)}
+	s := &slot{key, version, events, sync.OnceValues(load)}
 	if i := slices.IndexFunc(c.slots, func(old *slot) bool { return old.key == key }); i >= 0 {
 		if c.slots[i].version == version {
 			s = c.slots[i]
 		}
 		c.slots = slices.Delete(c.slots, i, i+1)
 	}
-	if c.slots = append(c.slots, s); len(c.slots) > cachedReplays {
-		c.slots = slices.Delete(c.slots, 0, 1)
+	for i, old := range slices.Backward(c.slots) {
+		if events += old.events + 1; events > cachedEvents {
+			c.slots = slices.Delete(c.slots, 0, i+1)
+			break
+		}
 	}
+	c.slots = append(c.slots, s)
 	c.mu.Unlock()
 
 	r, err := s.load()
@@ -102,21 +115,21 @@ func versionOf(requests int, sessions ...store.SessionInfo) string {
 }
 
 // sessionVersion counts requests too, since one is stored after its events.
-func (v *viewer) sessionVersion(ctx context.Context, owner, id string) (string, error) {
+func (v *viewer) sessionVersion(ctx context.Context, owner, id string) (version string, events int, err error) {
 	info, err := v.engine.Store().Session(ctx, owner, id)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
 	requests, err := v.engine.Store().Requests(ctx, owner, id)
-	return versionOf(len(requests), info), err
+	return versionOf(len(requests), info), info.Events, err
 }
 
 func (v *viewer) replay(ctx context.Context, key sessionKey) (*replay, error) {
-	version, err := v.sessionVersion(ctx, key.owner, key.id)
+	version, events, err := v.sessionVersion(ctx, key.owner, key.id)
 	if err != nil {
 		return nil, err
 	}
-	return v.cache.get(key, version, func() (*replay, error) {
+	return v.cache.get(key, version, events, func() (*replay, error) {
 		// Others may be waiting for this load, so it outlives its first visitor.
 		r, err := v.load(context.WithoutCancel(ctx), key)
 		if err == nil {
@@ -131,7 +144,12 @@ func (v *viewer) load(ctx context.Context, key sessionKey) (*replay, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &replay{Replay: stored, settings: v.settings}
+	r := &replay{Replay: stored, settings: v.settings, lastChild: map[transcript.ID]*transcript.Entry{}}
+	for _, e := range stored.Entries {
+		if e.Reply != transcript.SpillFile {
+			r.lastChild[e.Parent] = e
+		}
+	}
 	if n := len(stored.Requests); n > 0 {
 		if terms := engine.TermsOf(stored.Requests[n-1]); terms.Budget > 0 {
 			r.settings.Budget, r.settings.Mode, r.settings.KeepFirst = terms.Budget, terms.Mode, terms.KeepFirst
@@ -157,20 +175,37 @@ func (v *viewer) load(ctx context.Context, key sessionKey) (*replay, error) {
 		before = request
 	}
 	r.Folds, r.doings = len(r.folds), doingsOf(stored)
-	v.cache.summaries.Store(key, knownSummary{r.summary, versionOf(0, stored.Info)})
+	if key.budget == 0 {
+		v.cache.summaries.Store(key, knownSummary{r.summary, versionOf(0, stored.Info)})
+	}
 	return r, nil
 }
 
-// title is the start of the user's first request.
-func title(entries []*transcript.Entry) string {
+// title is the start of the user's first request, passing over a greeting or
+// a command if more follows.
+func title(entries []*transcript.Entry) (first string) {
 	for _, e := range entries {
 		for i := range e.Events {
 			if ev := &e.Events[i]; ev.Origin == transcript.Typed && ev.Text != "" {
-				return line(clean(ev.Text), lineChars)
+				text := line(clean(ev.Text), lineChars)
+				if first = cmp.Or(first, text); len(strings.Fields(text)) >= titleWords || textutil.Chars(text) > 8*titleWords {
+					return text
+				}
 			}
 		}
 	}
-	return ""
+	return first
+}
+
+// reply gives what the model answered to a request. Of several tries it takes the last.
+func (r *replay) reply(request transcript.Request) []placed {
+	var events []placed
+	for e := r.lastChild[request.Leaf]; e != nil && (e.Role == transcript.Assistant || e.Bookkeeping()); e = r.lastChild[e.ID] {
+		if !e.Bookkeeping() {
+			events = appendEvents(events, e)
+		}
+	}
+	return events
 }
 
 // firstWith gives the first request whose history holds an event, or -1.

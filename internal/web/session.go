@@ -149,10 +149,10 @@ func (r *replay) position(q query) (*position, error) {
 func (r *replay) compare(p *position, q query) comparison {
 	if p == nil {
 		path, view := r.Live()
-		return compare(path, view, q)
+		return compare(path, view, nil, q)
 	}
 	path, view := r.At(p.Request - 1)
-	c := compare(path, view, q)
+	c := compare(path, view, r.reply(p.Row), q)
 	c.Prompt, c.Tools = textutil.Clip(clean(p.Row.Prompt), promptChars), textutil.Clip(clean(p.Row.Tools), promptChars)
 	return c
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/textutil"
-	"github.com/unelide/unelide/internal/transcript"
 )
 
 const (
@@ -22,7 +21,7 @@ const (
 )
 
 var functions = template.FuncMap{
-	"clean": clean, "name": name, "pieces": pieces, "short": short, "percent": percent, "when": when,
+	"clean": clean, "name": name, "refs": refs, "short": short, "percent": percent, "when": when,
 	"number": textutil.Number, "count": textutil.Count,
 	"list": func(items ...string) []string { return items },
 }
@@ -52,23 +51,24 @@ func gist(arguments string) string {
 	return clean(strings.Join(values, " · ")) // decoding may have uncovered something
 }
 
-// piece is a run of text, which may be a ref.
+// piece is a run of text, which a pattern matched or not.
 type piece struct {
-	Text string
-	Ref  bool
+	Text  string
+	Match bool
 }
 
-var refPattern = regexp.MustCompile(`\br-[0-9a-z]{8,}\b`)
+var refPattern = regexp.MustCompile(`\br-[0-9a-hjkmnp-tv-z]{8,26}\b`)
 
-// pieces splits text around its refs, so that a template can link them.
-func pieces(text string) []piece {
+func refs(text string) []piece { return split(text, refPattern) }
+
+// split cuts text around a pattern, so that a template can mark up the matches
+// and still escape everything.
+func split(text string, pattern *regexp.Regexp) []piece {
 	var out []piece
 	done := 0
-	for _, at := range refPattern.FindAllStringIndex(text, -1) {
-		if _, ok := transcript.ParseRef(text[at[0]:at[1]]); ok {
-			out = append(out, piece{Text: text[done:at[0]]}, piece{Text: text[at[0]:at[1]], Ref: true})
-			done = at[1]
-		}
+	for _, at := range pattern.FindAllStringIndex(text, -1) {
+		out = append(out, piece{Text: text[done:at[0]]}, piece{Text: text[at[0]:at[1]], Match: true})
+		done = at[1]
 	}
 	return append(out, piece{Text: text[done:]})
 }

@@ -150,7 +150,7 @@ func (v *viewer) version(w http.ResponseWriter, r *http.Request) {
 	var version string
 	var err error
 	if id := r.URL.Query().Get("id"); id != "" {
-		version, err = v.sessionVersion(r.Context(), owner, id)
+		version, _, err = v.sessionVersion(r.Context(), owner, id)
 	} else {
 		var all []store.SessionInfo
 		all, err = v.reader(owner).Sessions(r.Context())
