@@ -27,7 +27,8 @@ type mark struct {
 	bytes   xxh3.Uint128 // of the message as it last came
 	digest  [32]byte
 	reply   bool
-	entries int // the length of the path once the message is on it
+	cached  bool // those bytes may hold a cache mark
+	entries int  // the length of the path once the message is on it
 }
 
 // origin says where an entry's bytes are: in the request, or here if the client never saw them.
@@ -78,7 +79,7 @@ func (b *branch) shared(api transcript.API, messages [][]byte) int {
 			if wire.Digest(messages[i]) != b.marks[i].digest {
 				return i
 			}
-			b.marks[i].bytes = sum // a cache mark moved, or the client wrote it another way
+			b.marks[i].bytes, b.marks[i].cached = sum, wire.MayHoldMark(messages[i]) // a cache mark moved, or the client wrote it another way
 		}
 	}
 	return min(len(messages), len(b.marks))
@@ -118,7 +119,7 @@ func (b *branch) extend(p *past, entries []*transcript.Entry) {
 			if turns == nil {
 				b.add(p.session, e, origin{message: len(b.marks)})
 			}
-			b.marks = append(b.marks, mark{xxh3.Hash128(e.Raw), e.Digest, e.Role == transcript.Assistant, len(b.origins)})
+			b.marks = append(b.marks, mark{xxh3.Hash128(e.Raw), e.Digest, e.Role == transcript.Assistant, wire.MayHoldMark(e.Raw), len(b.origins)})
 		}
 		entries = entries[n:]
 	}

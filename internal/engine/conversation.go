@@ -25,9 +25,10 @@ type sessionKey struct{ owner, session string }
 
 // conversations holds the sessions that were last in use.
 type conversations struct {
-	mu    sync.Mutex
-	byKey map[sessionKey]*conversation
-	clock int
+	mu     sync.Mutex
+	byKey  map[sessionKey]*conversation
+	clock  int
+	recent []*conversation // those that keep their text, the latest last
 }
 
 func (cs *conversations) get(key sessionKey) *conversation {

@@ -134,6 +134,10 @@ func (x *Exchange) Body(ctx context.Context) []byte {
 	return body
 }
 
+// Released reports whether nothing of ours points into the client's body any
+// more, once the exchange has ended.
+func (x *Exchange) Released() bool { return x.attempt.stage == planned && !x.Dry }
+
 // build writes the request for the present stage, or falls to a later one.
 func (x *Exchange) build(ctx context.Context) []byte {
 	patience := storeTimeout
@@ -181,7 +185,10 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	if x.leaf = b.leaf(); x.recall.rounds == 0 {
 		x.recall.anchor = x.leaf
 	}
+	messages = b.bytes(messages)
+	x.call.Load = b.loader(messages)
 	x.plan(ctx, b)
+	x.engine.live.warm(c)
 
 	view := make(transcript.View, 0, x.lead+len(x.view.View))
 	for i := range x.lead {
@@ -192,7 +199,9 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 		it.DropThinking = it.DropThinking || it.Entry != nil && x.attempt.stage == withoutThinking && x.thinkingBound()
 		view = append(view, it)
 	}
-	body, err := x.request.With(slices.Concat(x.request.Messages[:x.lead], b.bytes(messages)), x.tools...).Splice(view)
+	whole := x.request.With(slices.Concat(x.request.Messages[:x.lead], messages), x.tools...)
+	whole.Unmarked = !slices.ContainsFunc(b.marks, func(m mark) bool { return m.cached })
+	body, err := whole.Splice(view)
 	if err == nil && x.lessons().Alternate {
 		body = wire.Alternate(body)
 	}

@@ -36,6 +36,7 @@ func (d *draft) withAsides(it transcript.Item) []transcript.Item {
 			items = append(items, transcript.Item{Record: r})
 			continue
 		}
+		d.load(it.Position)
 		last := len(it.Entry.Events) - 1
 		text, _ := items[0].Text(last)
 		items[0].Swaps = slices.DeleteFunc(items[0].Swaps, func(s transcript.Swap) bool { return s.Event == last })

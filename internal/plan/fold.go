@@ -34,6 +34,9 @@ func (d *draft) shrink(cause string) {
 	d.folding = true
 	before := len(d.fresh)
 	p := d.path
+	for i := range p.entries {
+		d.load(i)
+	}
 	head := p.head(d.KeepFirst)
 	if d.fold != nil && d.shape.head >= p.compacted {
 		head = min(head, d.shape.head) // what was folded stays folded

@@ -69,6 +69,9 @@ func (p *Path) Entries() []*transcript.Entry { return p.entries }
 // Tokens estimates the whole path with nothing folded or spilled.
 func (p *Path) Tokens() int { return p.tokens }
 
+// Forget frees what the last fold read from the entries. The next reads them again.
+func (p *Path) Forget() { p.journal = index.Journal{} }
+
 // Count counts text as the path does.
 func (p *Path) Count(text string) int { return p.counter.Text(text) }
 

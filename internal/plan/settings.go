@@ -140,6 +140,10 @@ type Call struct {
 	Matches       []Match     // for chat recall, the best first; see WantsMatches
 	Summary       *Summarized // the answer to Plan.Need
 
+	// Load, if set, is called before entry i's text is read, for a caller that
+	// lets go of it between views. See Path.Forget.
+	Load func(i int)
+
 	Ceiling int  // tokens, if the provider has refused a request inside the budget
 	Frozen  bool // no new record can be stored, so the last view only grows
 	// Lenient is for a request that must go out whatever its size. Pins over

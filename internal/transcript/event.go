@@ -43,6 +43,8 @@ type Event struct {
 	Outcome Outcome // of a result
 	Handle  string  // the host's own way to get a result again, if it stated one
 
+	Purged bool // its text is gone for good. The store sets it, like Ref.
+
 	Images       int // how many images it holds
 	OpaqueTokens int // estimated cost of what is not in Text: images, documents, sealed reasoning
 	DisplayChars int // size of the client's separate display copy of a result

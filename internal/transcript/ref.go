@@ -48,6 +48,11 @@ func (id ID) Ref(collisions int) Ref {
 	return Ref(refPrefix + digits[:min(len(digits), refDigits+refStep*collisions)])
 }
 
+// HasRef reports whether ref is the event's after some number of collisions.
+func (id ID) HasRef(ref Ref) bool {
+	return len(ref) >= len(refPrefix)+refDigits && ref == id.Ref((len(ref)-len(refPrefix)-refDigits+refStep-1)/refStep)
+}
+
 // ParseRef reads a ref as people and models copy it: in any case, and with
 // spaces, quotes or brackets around it.
 func ParseRef(s string) (Ref, bool) {

@@ -19,6 +19,10 @@ type Request struct {
 	Tools    []byte // the tool definitions as they came, or nil
 	Messages [][]byte
 
+	// Unmarked spares Splice its search for cache marks. Set it only if
+	// MayHoldMark is false of every message.
+	Unmarked bool
+
 	codec  Codec
 	object rawjson.Object // its list is empty where Body is nil
 	client *Request       // the request as it was split, unless tools were added since

@@ -23,11 +23,16 @@ func (r *Request) Splice(view transcript.View) ([]byte, error) {
 		return nil, err
 	}
 	if r.API == transcript.Anthropic && !r.owns(present(slices.Clone(messages))) {
-		anthropic.KeepMark(view, messages, r.Messages)
+		if !r.Unmarked {
+			anthropic.KeepMark(view, messages, r.Messages)
+		}
 		anthropic.JoinResults(view, messages)
 	}
 	return r.body(present(messages)), nil
 }
+
+// MayHoldMark is false of a message that certainly has no cache mark.
+func MayHoldMark(message []byte) bool { return anthropic.MayHoldMark(message) }
 
 // message gives the item's bytes in this request, or nil. They differ from the
 // stored ones, because cache marks move.

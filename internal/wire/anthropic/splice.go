@@ -61,10 +61,13 @@ func KeepMark(view transcript.View, messages, all [][]byte) {
 	}
 }
 
+// MayHoldMark looks for the key's end: a search is fast when its first byte is
+// rare, which a quote is not.
+func MayHoldMark(holder []byte) bool { return bytes.Contains(holder, []byte(`_control"`)) }
+
 // firstMark looks in the blocks of a message, and in those of its results.
 func firstMark(holder []byte) []byte {
-	// A search is fast when its first byte is rare, which a quote is not.
-	if !bytes.Contains(holder, []byte(`_control"`)) {
+	if !MayHoldMark(holder) {
 		return nil
 	}
 	for _, block := range codec.Blocks(rawjson.AsObject(holder).Get("content")) {

@@ -1,0 +1,36 @@
+package proxy_test
+
+import (
+	"fmt"
+	"testing"
+
+	fake "github.com/unelide/unelide/internal/fakeprovider"
+	"github.com/unelide/unelide/internal/plan"
+)
+
+// Sessions that take turns let go of their text in between.
+func TestOtherSessionsDoNotChangeAView(t *testing.T) {
+	views := func(api string, others int) (all []string) {
+		r := newRig(t, api, false, inMode(plan.Notes))
+		a := r.agent("s")
+		for i := range 2 * enoughToFold {
+			call := shellCall
+			call.ID = fmt.Sprint("call_", i)
+			r.will(gives(fake.Reply{Calls: []fake.Call{call}}))
+			a.work(1)
+			all = append(all, r.last().Request.Text())
+			for other := range others {
+				r.agent(fmt.Sprint("other", other)).try()
+			}
+		}
+		return all
+	}
+	for _, api := range []string{"anthropic", "chat"} {
+		alone, crowded := views(api, 0), views(api, 4)
+		for i := range alone {
+			if alone[i] != crowded[i] {
+				t.Fatalf("%s, request %d: got\n%s\nwant\n%s", api, i, crowded[i], alone[i])
+			}
+		}
+	}
+}
