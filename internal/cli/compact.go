@@ -68,7 +68,7 @@ func (a *app) compact(ctx context.Context, file string, o compactOptions) error 
 		return err
 	}
 	defer e.Close()
-	c, err := e.Compact(ctx, localOwner, t, a.config.Plan, o.fresh)
+	c, err := e.Compact(ctx, a.config.Owner, t, a.config.Plan, o.fresh)
 	if over, ok := errors.AsType[*plan.BudgetError](err); ok {
 		return withHint(fmt.Errorf("%s: %w", name, err),
 			fmt.Sprintf("raise --budget above %d; the transcript is stored, so search and read work now", over.Need))

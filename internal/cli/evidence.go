@@ -12,7 +12,7 @@ import (
 func newEvidenceCommand(a *app) *cobra.Command {
 	var (
 		req      evidence.Request
-		scope    = evidence.Scope{Owner: localOwner}
+		scope    evidence.Scope
 		maxChars int
 		asJSON   bool
 	)
@@ -26,6 +26,7 @@ Name the agent and the repository as the sessions command prints them.`,
   unelide evidence "lint" --command "make lint" --trigger operator --asking 3f2a… --json`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			scope.Owner = a.config.Owner
 			if scope.Asking == "" && (scope.Agent == "" || scope.Repo == "") {
 				return usageErrorf("evidence needs --agent and --repo, or --asking")
 			}

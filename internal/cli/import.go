@@ -51,7 +51,7 @@ func (a *app) importAll(cmd *cobra.Command, args []string, watch bool) error {
 	}
 	defer e.Close()
 	out := newImportReport(a, cmd, len(args))
-	im := &importer.Importer{Engine: e, Owner: localOwner, Report: out.unit, Progress: out.progress}
+	im := &importer.Importer{Engine: e, Owner: a.config.Owner, Report: out.unit, Progress: out.progress}
 	for _, path := range streams {
 		if err := a.importStream(ctx, im, path); err != nil {
 			return out.end(err)

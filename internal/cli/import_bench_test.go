@@ -60,13 +60,13 @@ func distinctShare(b *testing.B, db string) float64 {
 		b.Fatal(err)
 	}
 	defer e.Close()
-	sessions, err := e.Store().Sessions(b.Context(), localOwner)
+	sessions, err := e.Store().Sessions(b.Context(), "")
 	if err != nil {
 		b.Fatal(err)
 	}
 	seed, distinct, all := maphash.MakeSeed(), map[uint64]bool{}, 0
 	for _, s := range sessions {
-		for entry, err := range e.Store().Entries(b.Context(), localOwner, s.ID) {
+		for entry, err := range e.Store().Entries(b.Context(), "", s.ID) {
 			if err != nil {
 				b.Fatal(err)
 			}

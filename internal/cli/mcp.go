@@ -44,7 +44,7 @@ or else the client's own, which Claude Code, Codex and Qwen Code pass on.`,
 				return t.Name == notes.ResetTool && a.config.Plan.Mode != plan.Notes
 			})
 			return mcpserver.New(tools, func(ctx context.Context) (recall.Reader, error) {
-				r, err := callScope(ctx, e.Reader(store.Scope{Owner: localOwner, All: true}), session)
+				r, err := callScope(ctx, e.Reader(store.Scope{Owner: a.config.Owner, All: true}), session)
 				return e.WithEvidence(e.WithNotes(r), access), err
 			}).ServeStdio(cmd.Context(), a.stdin, a.stdout)
 		},

@@ -19,6 +19,7 @@ func addProxyFlags(cmd *cobra.Command) {
 // proxyConfig gives the transport's settings, with warnings going to stderr.
 func (a *app) proxyConfig() proxy.Config {
 	return proxy.Config{
+		Owner:          a.config.Owner,
 		Settings:       a.config.Plan,
 		Shadow:         a.config.Shadow,
 		NoTools:        !a.config.RecallTools,

@@ -71,7 +71,7 @@ func (a *app) run(ctx context.Context, argv []string) error {
 	}
 	var mcpRecalls atomic.Int64 // the transport counts only those that it answers
 	if !c.Shadow && !c.NoTools {
-		all := e.Reader(store.Scope{Owner: localOwner, All: true})
+		all := e.Reader(store.Scope{Owner: a.config.Owner, All: true})
 		served.Tools = mcpserver.New(engine.Tools(c.Settings.Mode == plan.Notes, c.Evidence), func(ctx context.Context) (recall.Reader, error) {
 			mcpRecalls.Add(1)
 			r, err := all.Conversation(ctx, transport.Conversation())

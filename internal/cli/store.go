@@ -13,7 +13,6 @@ import (
 
 const (
 	storeVariable = engine.StoreVariable
-	localOwner    = ""
 
 	emptyStore = "the store is empty: add a transcript with `unelide import FILE`, or choose another with --store"
 )
@@ -25,18 +24,18 @@ func (a *app) openEngine(ctx context.Context) (*engine.Engine, error) {
 	if err != nil {
 		return nil, withHint(err, hint)
 	}
-	e.SetPending(func(ctx context.Context) (map[string]int, error) { return importer.Pending(ctx, e.Store(), localOwner) })
+	e.SetPending(func(ctx context.Context) (map[string]int, error) { return importer.Pending(ctx, e.Store(), "") })
 	return e, nil
 }
 
-// withReader runs fn with a reader of all the local user's sessions.
+// withReader runs fn with a reader of all the owner's sessions.
 func (a *app) withReader(ctx context.Context, fn func(recall.Reader) error) error {
 	e, err := a.openEngine(ctx)
 	if err != nil {
 		return err
 	}
 	defer e.Close()
-	return fn(e.Reader(store.Scope{Owner: localOwner, All: true}))
+	return fn(e.Reader(store.Scope{Owner: a.config.Owner, All: true}))
 }
 
 func isEmpty(ctx context.Context, r recall.Reader) bool {

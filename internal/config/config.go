@@ -4,6 +4,7 @@ package config
 
 import (
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"slices"
@@ -18,6 +19,7 @@ import (
 // Config is the settings in force.
 type Config struct {
 	Store        string // empty for the default
+	Owner        string // empty for the local user
 	Plan         plan.Settings
 	Listen       string
 	Upstream     *url.URL // nil if not set
@@ -29,6 +31,16 @@ type Config struct {
 	Evidence       string // off, on or all-agents
 	SummaryModel   string
 	SummaryTimeout time.Duration
+
+	Auth                          bool
+	TLSCert, TLSKey               string
+	MaxRequests, MaxOwnerRequests int
+	MaxOwnerBytes                 int64 // zero for no limit
+	HeaderTimeout, IdleTimeout    time.Duration
+	DrainDelay, DrainTimeout      time.Duration
+	MetricsListen                 string
+	LogJSON                       bool
+	LogLevel                      slog.Level
 
 	sources map[string]Source
 }

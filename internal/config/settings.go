@@ -1,6 +1,7 @@
 package config
 
 import (
+	"log/slog"
 	"net/url"
 	"strconv"
 	"time"
@@ -45,6 +46,8 @@ type setting struct {
 var settings = []setting{
 	{"store", Common, path, "", "the store's `PATH` (default: $UNELIDE_STORE, or a file in your data folder)",
 		into(parseText, func(c *Config) *string { return &c.Store })},
+	{"owner", Common, single, "", "act for the owner with this `NAME` (default: the local user)",
+		into(ParseName, func(c *Config) *string { return &c.Owner })},
 
 	{"budget", View, single, strconv.Itoa(plan.DefaultBudget), "the most `TOKENS` in a request, system prompt and tools included",
 		into(atLeast(1), func(c *Config) *int { return &c.Plan.Budget })},
@@ -59,7 +62,7 @@ var settings = []setting{
 	{"preview", View, single, "", "show `CHARS` characters of a spilled result, or none with off (default 4000)",
 		into(parseChars, func(c *Config) *int { return &c.Plan.Spill.Preview })},
 
-	{"listen", Server, single, "127.0.0.1:7878", "listen on this loopback `ADDR`; port 0 picks a free one",
+	{"listen", Server, single, "127.0.0.1:7878", "listen on this `ADDR`, which off loopback needs --auth; port 0 picks a free one",
 		into(parseAddress, func(c *Config) *string { return &c.Listen })},
 	{"upstream", Proxy, single, "", "the provider's `URL`; a request's path is appended to it",
 		into(parseUpstream, func(c *Config) **url.URL { return &c.Upstream })},
@@ -79,6 +82,34 @@ var settings = []setting{
 		into(parseBytes, func(c *Config) *int64 { return &c.MaxBodyBytes })},
 	{"stall-timeout", Proxy, single, "10m", "give up on an upstream that is silent for this `DURATION`",
 		into(parseDuration, func(c *Config) *time.Duration { return &c.StallTimeout })},
+
+	{"auth", Server, onOff, "false", "demand an access token, and also serve /mcp and /ui/",
+		into(parseBool, func(c *Config) *bool { return &c.Auth })},
+	{"tls-cert", Server, path, "", "serve HTTPS with the certificate chain in this PEM `FILE`",
+		into(parseText, func(c *Config) *string { return &c.TLSCert })},
+	{"tls-key", Server, path, "", "the PEM `FILE` with the certificate's private key",
+		into(parseText, func(c *Config) *string { return &c.TLSKey })},
+	{"max-requests", Server, single, "1024", "refuse a request while `N` are open",
+		into(atLeast(1), func(c *Config) *int { return &c.MaxRequests })},
+	{"max-owner-requests", Server, single, "256", "refuse a request while its owner has `N` open",
+		into(atLeast(1), func(c *Config) *int { return &c.MaxOwnerRequests })},
+	{"max-owner-storage", Server, single, "", "store no more for an owner whose sessions take this `SIZE` (default: no limit)",
+		into(parseBytes, func(c *Config) *int64 { return &c.MaxOwnerBytes })},
+	{"header-timeout", Server, single, "30s", "drop a client whose headers take over this `DURATION`",
+		into(parseDuration, func(c *Config) *time.Duration { return &c.HeaderTimeout })},
+	{"idle-timeout", Server, single, "2m", "drop a client that keeps us waiting for this `DURATION`",
+		into(parseDuration, func(c *Config) *time.Duration { return &c.IdleTimeout })},
+	{"drain-delay", Server, single, "", "when asked to stop, fail /readyz but go on serving for this `DURATION`",
+		into(parseDuration, func(c *Config) *time.Duration { return &c.DrainDelay })},
+	// Service managers commonly kill a process 30 seconds after asking it to stop.
+	{"drain-timeout", Server, single, "25s", "when stopping, give open requests this `DURATION` to finish",
+		into(parseDuration, func(c *Config) *time.Duration { return &c.DrainTimeout })},
+	{"metrics-listen", Server, single, "", "serve /metrics only on this `ADDR`, where it needs no token",
+		into(parseAddress, func(c *Config) *string { return &c.MetricsListen })},
+	{"log-format", Server, single, "text", "write logs in this `FORMAT`: text or json",
+		into(parseLogFormat, func(c *Config) *bool { return &c.LogJSON })},
+	{"log-level", Server, single, "warn", "log from this `LEVEL` up: debug, info, warn or error; info adds a line for each request",
+		into(parseLogLevel, func(c *Config) *slog.Level { return &c.LogLevel })},
 }
 
 func into[T any](parse func(string) (T, error), field func(*Config) *T) func(*Config, string) error {

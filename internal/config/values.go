@@ -3,12 +3,14 @@ package config
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"net"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/unelide/unelide/internal/client"
 	"github.com/unelide/unelide/internal/plan"
@@ -23,6 +25,31 @@ func parseText(s string) (string, error) {
 		return "", errEmpty
 	}
 	return s, nil
+}
+
+// ParseName takes a name for an owner or a token: one that reads in a list as
+// it was typed.
+func ParseName(s string) (string, error) {
+	const longest = 100
+	unprintable := func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }
+	if len(s) > longest || s != strings.TrimSpace(s) || strings.ContainsFunc(s, unprintable) {
+		return "", fmt.Errorf("want a printable name of up to %d bytes, with no space at either end", longest)
+	}
+	return parseText(s)
+}
+
+func parseLogFormat(s string) (isJSON bool, err error) {
+	if s != "text" && s != "json" {
+		return false, errors.New("want text or json")
+	}
+	return s == "json", nil
+}
+
+func parseLogLevel(s string) (level slog.Level, err error) {
+	if level.UnmarshalText([]byte(s)) != nil {
+		return 0, errors.New("want debug, info, warn or error")
+	}
+	return level, nil
 }
 
 // parseInt takes 100_000 too, as TOML does.

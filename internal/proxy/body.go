@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -22,7 +23,11 @@ var errTooLarge = errors.New("the body is over Unelide's limit")
 // first can be had, it comes with the reason.
 func readBody(req *http.Request, limit int64) (sent, plain []byte, err error) {
 	defer req.Body.Close()
-	if sent, err = readAll(req.Body, req.ContentLength, limit); err != nil {
+	var buf []byte
+	if used, ok := spare.Get().(*[]byte); ok {
+		buf = *used
+	}
+	if sent, err = readAll(buf, req.Body, req.ContentLength, limit); err != nil {
 		return nil, nil, err
 	}
 	encoding := req.Header.Get("Content-Encoding")
@@ -34,18 +39,26 @@ func readBody(req *http.Request, limit int64) (sent, plain []byte, err error) {
 		return sent, nil, err
 	}
 	defer decoded.Close()
-	plain, err = readAll(decoded, -1, limit)
+	plain, err = readAll(nil, decoded, -1, limit)
 	return sent, plain, err
 }
 
-// readAll reads at most limit bytes. size is how many to expect, if it is positive.
-func readAll(r io.Reader, size, limit int64) ([]byte, error) {
+// spare holds the buffers of finished requests. Clearing a new one for each
+// history costs as much as all that we do with it.
+var spare sync.Pool
+
+// readAll reads at most limit bytes into buf, which it replaces if that is too
+// small. size is how many to expect, if it is positive.
+func readAll(buf []byte, r io.Reader, size, limit int64) ([]byte, error) {
 	if size <= limit {
 		// A stated size is only a claim, so it reserves a bounded amount.
 		const mostReserved = 32 << 20
-		buf := bytes.NewBuffer(make([]byte, 0, min(max(size, 0), mostReserved)+bytes.MinRead))
-		if n, err := buf.ReadFrom(io.LimitReader(r, limit+1)); err != nil || n <= limit {
-			return buf.Bytes(), err
+		if want := int(min(max(size, 0), mostReserved)) + bytes.MinRead; cap(buf) < want {
+			buf = make([]byte, 0, want+want/8) // the next request will be longer
+		}
+		b := bytes.NewBuffer(buf[:0])
+		if n, err := b.ReadFrom(io.LimitReader(r, limit+1)); err != nil || n <= limit {
+			return b.Bytes(), err
 		}
 	}
 	return nil, fmt.Errorf("%w of %d bytes", errTooLarge, limit)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/transcript"
@@ -16,14 +17,16 @@ import (
 type call struct {
 	transport   *Transport
 	exchange    *engine.Exchange
+	visit       *Visit
 	request     *http.Request // the client's, less its body
 	api         transcript.API
 	sent, plain []byte // its body as it came, and decompressed
+	lent        bool   // those bytes went to the base transport, which may still be reading them
 }
 
-func (c *call) run(route route, streamed bool) (*http.Response, error) {
+func (c *call) run(route route, body []byte, streamed bool) (*http.Response, error) {
 	ctx := c.request.Context()
-	resp, err := c.send(ctx, c.exchange.Body(ctx))
+	resp, err := c.send(ctx, body)
 	if err != nil || resp.StatusCode != http.StatusOK || route.opaque || !isIdentity(resp.Header.Get("Content-Encoding")) {
 		return resp, err
 	}
@@ -82,7 +85,7 @@ func (c *call) post(ctx context.Context, body []byte) (*http.Response, error) {
 	watch := newWatch(ctx, c.transport.config.StallTimeout)
 	req := c.request.Clone(watch.ctx)
 	if len(body) == len(c.plain) && &body[0] == &c.plain[0] {
-		body = c.sent
+		body, c.lent = c.sent, true
 	} else {
 		req.Header.Del("Content-Encoding")
 	}
@@ -109,7 +112,7 @@ func (c *call) post(ctx context.Context, body []byte) (*http.Response, error) {
 
 // slurp reads a whole answer, and leaves it readable.
 func (c *call) slurp(resp *http.Response) ([]byte, error) {
-	body, err := readAll(resp.Body, resp.ContentLength, max(DefaultMaxBodyBytes, c.transport.config.MaxBodyBytes))
+	body, err := readAll(nil, resp.Body, resp.ContentLength, max(DefaultMaxBodyBytes, c.transport.config.MaxBodyBytes))
 	resp.Body.Close()
 	if err == nil {
 		setBody(resp, body) //nolint:bodyclose // The new body is the caller's.
@@ -134,8 +137,9 @@ func (c *call) collect(ctx context.Context, resp *http.Response, relay *wire.Rel
 				return resp, nil
 			}
 		} else if step := c.receive(ctx, round); step.Again {
-			next = c.exchange.Body(ctx)
+			next = c.nextBody(ctx)
 		} else {
+			c.finish()
 			return setBody(resp, relay.Body(step.Notice)), nil
 		}
 		if resp, err = c.send(ctx, next); err != nil || resp.StatusCode != http.StatusOK {
@@ -144,8 +148,27 @@ func (c *call) collect(ctx context.Context, resp *http.Response, relay *wire.Rel
 	}
 }
 
+// finish offers the request's buffer for reuse, if nothing points into it.
+func (c *call) finish() {
+	if buf := c.sent; !c.lent && c.exchange.Released() {
+		c.sent, c.plain = nil, nil
+		spare.Put(&buf)
+	}
+}
+
 func (c *call) receive(ctx context.Context, round wire.Round) engine.Step {
+	start := time.Now()
 	step := c.exchange.Receive(ctx, round)
+	c.visit.Added += time.Since(start)
+	c.visit.Spent.Merge(step.Spent)
 	c.transport.count(step.Spent)
 	return step
+}
+
+// nextBody gives the request for a further round.
+func (c *call) nextBody(ctx context.Context) []byte {
+	start := time.Now()
+	body := c.exchange.Body(ctx)
+	c.visit.Added += time.Since(start)
+	return body
 }

@@ -73,8 +73,8 @@ func TestLongSessionsFareThroughTheProxyAsInEval(t *testing.T) {
 	}
 }
 
-func orFail[T any](v T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
+func orFail[T any](v T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)

@@ -19,6 +19,7 @@ const (
 	SessionHeader = "X-Unelide-Session"
 	ParentHeader  = "X-Unelide-Parent-Session"
 	RepoHeader    = "X-Unelide-Repo"
+	TokenHeader   = "X-Unelide-Token"
 )
 
 // agents know a client by its User-Agent, in lower case.
@@ -61,6 +62,9 @@ func identify(h http.Header, r *wire.Request) engine.Identity {
 	id.Session, id.Parent, id.Repo = tame(id.Session), tame(id.Parent), tame(h.Get(RepoHeader))
 	return id
 }
+
+// SessionOf gives the session that a request's headers name, or "".
+func SessionOf(h http.Header) string { return identify(h, &wire.Request{}).Session }
 
 // tame keeps a name that is fit to print and to type, and hashes any other.
 func tame(name string) string {

@@ -17,7 +17,7 @@ import (
 
 // Handler forwards requests through t to upstream, with their paths appended to
 // its own, and never anywhere else. Responses flow back as they arrive,
-// redirects included. It answers GET /healthz itself. A nil log discards.
+// redirects included. A nil log discards.
 func Handler(upstream *url.URL, t http.RoundTripper, log *slog.Logger) http.Handler {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
@@ -39,20 +39,18 @@ func Handler(upstream *url.URL, t http.RoundTripper, log *slog.Logger) http.Hand
 			if r.Context().Err() == nil {
 				log.Warn("no answer from the upstream", "host", upstream.Host, "cause", cause)
 			}
-			serveError(w, http.StatusBadGateway, "no answer from "+upstream.Host+": "+cause)
+			ServeError(w, http.StatusBadGateway, "no answer from "+upstream.Host+": "+cause)
 		},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.Method == http.MethodConnect || r.URL.IsAbs() || !strings.HasPrefix(r.URL.Path, "/"):
-			serveError(w, http.StatusBadRequest, "this is not a forward proxy: use its address as the client's base URL")
+			ServeError(w, http.StatusBadRequest, "this is not a forward proxy: use its address as the client's base URL")
 		case climbsOut(r.URL.Path):
-			serveError(w, http.StatusBadRequest, "a path cannot hold ..")
-		case r.URL.Path == "/healthz" && (r.Method == http.MethodGet || r.Method == http.MethodHead):
-			_, _ = w.Write([]byte("ok\n"))
+			ServeError(w, http.StatusBadRequest, "a path cannot hold ..")
 		case strings.Contains(strings.ToLower(r.Header.Get("Upgrade")), "websocket"):
 			// Codex falls back to HTTP at once on this status, and retries on others.
-			serveError(w, http.StatusUpgradeRequired, "WebSocket is not supported: use HTTP")
+			ServeError(w, http.StatusUpgradeRequired, "WebSocket is not supported: use HTTP")
 		default:
 			reverse.ServeHTTP(w, r)
 		}
@@ -74,9 +72,9 @@ func LocalOnly(h http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !IsLoopback((&url.URL{Host: r.Host}).Hostname()):
-			serveError(w, http.StatusForbidden, "the Host must be localhost or a loopback address")
+			ServeError(w, http.StatusForbidden, "the Host must be localhost or a loopback address")
 		case slices.ContainsFunc(r.Header.Values("Origin"), foreign):
-			serveError(w, http.StatusForbidden, "the Origin must be localhost or a loopback address")
+			ServeError(w, http.StatusForbidden, "the Origin must be localhost or a loopback address")
 		default:
 			h.ServeHTTP(w, r)
 		}
@@ -90,8 +88,8 @@ func IsLoopback(host string) bool {
 	return err == nil && addr.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-// serveError answers in a shape that clients of all three APIs can read.
-func serveError(w http.ResponseWriter, status int, message string) {
+// ServeError answers in a shape that clients of all three APIs can read.
+func ServeError(w http.ResponseWriter, status int, message string) {
 	var body struct {
 		Type  string `json:"type"`
 		Error struct {
@@ -101,9 +99,15 @@ func serveError(w http.ResponseWriter, status int, message string) {
 	}
 	body.Type, body.Error.Type, body.Error.Message = "error", "invalid_request_error", "unelide: "+message
 	switch status {
-	case http.StatusForbidden:
+	case http.StatusUnauthorized:
+		body.Error.Type = "authentication_error"
+	case http.StatusForbidden, http.StatusInsufficientStorage:
 		body.Error.Type = "permission_error"
-	case http.StatusBadGateway:
+	case http.StatusNotFound:
+		body.Error.Type = "not_found_error"
+	case http.StatusTooManyRequests:
+		body.Error.Type = "rate_limit_error"
+	case http.StatusBadGateway, http.StatusServiceUnavailable:
 		body.Error.Type = "api_error"
 	}
 	w.Header().Set("Content-Type", "application/json")

@@ -63,7 +63,6 @@ func TestServerAnswersSomeRequestsItself(t *testing.T) {
 	const get, local = "GET /v1/models HTTP/1.1\nHost: ", " HTTP/1.1\nHost: localhost"
 	own := front.Listener.Addr().String()
 	for head, want := range map[string]int{
-		"GET /healthz" + local:                                 200,
 		"GET " + front.URL + "/x" + local:                      400,
 		"CONNECT " + own + local:                               400,
 		"OPTIONS *" + local:                                    400,

@@ -95,7 +95,7 @@ func (s *stream) advance() {
 	if round.Error == nil {
 		step := s.receive(s.ctx, round)
 		if notice = step.Notice; step.Again {
-			s.ask(s.exchange.Body(s.ctx))
+			s.ask(s.nextBody(s.ctx))
 			return
 		}
 	} else if refusal := wire.ReadRefusal(round.Error); refusal.Overflow && !s.relay.Relayed() {
@@ -105,6 +105,7 @@ func (s *stream) advance() {
 		}
 	}
 	s.pending, s.end = s.relay.End(notice), io.EOF
+	s.finish()
 }
 
 func drain(body io.ReadCloser) {

@@ -35,6 +35,7 @@ type Config struct {
 	MaxBodyBytes int64         // of a request, as sent and decompressed
 	StallTimeout time.Duration // the longest that the provider may be silent
 	Logger       *slog.Logger
+	Owner        string // for requests whose context holds no [Visit]
 	Session      string // for requests that name none
 	Agent, Repo  string // in place of what requests suggest
 	Allow        func(ctx context.Context, session, ref string) error
@@ -119,19 +120,29 @@ func routeOf(req *http.Request) (route, bool) {
 	return route{}, false
 }
 
+// Stores reports whether a transport would add req to the log.
+func Stores(req *http.Request) bool {
+	r, ok := routeOf(req)
+	return ok && !r.dry
+}
+
 // RoundTrip implements http.RoundTripper.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	out := req.Clone(req.Context())
 	out.Header.Del(SessionHeader)
 	out.Header.Del(ParentHeader)
 	out.Header.Del(RepoHeader)
+	out.Header.Del(TokenHeader)
 	route, ok := routeOf(req)
 	if !ok {
 		return t.base.RoundTrip(out)
 	}
+	visit := t.visitOf(req.Context())
 	sent, plain, err := readBody(req, t.config.MaxBodyBytes)
+	arrived := time.Now()
 	switch {
 	case errors.Is(err, errTooLarge):
+		visit.TooLarge = true
 		return refuse(req, http.StatusRequestEntityTooLarge, "request_too_large", err.Error()), nil
 	case sent == nil:
 		return nil, err
@@ -139,7 +150,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	var x *engine.Exchange
 	var r *wire.Request
 	if err == nil {
-		r, x, err = t.begin(req.Header, out, route, plain)
+		r, x, err = t.begin(visit.Owner, req.Header, out, route, plain)
 	}
 	if x == nil {
 		if err != nil {
@@ -147,17 +158,20 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return t.base.RoundTrip(withBody(out, sent))
 	}
-	c := &call{transport: t, exchange: x, request: out, api: route.api, sent: sent, plain: plain}
-	return c.run(route, r.Stream())
+	c := &call{transport: t, exchange: x, request: out, api: route.api, sent: sent, plain: plain, visit: visit}
+	body := x.Body(req.Context())
+	visit.Session, visit.Added = x.Session(), time.Since(arrived)
+	return c.run(route, body, r.Stream())
 }
 
 // begin gives no exchange for a request that is not ours to change.
-func (t *Transport) begin(header http.Header, out *http.Request, route route, body []byte) (*wire.Request, *engine.Exchange, error) {
+func (t *Transport) begin(owner string, header http.Header, out *http.Request, route route, body []byte) (*wire.Request, *engine.Exchange, error) {
 	r, err := wire.Split(route.api, body)
 	if err != nil || r.HeldByProvider() {
 		return nil, nil, err
 	}
 	id := identify(header, r)
+	id.Owner = owner
 	id.Session, id.Agent, id.Repo = cmp.Or(id.Session, t.config.Session), cmp.Or(t.config.Agent, id.Agent), cmp.Or(t.config.Repo, id.Repo)
 	writer := t.config.Summarizer
 	if writer == nil && !route.opaque && !t.config.Shadow { // watching must cost nothing

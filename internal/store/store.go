@@ -13,6 +13,8 @@ import (
 // Store holds sessions. It is safe for concurrent use, by several processes
 // too. Nothing that it returns for one owner depends on another's data.
 type Store interface {
+	Owners
+
 	// Append creates or updates the session and stores all of entries or none,
 	// in order. They are durable once it returns nil. It skips the entries that
 	// it already has, and sets every event's Ref to the stored one. Empty fields
@@ -65,6 +67,8 @@ type Store interface {
 
 	// Key gives the store's secret for keyed digests.
 	Key(ctx context.Context) ([]byte, error)
+
+	Checker
 
 	Close() error
 }

@@ -8,6 +8,7 @@ CREATE TABLE meta (
 CREATE TABLE owners (
   number INTEGER PRIMARY KEY,
   name   TEXT NOT NULL UNIQUE,
+  bytes  INTEGER NOT NULL DEFAULT 0,
   extra  TEXT
 );
 

@@ -151,7 +151,7 @@ func (c *conn) putEntries(at place, entries []prepare.Entry, bodies map[*prepare
 	if err != nil {
 		return 0, err
 	}
-	events, calls := 0, 0
+	events, calls, size := 0, 0, 0
 	for _, e := range entries {
 		if stored, err := c.assignRefs(at, e.Entry); err != nil {
 			return 0, err
@@ -162,6 +162,7 @@ func (c *conn) putEntries(at place, entries []prepare.Entry, bodies map[*prepare
 			return 0, err
 		}
 		added, last = added+1, last+int64(len(e.Events))
+		size += len(e.Envelope) + rowBytes*len(e.Events)
 		if e.Bookkeeping() {
 			continue
 		}
@@ -171,6 +172,9 @@ func (c *conn) putEntries(at place, entries []prepare.Entry, bodies map[*prepare
 				calls++
 			}
 		}
+	}
+	if err := c.addBytes(at.owner, size); err != nil {
+		return 0, err
 	}
 	return added, c.Exec(`UPDATE sessions SET events = events + ?, tool_calls = tool_calls + ? WHERE number = ?`, events, calls, at.session)
 }

@@ -36,6 +36,7 @@ func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body
 	}
 	numbers := make(map[*prepare.Body]int64, len(bodies))
 	var unindexed []*prepare.Body
+	size := 0
 	for _, body := range bodies {
 		number, err := c.findBody(owner, body)
 		if err != nil {
@@ -44,9 +45,10 @@ func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body
 		needsIndex := body.Searchable && !body.Indexed
 		if number == 0 {
 			last++
-			number = last
+			packed := body.Packed()
+			number, size = last, size+len(packed)
 			err = c.Exec(`INSERT INTO bodies (number, owner, hash, size, in_search, packed) VALUES (?, ?, ?, ?, ?, ?)`,
-				number, owner, body.Hash[:], len(body.Text), body.Searchable, body.Packed())
+				number, owner, body.Hash[:], len(body.Text), body.Searchable, packed)
 		} else if needsIndex {
 			err = c.Exec(`UPDATE bodies SET in_search = TRUE WHERE number = ?`, number)
 		}
@@ -57,8 +59,8 @@ func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body
 			unindexed = append(unindexed, body)
 		}
 	}
-	if len(unindexed) == 0 {
-		return numbers, nil
+	if err := c.addBytes(owner, size); err != nil || len(unindexed) == 0 {
+		return numbers, err
 	}
 	if err := c.admitOlderTerms(); err != nil {
 		return nil, err

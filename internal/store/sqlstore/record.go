@@ -19,12 +19,13 @@ func (s *Store) AddRecords(ctx context.Context, owner, session string, records [
 		return true, nil
 	}
 	details, texts := make([][]byte, len(records)), make([][]byte, len(records))
-	folds := 0
+	folds, size := 0, 0
 	for i, r := range records {
 		if details[i], err = json.Marshal(r.Detail); err != nil {
 			return false, err
 		}
 		texts[i] = codec.Pack([]byte(r.Text))
+		size += len(texts[i])
 		if r.Kind == transcript.FoldRecord {
 			folds++
 		}
@@ -41,6 +42,9 @@ func (s *Store) AddRecords(ctx context.Context, owner, session string, records [
 			if number == 0 {
 				return errLostRace
 			}
+		}
+		if err := c.addBytes(at.owner, size); err != nil {
+			return err
 		}
 		return c.Exec(`UPDATE sessions SET folds = folds + ? WHERE number = ?`, folds, at.session)
 	})
@@ -69,6 +73,9 @@ func (s *Store) AddRequest(ctx context.Context, owner, session string, q transcr
 	prompt, tools := prepare.NewBody(q.Prompt), prepare.NewBody(q.Tools)
 	return s.writeSession(ctx, owner, session, func(c *conn, at place) error {
 		bodies, err := c.findOrPutBodies(at.owner, prompt, tools)
+		if err == nil {
+			err = c.addBytes(at.owner, rowBytes)
+		}
 		if err != nil {
 			return err
 		}

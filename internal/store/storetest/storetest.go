@@ -25,6 +25,8 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"OneRecordWinsARace":          oneRecordWinsARace,
 		"RequestsRoundTrip":           requestsRoundTrip,
 		"ConcurrentAppendsAddOnce":    concurrentAppendsAddOnce,
+		"RevokedTokensStayRevoked":    revokedTokensStayRevoked,
+		"EachOwnerPaysForItsOwnBytes": eachOwnerPaysForItsOwnBytes,
 		"ScopeIsNeverWidened":         scopeIsNeverWidened,
 		"LeafHidesOtherBranches":      leafHidesOtherBranches,
 		"FamilyFollowsParents":        familyFollowsParents,
