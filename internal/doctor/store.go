@@ -13,6 +13,7 @@ import (
 
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/redact"
+	"github.com/unelide/unelide/internal/store/postgres"
 )
 
 // Store is the store's size and health.
@@ -40,15 +41,11 @@ func (x *exam) openStore(ctx context.Context) {
 	s := &x.report.Setup.Store
 	location := cmp.Or(x.Config.Store, defaultStore())
 	s.Location, s.State = showLocation(location), Missing
-	info, err := os.Stat(location)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+	size, mode, err := inspectStore(ctx, location)
+	if err == nil && size == 0 {
 		return // opening it would create it
 	}
-	if err == nil {
-		s.Bytes = info.Size()
-		if wal, err := os.Stat(location + "-wal"); err == nil {
-			s.Bytes += wal.Size()
-		}
+	if s.Bytes = size; err == nil {
 		x.engine, err = engine.Open(ctx, location)
 	}
 	if err == nil {
@@ -66,11 +63,33 @@ func (x *exam) openStore(ctx context.Context) {
 	for _, session := range x.sessions {
 		s.Events += session.Events
 	}
-	if mode := info.Mode().Perm(); mode&0o077 != 0 && runtime.GOOS != "windows" {
+	if mode&0o077 != 0 && runtime.GOOS != "windows" {
 		x.find(Finding{Warning, "store-permissions",
 			fmt.Sprintf("The store has mode %04o, which lets others in, and it holds whole conversations with their secrets.", mode),
 			"Run `chmod 600` on " + s.Location + "."})
 	}
+}
+
+// inspectStore gives a size of 0 if there is no store yet, and a mode only for a file.
+func inspectStore(ctx context.Context, location string) (size int64, mode fs.FileMode, err error) {
+	if postgres.IsURL(location) {
+		size, err = postgres.Size(ctx, location)
+		return size, 0, err
+	}
+	info, err := os.Stat(location)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return 0, 0, nil
+	case err != nil:
+		return 0, 0, err
+	case !info.Mode().IsRegular():
+		return 0, 0, errors.New("it is not a file")
+	}
+	size = info.Size()
+	if wal, err := os.Stat(location + "-wal"); err == nil && size > 0 {
+		size += wal.Size()
+	}
+	return size, info.Mode().Perm(), nil
 }
 
 func (x *exam) storeFailed(err error) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/store/sqlite"
 )
 
 // Engine is safe for concurrent use.
@@ -19,15 +18,16 @@ type Engine struct {
 	pending Pending
 }
 
-// Open opens the store at location, and creates it on first use. An empty
-// location is $UNELIDE_STORE, or else a file in the user's data folder.
+// Open opens the store at location, a file's path or a postgres:// URL, and
+// creates it on first use. An empty location is $UNELIDE_STORE, or else a file
+// in the user's data folder.
 func Open(ctx context.Context, location string) (_ *Engine, err error) {
 	if location == "" {
 		if location, err = defaultLocation(); err != nil {
 			return nil, err
 		}
 	}
-	s, err := sqlite.Open(ctx, location)
+	s, err := openStore(ctx, location)
 	if err != nil {
 		return nil, err
 	}

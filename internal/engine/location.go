@@ -1,14 +1,34 @@
 package engine
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/store/postgres"
+	"github.com/unelide/unelide/internal/store/sqlite"
 )
 
 // StoreVariable is the environment variable that names the default store.
 const StoreVariable = "UNELIDE_STORE"
+
+// A mistyped connection string must not become a file that is named for a password.
+var connectionString = regexp.MustCompile(`(?i)^\s*["']?([\w+.:-]{2,}://|postgres(ql)?:|(host|hostaddr|dbname|user|password)=\S+\s+\w+=)`)
+
+func openStore(ctx context.Context, location string) (store.Store, error) {
+	switch {
+	case postgres.IsURL(location):
+		return postgres.Open(ctx, location)
+	case connectionString.MatchString(location):
+		return nil, errors.New("a store is a file's path, or a URL that starts with postgres://")
+	}
+	return sqlite.Open(ctx, location)
+}
 
 func defaultLocation() (string, error) {
 	if location := os.Getenv(StoreVariable); location != "" {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -22,6 +23,17 @@ func TestDataFolderFollowsTheSystem(t *testing.T) {
 		got, err := dataFolder(tc.goos)
 		if want := filepath.Join(home, tc.want); got != want || err != nil {
 			t.Errorf("%+v: got %q, %v, want %q", tc, got, err, want)
+		}
+	}
+}
+
+func TestConnectionStringsNeverBecomeFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, location := range []string{
+		"mysql://ann:pw@db/x", "Postgres://ann:pw@db/x", "postgres:/ann:pw@db/x", `"postgres://ann:pw@db/x"`, "host=db password=pw",
+	} {
+		if _, err := Open(t.Context(), location); err == nil || strings.Contains(err.Error(), "pw") {
+			t.Errorf("%s: got error %v, want a refusal without the password", location, err)
 		}
 	}
 }

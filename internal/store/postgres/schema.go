@@ -1,0 +1,36 @@
+package postgres
+
+import (
+	_ "embed"
+
+	"github.com/unelide/unelide/internal/store/sqlstore"
+)
+
+//go:embed schema.sql
+var schema string
+
+const ownTables = ` FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace WHERE n.nspname = current_schema() AND t.relkind = 'r'`
+
+func (c *conn) Format() (int64, error) {
+	if !c.db.created.Load() {
+		// to_regclass could answer from before another replica's commit.
+		tables, err := sqlstore.Number(c, `SELECT count(*)`+ownTables+` AND t.relname = 'unelide'`)
+		if err != nil || tables == 0 {
+			return 0, err
+		}
+		c.db.created.Store(true)
+	}
+	return sqlstore.Number(c, `SELECT format FROM unelide`)
+}
+
+func (c *conn) Create() error {
+	if err := c.flush(); err != nil {
+		return err
+	}
+	if err := c.pgx.PgConn().Exec(c.ctx, schema).Close(); err != nil {
+		return err
+	}
+	return c.Exec(`INSERT INTO unelide VALUES (?)`, sqlstore.Format)
+}
+
+func (c *conn) BeforeErasure() error { return nil }
