@@ -13,6 +13,8 @@ import (
 // Store holds sessions. It is safe for concurrent use, by several processes
 // too. Nothing that it returns for one owner depends on another's data.
 type Store interface {
+	Eraser
+	Follower
 	Owners
 
 	// Append creates or updates the session and stores all of entries or none,
@@ -37,7 +39,8 @@ type Store interface {
 	// AddRequest notes one model call.
 	AddRequest(ctx context.Context, owner, session string, request transcript.Request) error
 
-	// Session fails with transcript.ErrNotFound if there is no such session.
+	// Session fails with transcript.ErrNotFound if there is no such session, or
+	// if it was erased.
 	Session(ctx context.Context, owner, id string) (SessionInfo, error)
 
 	// Sessions lists an owner's sessions, the latest first.

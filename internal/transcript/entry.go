@@ -8,6 +8,7 @@ package transcript
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 	"time"
 )
 
@@ -64,6 +65,11 @@ const SpillFile = "unelide:spill-file"
 // Bookkeeping reports whether the entry is kept for the owner alone and is
 // never shown to a model.
 func (e *Entry) Bookkeeping() bool { return e.Role == "" }
+
+// HasPurged reports whether any of its events is purged.
+func (e *Entry) HasPurged() bool {
+	return slices.ContainsFunc(e.Events, func(ev Event) bool { return ev.Purged })
+}
 
 // Seal places the entry under parent and derives its ids and refs from Digest.
 // A store may later lengthen a ref that collides.

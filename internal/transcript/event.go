@@ -37,18 +37,23 @@ type Event struct {
 	// raw input of a free-form tool. Several text blocks are joined by "\n".
 	Text string
 
+	// Purged says that the text was erased for good. A store sets it, like Ref,
+	// and gives such an event no Text, and its entry no Raw or Wire.
+	Purged bool
+
 	Tool    string  // of a call, or of the call that a result answers
 	CallID  string  // the provider's id, which may be empty or repeat
 	Call    ID      // the call that a result answers; zero if there is none
 	Outcome Outcome // of a result
 	Handle  string  // the host's own way to get a result again, if it stated one
 
-	Purged bool // its text is gone for good. The store sets it, like Ref.
-
 	Images       int // how many images it holds
 	OpaqueTokens int // estimated cost of what is not in Text: images, documents, sealed reasoning
 	DisplayChars int // size of the client's separate display copy of a result
 }
+
+// PurgedText is shown in place of what was erased.
+const PurgedText = "[purged]"
 
 // Status is how a call ended.
 type Status string

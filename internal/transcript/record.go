@@ -37,6 +37,11 @@ type Record struct {
 type Detail struct {
 	Target ID    `json:"target,omitzero"` // the event that a spill stands for
 	Fold   *Fold `json:"fold,omitempty"`
+
+	// Erasures is how many the session had had when the record was made, or last
+	// checked. Void says that one of them took its text.
+	Erasures int  `json:"erasures,omitempty"`
+	Void     bool `json:"void,omitempty"`
 }
 
 // Fold says what a fold takes out of the view: the entries from First to Last,

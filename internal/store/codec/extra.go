@@ -5,15 +5,18 @@ import (
 	"fmt"
 )
 
-// Extra holds the rare attributes of an entry's or an event's row.
+// Extra holds the rare attributes of the row of a session, an entry or an event.
 type Extra struct {
 	Pinned bool   `json:"pinned,omitempty"`
 	Handle []byte `json:"handle,omitempty"` // base64, since it may hold any bytes
+
+	Erasures int    `json:"erasures,omitempty"`
+	Erased   string `json:"erased,omitempty"` // how the whole session went
 }
 
 // Encode gives the column's text, which is empty for a null.
 func (x Extra) Encode() string {
-	if !x.Pinned && len(x.Handle) == 0 {
+	if !x.Pinned && len(x.Handle) == 0 && x.Erasures == 0 {
 		return ""
 	}
 	text, _ := json.Marshal(x) // plain fields cannot fail

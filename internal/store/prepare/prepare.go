@@ -66,7 +66,7 @@ type Entry struct {
 // Searchable reports whether search may find event i.
 func (e *Entry) Searchable(i int) bool {
 	event := &e.Events[i]
-	return !e.Bookkeeping() && event.Text != "" && (event.Tool == "" || client.ClassOf(event.Tool) != client.Recall)
+	return !e.Bookkeeping() && event.Text != "" && !event.Purged && (event.Tool == "" || client.ClassOf(event.Tool) != client.Recall)
 }
 
 // Batch is the entries of one append.
@@ -87,11 +87,15 @@ func Start(entries []*transcript.Entry) *Batch {
 		e := entries[i]
 		bodies := make([]*Body, len(e.Events))
 		for j := range e.Events {
-			if text := e.Events[j].Text; text != "" {
+			if text := e.Events[j].Text; text != "" && !e.Events[j].Purged {
 				bodies[j] = NewBody(text)
 			}
 		}
-		batch.Entries[i] = Entry{e, codec.Envelope(e), bodies}
+		source := e
+		if e.HasPurged() {
+			source = &transcript.Entry{}
+		}
+		batch.Entries[i] = Entry{e, codec.Envelope(source), bodies}
 	})
 	seen := make(map[Hash]*Body, len(entries))
 	for _, e := range batch.Entries {

@@ -16,11 +16,22 @@ type place struct{ owner, session int64 }
 
 // Append implements [store.Store].
 func (s *Store) Append(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (added int, err error) {
-	batch, _, err := s.prepareNew(ctx, session.Owner, []store.Log{{Session: session, Entries: entries}})
+	err = untilCurrent(func() (err error) {
+		added, err = s.append(ctx, session, entries)
+		return err
+	})
+	return added, err
+}
+
+func (s *Store) append(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (added int, err error) {
+	batch, parts, err := s.prepareNew(ctx, session.Owner, []store.Log{{Session: session, Entries: entries}})
 	if err != nil {
 		return 0, err
 	}
 	err = s.writeUnder(ctx, Lock{Owner: session.Owner, Session: session.ID}, func(c *conn) error {
+		if err := c.admitAgain(session.Owner, session, parts[0]); err != nil {
+			return err
+		}
 		at, err := c.putSession(session)
 		if err != nil || len(batch.Entries) == 0 {
 			return err
@@ -52,10 +63,17 @@ func validate(session transcript.Session, entries []*transcript.Entry) error {
 	return nil
 }
 
+// part is one log's share of a batch.
+type part struct {
+	start, end int   // of its entries
+	erasures   int   // that the session had had
+	refusal    error // if the session was erased
+}
+
 // prepareNew readies what the store lacks, without the write lock. The writer
-// looks again, since another may store the same in the meantime. The entries of
-// logs[i] end at ends[i] in the batch.
-func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) (batch *prepare.Batch, ends []int, err error) {
+// looks again, since another may store the same in the meantime. It gives a part
+// for each log.
+func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) (batch *prepare.Batch, parts []part, err error) {
 	for _, log := range logs {
 		if err := validate(log.Session, log.Entries); err != nil {
 			return nil, nil, err
@@ -68,10 +86,20 @@ func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) 
 			if at, err = c.findSession(owner, log.Session.ID); err != nil {
 				return err
 			}
-			if missing, err = c.appendMissing(missing, at, log.Entries); err != nil {
+			p := part{start: len(missing)}
+			if p.erasures, p.refusal = c.admit(at, log.Session); p.refusal == nil {
+				missing, err = c.appendMissing(missing, at, log.Entries)
+			} else if !IsVerdict(p.refusal) {
+				return p.refusal
+			}
+			if err == nil {
+				err = c.markPurged(at.owner, log.Session.ID, missing[p.start:])
+			}
+			if err != nil {
 				return err
 			}
-			ends = append(ends, len(missing))
+			p.end = len(missing)
+			parts = append(parts, p)
 		}
 		return nil
 	})
@@ -93,7 +121,7 @@ func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) 
 		return nil, nil, err
 	}
 	prepare.Finish(batch.Bodies)
-	return batch, ends, nil
+	return batch, parts, nil
 }
 
 func (c *conn) appendMissing(missing []*transcript.Entry, at place, entries []*transcript.Entry) ([]*transcript.Entry, error) {
@@ -127,8 +155,9 @@ func (c *conn) assignRef(at place, event *transcript.Event) (stored bool, err er
 		ref := event.ID.Ref(collisions)
 		var holder transcript.ID
 		var session int64
-		err := c.Query(`SELECT id, session FROM events WHERE owner = ? AND ref = ?`, []any{at.owner, string(ref)}, func(r *Row) error {
-			holder, session = r.ID(), r.Int64()
+		var erased bool
+		err := c.Query(`SELECT id, session, erased IS NOT NULL FROM events WHERE owner = ? AND ref = ?`, []any{at.owner, string(ref)}, func(r *Row) error {
+			holder, session, erased = r.ID(), r.Int64(), r.Bool()
 			return nil
 		})
 		switch {
@@ -137,6 +166,9 @@ func (c *conn) assignRef(at place, event *transcript.Event) (stored bool, err er
 		case session == 0 || holder == event.ID && session == at.session:
 			if event.Ref != ref { // Others may be reading an event that is appended again.
 				event.Ref = ref
+			}
+			if erased && !event.Purged {
+				event.Purged = true
 			}
 			return session != 0, nil
 		case holder == event.ID || ref == previous:
@@ -188,17 +220,26 @@ func (c *conn) putEntry(at place, number int64, e prepare.Entry, bodies map[*pre
 				return err
 			}
 		}
+		erased := ""
+		if v.Purged {
+			v = &transcript.Event{ID: v.ID, Ref: v.Ref, Kind: v.Kind, Origin: v.Origin, Tool: v.Tool, CallID: v.CallID, Call: v.Call, Outcome: v.Outcome}
+			erased = purged
+			// Records that come with an older copy of the session must be refused.
+			if _, err := c.catchUp(at.session, 1); err != nil {
+				return err
+			}
+		}
 		role := e.Role
 		if v.Kind == transcript.Result && !e.Bookkeeping() {
 			role = transcript.Tool
 		}
 		err := c.Exec(`INSERT INTO events (number, owner, session, entry, body, searchable, time, role, id, ref, kind, origin,
-				tool, call_id, call, status, exit, has_exit, images, opaque_tokens, display_chars, extra)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+				tool, call_id, call, status, exit, has_exit, images, opaque_tokens, display_chars, extra, erased)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 			number+int64(i), at.owner, at.session, number, nonzero(bodies[e.Bodies[i]]), e.Searchable(i), e.Time, optional(role),
 			v.ID, string(v.Ref), optional(v.Kind), optional(v.Origin), optional(v.Tool), optional(v.CallID), v.Call,
 			optional(v.Outcome.Status), v.Outcome.Exit, v.Outcome.HasExit, v.Images, v.OpaqueTokens, v.DisplayChars,
-			optional(codec.Extra{Handle: []byte(v.Handle)}.Encode()))
+			optional(codec.Extra{Handle: []byte(v.Handle)}.Encode()), optional(erased))
 		if err != nil {
 			return err
 		}

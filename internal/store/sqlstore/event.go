@@ -24,7 +24,7 @@ var errBatchFull = errors.New("the batch is full")
 
 const (
 	eventColumns = `e.id, e.ref, e.kind, e.origin, b.packed, e.tool, e.call_id, e.call,
-		e.status, e.exit, e.has_exit, e.images, e.opaque_tokens, e.display_chars, e.extra`
+		e.status, e.exit, e.has_exit, e.images, e.opaque_tokens, e.display_chars, e.extra, e.erased IS NOT NULL`
 	eventTables = ` FROM events e LEFT JOIN bodies b ON b.number = e.body `
 )
 
@@ -33,7 +33,7 @@ func (r *Row) event() transcript.Event {
 		ID: r.ID(), Ref: transcript.Ref(r.String()), Kind: transcript.Kind(r.String()), Origin: transcript.Origin(r.String()),
 		Text: r.unpacked(), Tool: r.String(), CallID: r.String(), Call: r.ID(),
 		Outcome: transcript.Outcome{Status: transcript.Status(r.String()), Exit: r.Int(), HasExit: r.Bool()},
-		Images:  r.Int(), OpaqueTokens: r.Int(), DisplayChars: r.Int(), Handle: string(r.extra().Handle),
+		Images:  r.Int(), OpaqueTokens: r.Int(), DisplayChars: r.Int(), Handle: string(r.extra().Handle), Purged: r.Bool(),
 	}
 }
 

@@ -9,8 +9,16 @@ import (
 )
 
 // Import implements [store.Store].
-func (s *Store) Import(ctx context.Context, owner string, logs []store.Log, units []store.Unit) ([]int, error) {
-	batch, ends, err := s.prepareNew(ctx, owner, logs)
+func (s *Store) Import(ctx context.Context, owner string, logs []store.Log, units []store.Unit) (added []int, err error) {
+	err = untilCurrent(func() (err error) {
+		added, err = s.importOnce(ctx, owner, logs, units)
+		return err
+	})
+	return added, err
+}
+
+func (s *Store) importOnce(ctx context.Context, owner string, logs []store.Log, units []store.Unit) ([]int, error) {
+	batch, parts, err := s.prepareNew(ctx, owner, logs)
 	if err != nil {
 		return nil, err
 	}
@@ -20,21 +28,27 @@ func (s *Store) Import(ctx context.Context, owner string, logs []store.Log, unit
 		if err != nil {
 			return err
 		}
+		for i, log := range logs {
+			if err := c.admitAgain(owner, log.Session, parts[i]); err != nil && parts[i].refusal == nil {
+				return err
+			}
+		}
 		bodies, err := c.putBodies(number, batch.Bodies)
 		if err != nil {
 			return err
 		}
-		start := 0
 		for i, log := range logs {
+			if parts[i].refusal != nil {
+				continue
+			}
 			log.Session.Owner = owner
 			at, err := c.putUnlessOlder(number, log.Session)
 			if err != nil {
 				return err
 			}
-			if added[i], err = c.putEntries(at, batch.Entries[start:ends[i]], bodies); err != nil {
+			if added[i], err = c.putEntries(at, batch.Entries[parts[i].start:parts[i].end], bodies); err != nil {
 				return err
 			}
-			start = ends[i]
 		}
 		return c.putUnits(number, units)
 	})

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,6 +32,10 @@ func (s *Store) AddRecords(ctx context.Context, owner, session string, records [
 		}
 	}
 	err = s.writeSession(ctx, owner, session, func(c *conn, at place) error {
+		// What was made before an erasure may repeat what that took.
+		if current, err := c.catchUp(at.session, records[0].Detail.Erasures); err != nil || !current {
+			return cmp.Or(err, errLostRace)
+		}
 		now := time.Now()
 		for i, r := range records {
 			number, err := c.number(`INSERT INTO records (session, anchor, kind, key, time, detail, packed) VALUES (?, ?, ?, ?, ?, ?, ?)
@@ -56,15 +61,21 @@ func (s *Store) AddRecords(ctx context.Context, owner, session string, records [
 
 // Records implements [store.Store].
 func (s *Store) Records(ctx context.Context, owner, session string) (records []transcript.Record, err error) {
-	err = s.readSession(ctx, owner, session, func(c *conn, at place) error {
-		return c.Query(`SELECT anchor, kind, key, packed, time, detail FROM records WHERE session = ? ORDER BY number`,
-			[]any{at.session}, func(r *Row) error {
-				records = append(records, transcript.Record{
-					Anchor: r.ID(), Kind: transcript.RecordKind(r.String()), Key: r.String(), Text: r.unpacked(), Time: r.Time(),
-				})
-				return json.Unmarshal(r.Bytes(), &records[len(records)-1].Detail)
-			})
+	err = s.readSession(ctx, owner, session, func(c *conn, at place) (err error) {
+		records, err = c.records(at.session, 0)
+		return err
 	})
+	return records, err
+}
+
+func (c *conn) records(session, after int64) (records []transcript.Record, err error) {
+	err = c.Query(`SELECT anchor, kind, key, packed, time, detail FROM records WHERE session = ? AND number > ? ORDER BY number`,
+		[]any{session, after}, func(r *Row) error {
+			records = append(records, transcript.Record{
+				Anchor: r.ID(), Kind: transcript.RecordKind(r.String()), Key: r.String(), Text: r.unpacked(), Time: r.Time(),
+			})
+			return json.Unmarshal(r.Bytes(), &records[len(records)-1].Detail)
+		})
 	return records, err
 }
 
@@ -72,6 +83,11 @@ func (s *Store) Records(ctx context.Context, owner, session string) (records []t
 func (s *Store) AddRequest(ctx context.Context, owner, session string, q transcript.Request) error {
 	prompt, tools := prepare.NewBody(q.Prompt), prepare.NewBody(q.Tools)
 	return s.writeSession(ctx, owner, session, func(c *conn, at place) error {
+		if kept, err := c.keptPrompt(at, session, q.Prompt); err != nil {
+			return err
+		} else if kept != q.Prompt {
+			prompt = prepare.NewBody(kept)
+		}
 		bodies, err := c.findOrPutBodies(at.owner, prompt, tools)
 		if err == nil {
 			err = c.addBytes(at.owner, rowBytes)
@@ -89,27 +105,33 @@ func (s *Store) AddRequest(ctx context.Context, owner, session string, q transcr
 
 // Requests implements [store.Store].
 func (s *Store) Requests(ctx context.Context, owner, session string) (requests []transcript.Request, err error) {
-	err = s.readSession(ctx, owner, session, func(c *conn, at place) error {
-		// Most requests repeat the prompt and tools, so they share the strings.
-		texts := map[int64]string{}
-		text := func(r *Row) string {
-			body := r.Int64()
-			if _, ok := texts[body]; !ok && r.err == nil {
-				texts[body], r.err = c.bodyText(body)
-			}
-			return texts[body]
+	err = s.readSession(ctx, owner, session, func(c *conn, at place) (err error) {
+		requests, err = c.requests(at.session, 0, c.bodyText)
+		return err
+	})
+	return requests, err
+}
+
+func (c *conn) requests(session, after int64, bodyText func(int64) (string, error)) (requests []transcript.Request, err error) {
+	// Most requests repeat the prompt and tools, so they share the strings.
+	texts := map[int64]string{}
+	text := func(r *Row) string {
+		body := r.Int64()
+		if _, ok := texts[body]; !ok && r.err == nil {
+			texts[body], r.err = bodyText(body)
 		}
-		return c.Query(`SELECT leaf, window_id, api, model, prompt, tools, settings, full_tokens, view_tokens,
+		return texts[body]
+	}
+	err = c.Query(`SELECT leaf, window_id, api, model, prompt, tools, settings, full_tokens, view_tokens,
 				input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, time
-			FROM requests WHERE session = ? ORDER BY number`, []any{at.session}, func(r *Row) error {
-			requests = append(requests, transcript.Request{
-				Leaf: r.ID(), Window: r.Int(), API: transcript.API(r.String()), Model: r.String(),
-				Prompt: text(r), Tools: text(r), Settings: r.String(), FullTokens: r.Int(), ViewTokens: r.Int(),
-				Usage: transcript.Usage{Input: r.Int(), CacheRead: r.Int(), CacheWrite: r.Int(), Output: r.Int()},
-				Time:  r.Time(),
-			})
-			return nil
+			FROM requests WHERE session = ? AND number > ? ORDER BY number`, []any{session, after}, func(r *Row) error {
+		requests = append(requests, transcript.Request{
+			Leaf: r.ID(), Window: r.Int(), API: transcript.API(r.String()), Model: r.String(),
+			Prompt: text(r), Tools: text(r), Settings: r.String(), FullTokens: r.Int(), ViewTokens: r.Int(),
+			Usage: transcript.Usage{Input: r.Int(), CacheRead: r.Int(), CacheWrite: r.Int(), Output: r.Int()},
+			Time:  r.Time(),
 		})
+		return nil
 	})
 	return requests, err
 }

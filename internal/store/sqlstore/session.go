@@ -47,6 +47,9 @@ func (s *Store) writeSession(ctx context.Context, owner, id string, change func(
 		if at.session == 0 {
 			return unknownSession(id)
 		}
+		if _, err := c.admit(at, transcript.Session{ID: id}); err != nil {
+			return err
+		}
 		return change(c, at)
 	})
 }
@@ -121,7 +124,7 @@ func (s *Store) Family(ctx context.Context, owner, id string) (ids []string, err
 
 func (s *Store) sessions(ctx context.Context, clause string, args ...any) (list []store.SessionInfo, err error) {
 	const all = `SELECT name, id, parent, agent, model, repo, branch, revision, folder, started, updated, leaf,
-			source_path, source_format, source_offset, source_digest, events, tool_calls, folds, expires
+			source_path, source_format, source_offset, source_digest, events, tool_calls, folds, expires, sessions.extra
 		FROM sessions JOIN owners ON owners.number = owner WHERE name = ? `
 	err = s.read(ctx, func(c *conn) error {
 		return c.Query(all+clause, args, func(r *Row) error {
@@ -134,6 +137,9 @@ func (s *Store) sessions(ctx context.Context, clause string, args ...any) (list 
 				},
 				Events: r.Int(), ToolCalls: r.Int(), Folds: r.Int(), Expires: r.Time(),
 			})
+			if r.extra().Erased != "" {
+				list = list[:len(list)-1]
+			}
 			return nil
 		})
 	})

@@ -1,0 +1,32 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Follower lets a process see what others have done to a session.
+type Follower interface {
+	// Changes gives what was added after since, or all that there is if the
+	// session has had an erasure in between. A session that is not stored has
+	// none. One that was erased gives transcript.ErrPurged or ErrExpired.
+	Changes(ctx context.Context, owner, session string, since Cursor) (Changes, error)
+}
+
+// Cursor is a point in a session's history. The zero value is its start.
+type Cursor struct {
+	Record, Request int64
+	Erasures        int // how many the session has had
+}
+
+// Changes leads from one cursor to the next.
+type Changes struct {
+	Records  []transcript.Record  // in the order stored
+	Requests []transcript.Request // likewise, without their prompts and tools
+	Next     Cursor
+
+	Leaf    transcript.ID // the session's, as it is now
+	Expires time.Time     // likewise
+}

@@ -1,0 +1,133 @@
+package sqlstore
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/unelide/unelide/internal/store/codec"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// errErasedSince says that entries were prepared before an erasure that may cover them.
+var errErasedSince = errors.New("the session had an erasure during the write")
+
+// untilCurrent repeats a write that an erasure overtook.
+func untilCurrent(write func() error) error {
+	for {
+		if err := write(); !errors.Is(err, errErasedSince) {
+			return err
+		}
+	}
+}
+
+// erasedSession gives nil for a session that was not erased.
+func erasedSession(id, how string) error {
+	switch how {
+	case "":
+		return nil
+	case purged:
+		return fmt.Errorf("session %q is %w", id, transcript.ErrPurged)
+	}
+	return fmt.Errorf("session %q is %w", id, transcript.ErrExpired)
+}
+
+// state gives what erasures have left on a session's row.
+func (c *conn) state(session int64) (state codec.Extra, err error) {
+	err = c.Query(`SELECT extra FROM sessions WHERE number = ?`, []any{session}, func(r *Row) error {
+		state = r.extra()
+		return nil
+	})
+	return state, err
+}
+
+func (c *conn) setState(session int64, state codec.Extra) error {
+	return c.Exec(`UPDATE sessions SET extra = ? WHERE number = ?`, optional(state.Encode()), session)
+}
+
+// admit gives a session's erasures, or a verdict if it may not be written.
+func (c *conn) admit(at place, s transcript.Session) (erasures int, err error) {
+	if at.session != 0 {
+		state, err := c.state(at.session)
+		if err != nil {
+			return 0, err
+		}
+		return state.Erasures, erasedSession(s.ID, state.Erased)
+	}
+	g, err := c.graveyard(at.owner)
+	if err != nil {
+		return 0, err
+	}
+	for _, grave := range []struct{ session, how string }{{s.ID, purged}, {s.Parent, purged}, {s.ID, expired}} {
+		if found, err := g.has(grave.session, wholeSession(grave.how)); err != nil {
+			return 0, err
+		} else if found {
+			return 0, erasedSession(s.ID, grave.how)
+		}
+	}
+	return 0, nil
+}
+
+// admitAgain is admit under the write lock, for entries that were prepared without it.
+func (c *conn) admitAgain(owner string, s transcript.Session, prepared part) error {
+	if prepared.refusal != nil {
+		return prepared.refusal
+	}
+	at, err := c.findSession(owner, s.ID)
+	if err != nil {
+		return err
+	}
+	now, err := c.admit(at, s)
+	if IsVerdict(err) || err == nil && now != prepared.erasures {
+		return errErasedSince
+	}
+	return err
+}
+
+// catchUp raises a session's erasures to those of a copy from another store. It
+// reports false if the session has had more.
+func (c *conn) catchUp(session int64, erasures int) (current bool, err error) {
+	state, err := c.state(session)
+	if err != nil || state.Erasures >= erasures {
+		return state.Erasures == erasures, err
+	}
+	state.Erasures = erasures
+	return true, c.setState(session, state)
+}
+
+// markPurged sets Purged on those of a session's new events that have a tombstone.
+// Bookkeeping may repeat a text in any form, so after a purge all of it counts.
+func (c *conn) markPurged(owner int64, session string, entries []*transcript.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	g, err := c.graveyard(owner)
+	if err != nil {
+		return err
+	}
+	if some, err := g.has(session, somePurged); err != nil || !some {
+		return err
+	}
+	for _, e := range entries {
+		for i := range e.Events {
+			ev := &e.Events[i]
+			if gone, err := g.has(session, subjectsOf(e, i)...); err != nil {
+				return err
+			} else if gone || e.Bookkeeping() {
+				ev.Purged = true
+			}
+		}
+	}
+	return nil
+}
+
+// keptPrompt gives "" for a prompt that was purged from the session.
+func (c *conn) keptPrompt(at place, session, prompt string) (string, error) {
+	g, err := c.graveyard(at.owner)
+	if err != nil || len(g.keys) == 0 {
+		return prompt, err
+	}
+	if gone, err := g.has(session, textSubject(prompt)); err != nil || gone {
+		return "", err
+	}
+	return prompt, nil
+}

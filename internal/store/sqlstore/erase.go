@@ -1,0 +1,252 @@
+package sqlstore
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/store/codec"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// erasure is one transaction that takes text from one owner.
+type erasure struct {
+	*conn
+	owner int64
+	key   []byte // of its tombstones
+	how   string
+
+	refs   []transcript.Ref // of the events that went
+	bodies map[int64]bool   // that they or their requests used
+	text   string           // of the event that was named, if one was
+	taken  store.Erased
+}
+
+// erase runs take, and then takes what was derived from that.
+func (s *Store) erase(ctx context.Context, owner, how string, take func(*erasure) error) (store.Erased, error) {
+	var x *erasure
+	err := s.writeOwner(ctx, owner, func(c *conn) (err error) {
+		x = &erasure{conn: c, how: how, bodies: map[int64]bool{}}
+		if x.owner, err = c.findOwner(owner); err != nil {
+			return err
+		}
+		if x.key, err = c.tombstoneKey(owner); err != nil {
+			return err
+		}
+		if err := c.BeforeErasure(); err != nil {
+			return err
+		}
+		if err := take(x); err != nil {
+			return err
+		}
+		if err := x.takeAnswers(); err != nil {
+			return err
+		}
+		return x.freeBodies()
+	})
+	if err != nil {
+		return store.Erased{}, err
+	}
+	return x.taken, nil
+}
+
+func (s *Store) purge(ctx context.Context, owner string, take func(*erasure) error) (store.Erased, error) {
+	taken, err := s.erase(ctx, owner, purged, take)
+	if err != nil {
+		return taken, err
+	}
+	return taken, s.clearFiles(ctx)
+}
+
+func (s *Store) clearFiles(ctx context.Context) error {
+	if err := s.db.AfterErasure(ctx); err != nil {
+		return fmt.Errorf("the text can no longer be read, but the files may hold it until a purge succeeds: %w", err)
+	}
+	return nil
+}
+
+// PurgeEvent implements [store.Eraser].
+func (s *Store) PurgeEvent(ctx context.Context, owner string, ref transcript.Ref) (store.Erased, error) {
+	return s.purge(ctx, owner, func(x *erasure) error {
+		var in holder
+		var id transcript.ID
+		var gone bool
+		err := x.Query(`SELECT s.number, s.id, e.id, e.erased IS NOT NULL, b.packed`+eventTables+`
+			JOIN sessions s ON s.number = e.session WHERE e.owner = ? AND e.ref = ?`, []any{x.owner, string(ref)}, func(r *Row) error {
+			in, id, gone, x.text = holder{r.Int64(), r.String()}, r.ID(), r.Bool(), r.unpacked()
+			return nil
+		})
+		switch {
+		case err != nil || gone:
+			return err
+		case in.number == 0:
+			return fmt.Errorf("ref %s is %w", ref, transcript.ErrNotFound)
+		}
+		return x.takeEvents(in, []transcript.ID{id})
+	})
+}
+
+// PurgeSession implements [store.Eraser].
+func (s *Store) PurgeSession(ctx context.Context, owner, session string) (store.Erased, error) {
+	return s.purge(ctx, owner, func(x *erasure) error {
+		var family []string
+		err := x.Query(selectFamily, []any{x.owner, session}, func(r *Row) error {
+			family = append(family, r.String())
+			return nil
+		})
+		if err == nil && len(family) == 0 {
+			return unknownSession(session)
+		}
+		for i := 0; err == nil && i < len(family); i++ {
+			err = x.takeSession(store.SessionName{Owner: owner, ID: family[i]})
+		}
+		return err
+	})
+}
+
+// Collect implements [store.Eraser]. Each owner's sessions go in one commit.
+func (s *Store) Collect(ctx context.Context, r store.Retention) (all store.Erased, err error) {
+	var due []store.SessionName
+	err = s.read(ctx, func(c *conn) (err error) {
+		due, err = c.due(r)
+		return err
+	})
+	if err != nil || r.DryRun || len(due) == 0 {
+		return store.Erased{Sessions: due}, err
+	}
+	for _, first := range slices.CompactFunc(due, func(a, b store.SessionName) bool { return a.Owner == b.Owner }) {
+		taken, err := s.erase(ctx, first.Owner, expired, func(x *erasure) error {
+			still, err := x.due(r) // a request may have come in since
+			for i := 0; err == nil && i < len(still); i++ {
+				if still[i].Owner == first.Owner {
+					err = x.takeSession(still[i])
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return all, err
+		}
+		all.Sessions = append(all.Sessions, taken.Sessions...)
+		all.Events, all.Records, all.Bytes = all.Events+taken.Events, all.Records+taken.Records, all.Bytes+taken.Bytes
+	}
+	return all, s.clearFiles(ctx)
+}
+
+// due lists sessions by owner.
+func (c *conn) due(r store.Retention) (due []store.SessionName, err error) {
+	var since time.Time
+	if r.Idle > 0 {
+		since = r.Now.Add(-r.Idle)
+	}
+	err = c.Query(`SELECT name, id, sessions.extra FROM sessions JOIN owners ON owners.number = owner
+		WHERE expires <= ? OR coalesce(updated, started, created) < ? ORDER BY name, id`, []any{r.Now, since}, func(r *Row) error {
+		if name := (store.SessionName{Owner: r.String(), ID: r.String()}); r.extra().Erased == "" {
+			due = append(due, name)
+		}
+		return nil
+	})
+	return due, err
+}
+
+// takeSession leaves only the shape of a session's log, so that its refs can
+// say what became of them.
+func (x *erasure) takeSession(name store.SessionName) error {
+	at, err := x.findSession(name.Owner, name.ID)
+	if err != nil {
+		return err
+	}
+	state, err := x.state(at.session)
+	if err != nil {
+		return err
+	}
+	if state.Erased == "" {
+		x.taken.Sessions = append(x.taken.Sessions, name)
+	}
+	err = x.Query(`SELECT e.ref, e.body, n.role IS NOT NULL FROM entries n CROSS JOIN events e
+		WHERE n.session = ? AND e.number >= n.number AND e.number < n.number + n.events AND e.erased IS NULL`, []any{at.session}, func(r *Row) error {
+		x.note(transcript.Ref(r.String()), r.Int64(), r.Bool())
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	err = x.Query(`SELECT DISTINCT prompt, tools FROM requests WHERE session = ?`, []any{at.session}, func(r *Row) error {
+		x.bodies[r.Int64()], x.bodies[r.Int64()] = true, true
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	records, err := x.number(`SELECT count(*) FROM records WHERE session = ?`, at.session)
+	x.taken.Records += int(records)
+	exec := func(sql string, args ...any) {
+		if err == nil {
+			err = x.Exec(sql, args...)
+		}
+	}
+	exec(`UPDATE events SET `+withoutText+`, erased = CASE WHEN erased = 'purged' THEN erased ELSE ? END,
+			time = NULL, tool = NULL, call_id = NULL
+		WHERE number IN (SELECT e.number FROM entries n CROSS JOIN events e
+			WHERE n.session = ? AND e.number >= n.number AND e.number < n.number + n.events)`, x.how, at.session)
+	exec(`UPDATE entries SET envelope = ?, reply = NULL, folder = NULL WHERE session = ?`, noEnvelope, at.session)
+	exec(`DELETE FROM records WHERE session = ?`, at.session)
+	exec(`DELETE FROM requests WHERE session = ?`, at.session)
+	exec(`UPDATE sessions SET agent = NULL, model = NULL, repo = NULL, branch = NULL, revision = NULL, folder = NULL,
+			started = NULL, updated = NULL, leaf = NULL, source_path = NULL, source_format = NULL, source_offset = NULL,
+			source_digest = NULL, events = 0, tool_calls = 0, folds = 0, expires = NULL, extra = ?
+		WHERE number = ?`, codec.Extra{Erasures: state.Erasures + 1, Erased: x.how}.Encode(), at.session)
+	if err != nil {
+		return err
+	}
+	return x.bury(name.ID, wholeSession(x.how))
+}
+
+const withoutText = `body = NULL, searchable = FALSE, images = 0, opaque_tokens = 0, display_chars = 0, extra = NULL`
+
+var noEnvelope = codec.Envelope(&transcript.Entry{})
+
+// note counts an event that goes.
+func (x *erasure) note(ref transcript.Ref, body int64, conversation bool) {
+	x.refs, x.bodies[body] = append(x.refs, ref), true
+	if conversation {
+		x.taken.Events++
+	}
+}
+
+func (x *erasure) bury(session string, s subject) error {
+	return x.putTombstone(x.owner, s.digest(x.key, session), time.Now())
+}
+
+// freeBodies deletes those that nothing uses any more.
+func (x *erasure) freeBodies() error {
+	delete(x.bodies, 0)
+	err := x.Query(`SELECT DISTINCT prompt, tools FROM requests q JOIN sessions s ON s.number = q.session WHERE s.owner = ?`,
+		[]any{x.owner}, func(r *Row) error {
+			delete(x.bodies, r.Int64())
+			delete(x.bodies, r.Int64())
+			return nil
+		})
+	if err != nil {
+		return err
+	}
+	for _, body := range slices.Sorted(maps.Keys(x.bodies)) {
+		indexed := false
+		err := x.Query(`DELETE FROM bodies WHERE number = ?1 AND NOT EXISTS (SELECT 1 FROM events WHERE body = ?1)
+			RETURNING size, in_search`, []any{body}, func(r *Row) error {
+			x.taken.Bytes += r.Int64()
+			indexed = r.Bool()
+			return nil
+		})
+		if err == nil && indexed {
+			err = x.Unindex(body)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return x.recountBytes(x.owner)
+}
