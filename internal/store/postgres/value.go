@@ -60,7 +60,12 @@ func encode(arg any) ([]byte, error) {
 // columns is one row as the server sent it.
 type columns [][]byte
 
-func (c columns) Bytes(i int) []byte { return c[i] }
+func (c columns) Bytes(i int) []byte {
+	if len(c[i]) == 0 {
+		return nil
+	}
+	return c[i]
+}
 
 func (c columns) Int64(i int) int64 {
 	switch string(c[i]) {
