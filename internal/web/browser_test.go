@@ -114,7 +114,7 @@ func TestInChromium(t *testing.T) {
 	})
 
 	run("the list works out a long session after it has appeared", func(b browser, s site) {
-		s.ingest(messages(eventsPerVisit/2, ""))
+		s.ingest(strings.Repeat(`{"role":"user","content":"Go on."},{"role":"assistant","content":"Yes."},`, eventsPerVisit/2) + messages(1, ""))
 		s.get("", "working it out")
 		b.see(".sessions", "would be saved")
 	})

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
@@ -106,4 +107,12 @@ func (s site) get(path string, wants ...string) string {
 		}
 	}
 	return body
+}
+
+// simulate waits for a session's page to be finished.
+func (s site) simulate(path string) {
+	s.tb.Helper()
+	for strings.Contains(s.get(path), "Simulating this session") {
+		time.Sleep(time.Second)
+	}
 }

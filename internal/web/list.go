@@ -41,10 +41,12 @@ func (v *viewer) list(ctx context.Context, in visit) (page, error) {
 		case known.version == versionOf(0, info):
 			row.Summary = &known.summary
 		case replayed+info.Events > eventsPerVisit && (replayed > 0 || !in.background):
-			p.Version = "unfinished"
+			p.Version = unfinished
 		default:
-			if r, err := v.replay(ctx, key); err != nil {
+			if r, err := v.replay(ctx, key, in.background); err != nil {
 				row.Problem = "unreadable"
+			} else if r.Simulating {
+				p.Version, replayed = unfinished, eventsPerVisit
 			} else {
 				row.Summary, replayed = &r.summary, replayed+info.Events
 			}

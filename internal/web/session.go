@@ -64,7 +64,7 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 	if err := settings.Validate(); err != nil {
 		return page{}, fmt.Errorf("%w budget: %w", recall.ErrInvalid, err)
 	}
-	r, err := v.replay(ctx, sessionKey{in.owner, q.Get("id"), budget})
+	r, err := v.replay(ctx, sessionKey{in.owner, q.Get("id"), budget}, in.background)
 	if err != nil {
 		return page{}, err
 	}

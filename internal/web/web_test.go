@@ -63,11 +63,12 @@ func TestTokenBecomesACookieAndStaysOutOfThePage(t *testing.T) {
 func TestEveryLinkWorksAndNoPageLeaksASecretOrMarkup(t *testing.T) {
 	s := newSite(t, testBudget)
 	extra := secret + " " + markup
-	s.ingest(messages(16, extra) + fmt.Sprintf(`,
+	id := s.ingest(messages(16, extra) + fmt.Sprintf(`,
 		{"role":"assistant","content":[{"type":"tool_use","id":"n","name":"notes_write","input":{"name":%[1]q,"text":%[1]q}},
 			{"type":"tool_use","id":"b","name":%[1]q,"input":{}}]},
 		{"role":"user","content":[{"type":"tool_result","tool_use_id":"n","content":"saved"},
 			{"type":"tool_result","tool_use_id":"b","content":%[2]q}]}`, extra[:60], strings.Repeat(extra+"\n", 600)))
+	s.simulate("session?id=" + id)
 	seen, queue := map[string]bool{}, []string{"", "search?q=build"}
 	for ; len(queue) > 0; queue = queue[1:] {
 		path := queue[0]
@@ -95,6 +96,7 @@ func TestPagesOfARequestShowEveryEvent(t *testing.T) {
 	const calls = 400
 	s := newSite(t, 40_000)
 	session := "session?id=" + s.ingest(messages(calls, "")+`,{"role":"assistant","content":"All done."}`)
+	s.simulate(session)
 	s.get(session, "This is a simulation", "turns omitted]")
 	s.get(session+"&page=last", "All done.")
 	seen := map[string]bool{}
@@ -156,6 +158,23 @@ func TestProxiedSessionShowsWhatWasSentAndRecalled(t *testing.T) {
 	}
 }
 
+func TestLogIsShownWhileASlowSimulationRuns(t *testing.T) {
+	s := newSite(t, testBudget)
+	v := &viewer{engine: s.Engine}
+	key := sessionKey{owner: owner, id: s.ingest(messages(3, ""))}
+	version, events, err := v.sessionVersion(t.Context(), key.owner, key.id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	slow, meanwhile := &loading{done: make(chan struct{}), impatient: make(chan struct{})}, &replay{version: unfinished}
+	slow.best.Store(meanwhile)
+	close(slow.impatient)
+	_, _ = v.cache.get(key, version, events, func() (*loading, error) { return slow, nil })
+	if got, err := v.replay(t.Context(), key, false); got != meanwhile {
+		t.Errorf("got %v and error %v, want the unfinished replay", got, err)
+	}
+}
+
 func TestSearchFilters(t *testing.T) {
 	s := newSite(t, testBudget)
 	s.ingest(messages(5, ""))
@@ -171,6 +190,7 @@ func TestWrongAddressesGetTheirOwnAnswers(t *testing.T) {
 	s.get("", "No sessions yet")
 	id := s.ingest(messages(3, ""))
 	session := "session?id=" + id
+	s.simulate(session)
 	check := func(path string, want int) {
 		t.Helper()
 		if got, _, _ := s.request(http.MethodGet, path, token); got != want {
@@ -196,9 +216,9 @@ func TestCacheLoadsAVersionOnceAndStaysBounded(t *testing.T) {
 	var c cache
 	var loaded []string
 	for _, step := range []string{"a1", "a1", "a2", "b1", "a2", "c1", "a2", "b1"} {
-		_, _ = c.get(sessionKey{id: step[:1]}, step[1:], cachedEvents*2/5, func() (*replay, error) {
+		_, _ = c.get(sessionKey{id: step[:1]}, step[1:], cachedEvents*2/5, func() (*loading, error) {
 			loaded = append(loaded, step)
-			return &replay{}, nil
+			return &loading{}, nil
 		})
 	}
 	if want := []string{"a1", "a2", "b1", "c1", "b1"}; !slices.Equal(loaded, want) {
@@ -217,16 +237,16 @@ func TestThinningKeepsThePeak(t *testing.T) {
 	}
 }
 
-// BenchmarkPages serves a session of 50,000 events. The first visit loads and simulates it.
+// BenchmarkPages serves an imported session of 50,000 events. Its first page and
+// its simulation happen once, so they are logged.
 func BenchmarkPages(b *testing.B) {
 	s := newSite(b, plan.DefaultBudget)
 	session := "session?id=" + s.ingest(messages(25_000, ""))
-	b.Run("first", func(b *testing.B) {
-		for i := 1; b.Loop(); i++ {
-			s.get(fmt.Sprint(session, "&budget=", plan.DefaultBudget+i))
-		}
-	})
+	start := time.Now()
 	s.get(session)
+	b.Log("first page:", time.Since(start))
+	s.simulate(session)
+	b.Log("simulation:", time.Since(start))
 	for _, page := range [][2]string{
 		{"list", ""}, {"latest", session}, {"middle", session + "&request=12000"},
 		{"breakdown", session + "&tab=breakdown"}, {"search", "search?q=step777"},
