@@ -35,7 +35,7 @@ simulation, under the settings of the view.`,
 }
 
 func (a *app) ui(ctx context.Context, address string) error {
-	if host, _, _ := net.SplitHostPort(address); !proxy.IsLoopback(host) {
+	if !isLoopbackAddress(address) {
 		return withHint(usageErrorf("--listen: %s is not a loopback address with a port", address), "use --listen 127.0.0.1:PORT")
 	}
 	listener, err := listenOn(ctx, address)
@@ -53,7 +53,7 @@ func (a *app) ui(ctx context.Context, address string) error {
 	viewer := web.Handler(e, a.config.Plan, func(_ context.Context, given string) (string, bool) {
 		return a.config.Owner, subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1
 	})
-	server := &http.Server{Handler: proxy.LocalOnly(viewer), ReadHeaderTimeout: headerTimeout}
+	server := &http.Server{Handler: proxy.LocalOnly(viewer), ReadHeaderTimeout: a.config.HeaderTimeout}
 	context.AfterFunc(ctx, func() { server.Close() })
 	fmt.Fprintf(a.stdout, "http://%s/?token=%s\n", listener.Addr(), token)
 	a.notef("open that URL in a browser; interrupt to stop")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"hash/fnv"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -44,7 +45,7 @@ type cache struct {
 
 type knownSummary struct {
 	summary
-	version string // without the count of requests, which the list does not read
+	version string
 }
 
 // get loads a version once, however many ask for it together.
@@ -77,22 +78,24 @@ func (c *cache) get(key sessionKey, version string, events int, load func() (*lo
 
 func expired(s store.SessionInfo) bool { return !s.Expires.IsZero() && !time.Now().Before(s.Expires) }
 
-func versionOf(requests int, sessions ...store.SessionInfo) string {
+func versionOf(sessions ...store.SessionInfo) string {
 	h := fnv.New64a()
 	for _, s := range sessions {
 		fmt.Fprintln(h, s, expired(s))
 	}
-	return fmt.Sprintf("%x-%d", h.Sum64(), requests)
+	return fmt.Sprintf("%x", h.Sum64())
 }
 
-// sessionVersion counts requests too, since one is stored after its events.
+// sessionVersion also changes with a new record or request, and with a purge.
 func (v *viewer) sessionVersion(ctx context.Context, owner, id string) (version string, events int, err error) {
 	info, err := v.engine.Store().Session(ctx, owner, id)
 	if err != nil {
 		return "", 0, err
 	}
-	requests, err := v.engine.Store().Requests(ctx, owner, id)
-	return versionOf(len(requests), info), info.Events, err
+	// Asking from beyond the end gives the cursor without the rows.
+	changes, err := v.engine.Store().Changes(ctx, owner, id, store.Cursor{Record: math.MaxInt64, Request: math.MaxInt64})
+	at := changes.Next
+	return fmt.Sprintf("%s-%d-%d-%d", versionOf(info), at.Record, at.Request, at.Erasures), info.Events, err
 }
 
 // replay gives a session, simulated if need be. If somebody is waiting and the
@@ -142,7 +145,7 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 	finish := func() {
 		r := newReplay(stored, settings, version)
 		if key.budget == 0 {
-			v.cache.summaries.Store(key, knownSummary{r.summary, versionOf(0, stored.Info)})
+			v.cache.summaries.Store(key, knownSummary{r.summary, version})
 		}
 		l.best.Store(r)
 		close(l.done)

@@ -42,6 +42,9 @@ type card struct {
 func (p placed) card(focus transcript.Ref) card {
 	ev := p.event
 	text := clean(ev.Text)
+	if ev.Purged {
+		text = transcript.PurgedText
+	}
 	c := card{
 		Ref: ev.Ref, Class: string(ev.Kind), Who: string(ev.Kind), Line: line(text, lineChars),
 		Text: textutil.Clip(text, excerptChars), Chars: textutil.Chars(text), Images: ev.Images, Focus: ev.Ref == focus,

@@ -29,16 +29,17 @@ func (v *viewer) list(ctx context.Context, in visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	p := page{Template: "list", Title: "Sessions", Watch: "version", Version: versionOf(0, all...)}
+	p := page{Template: "list", Title: "Sessions", Watch: "version", Version: versionOf(all...)}
 	shown, pages := paginate(all, sessionsPerPage, 0, in.query, "page", "")
 	data, replayed := listPage{Pager: pages}, 0
 	for _, info := range shown {
 		row, key := listed{SessionInfo: info}, sessionKey{owner: in.owner, id: info.ID}
+		version, _, err := v.sessionVersion(ctx, key.owner, key.id)
 		cached, _ := v.cache.summaries.Load(key)
 		switch known, _ := cached.(knownSummary); {
 		case expired(info):
 			row.Problem = "expired"
-		case known.version == versionOf(0, info):
+		case err == nil && known.version == version:
 			row.Summary = &known.summary
 		case replayed+info.Events > eventsPerVisit && (replayed > 0 || !in.background):
 			p.Version = unfinished

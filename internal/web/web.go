@@ -154,7 +154,7 @@ func (v *viewer) version(w http.ResponseWriter, r *http.Request) {
 	} else {
 		var all []store.SessionInfo
 		all, err = v.reader(owner).Sessions(r.Context())
-		version = versionOf(0, all...)
+		version = versionOf(all...)
 	}
 	if err != nil {
 		version = "unreadable" // so that the page is refreshed, and says why

@@ -15,6 +15,7 @@ import (
 
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/proxy"
+	"github.com/unelide/unelide/internal/transcript"
 )
 
 var (
@@ -210,6 +211,23 @@ func TestWrongAddressesGetTheirOwnAnswers(t *testing.T) {
 	if strings.Contains(s.get("", "expired"), "Fix the build") {
 		t.Error("the list shows an expired session's text")
 	}
+}
+
+func TestPurgedTextLeavesPagesThatWereCached(t *testing.T) {
+	s := newSite(t, testBudget)
+	session := "session?id=" + s.ingest(`{"role":"user","content":"Find the zebra for me"},`+messages(30, ""))
+	s.simulate(session)
+	s.get("", "zebra")
+	ref := refPattern.FindString(s.get("search?q=zebra"))
+	if _, err := s.Store().PurgeEvent(t.Context(), owner, transcript.Ref(ref)); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{"", session} {
+		if strings.Contains(s.get(path), "zebra") {
+			t.Errorf("%q still shows the purged text", path)
+		}
+	}
+	s.get(session, transcript.PurgedText)
 }
 
 func TestCacheLoadsAVersionOnceAndStaysBounded(t *testing.T) {
