@@ -74,27 +74,38 @@ func newRootCommand(a *app) *cobra.Command {
 		newImportCommand(a),
 		newEvidenceCommand(a),
 		newDoctorCommand(a),
+		newCheckCommand(a),
+		newBackupCommand(a),
 		newEvalCommand(a),
 		newServeCommand(a),
+		newTokenCommand(a),
 		newRunCommand(a),
 		newMCPCommand(a),
 		newUICommand(a),
 	} {
-		// Cobra's errors have no type, but all of them come before RunE.
-		run := cmd.RunE
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			a.started = true
-			// A command that parses its own flags loads the settings after that.
-			if !cmd.DisableFlagParsing {
-				if err := a.loadConfig(cmd); err != nil {
-					return err
-				}
-			}
-			return run(cmd, args)
-		}
+		a.prepare(cmd)
 		root.AddCommand(cmd)
 	}
 	return root
+}
+
+// prepare makes cmd and its subcommands load the settings before they run.
+func (a *app) prepare(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		a.prepare(sub)
+	}
+	// Cobra's errors have no type, but all of them come before RunE.
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		a.started = true
+		// A command that parses its own flags loads the settings after that.
+		if !cmd.DisableFlagParsing {
+			if err := a.loadConfig(cmd); err != nil {
+				return err
+			}
+		}
+		return run(cmd, args)
+	}
 }
 
 func (a *app) loadConfig(cmd *cobra.Command) (err error) {

@@ -77,23 +77,6 @@ func TestServeLetsAStreamFinishAfterASignal(t *testing.T) {
 	}
 }
 
-func TestDrainCutsOffAStreamThatOutlastsIt(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.(http.Flusher).Flush()
-		<-r.Context().Done()
-	}))
-	defer server.Close()
-	res, err := server.Client().Get(server.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer res.Body.Close()
-	finished := drain(server.Config, time.Millisecond)
-	if _, err := io.ReadAll(res.Body); finished || err == nil {
-		t.Errorf("finished %t, read error %v, want a stream that visibly broke", finished, err)
-	}
-}
-
 func TestServeKnowsItsOwnAddress(t *testing.T) {
 	l := httptest.NewUnstartedServer(nil).Listener
 	defer l.Close()

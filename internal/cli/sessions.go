@@ -84,12 +84,8 @@ func (a *app) printSessions(sessions []store.SessionInfo, asJSON bool) error {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SESSION\tAGENT\tUPDATED\tEVENTS\tCALLS\tFOLDS\tREPO")
 	for _, s := range rows {
-		var updated string
-		if !s.Updated.IsZero() {
-			updated = s.Updated.Local().Format("2006-01-02 15:04")
-		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%s\n",
-			cell(s.ID), cell(s.Agent), cell(updated), s.Events, s.ToolCalls, s.Folds, cell(cmp.Or(s.Repo, s.Folder)))
+			cell(s.ID), cell(s.Agent), timeCell(s.Updated), s.Events, s.ToolCalls, s.Folds, cell(cmp.Or(s.Repo, s.Folder)))
 	}
 	return table.Flush()
 }

@@ -62,10 +62,10 @@ func refuseDiscovery(next mcp.MethodHandler) mcp.MethodHandler {
 }
 
 // Handler serves streamable HTTP at any path. It keeps no state and leaves no
-// stream open between calls.
+// stream open between calls. The caller checks Host, or a token.
 func (s *Server) Handler() http.Handler {
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk },
-		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxCallBytes})
+		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxCallBytes, DisableLocalhostProtection: true})
 }
 
 type sessionKey struct{}
