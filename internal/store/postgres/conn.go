@@ -91,18 +91,14 @@ func format(oid uint32) int16 {
 	return pgtype.TextFormatCode
 }
 
-// send runs the queue, and gives the rows of its last statement.
-func (c *conn) send() ([][][]byte, error) {
+// send runs the queue, and gives each statement's result.
+func (c *conn) send() ([]*pgconn.Result, error) {
 	queue := c.queue
 	if queue == nil {
 		return nil, nil
 	}
 	c.queue, c.queuedBytes = nil, 0
-	results, err := c.pgx.PgConn().ExecBatch(c.ctx, queue).ReadAll()
-	if err != nil || len(results) == 0 {
-		return nil, err
-	}
-	return results[len(results)-1].Rows, nil
+	return c.pgx.PgConn().ExecBatch(c.ctx, queue).ReadAll()
 }
 
 func (c *conn) flush() error {
@@ -122,11 +118,15 @@ func (c *conn) Exec(sql string, args ...any) error {
 }
 
 func (c *conn) Query(sql string, args []any, visit func(*sqlstore.Row) error) error {
+	return c.QueryEach(sql, 1, func(int) []any { return args }, func(_ int, r *sqlstore.Row) error { return visit(r) })
+}
+
+func (c *conn) QueryEach(sql string, n int, args func(int) []any, visit func(int, *sqlstore.Row) error) error {
 	statement, err := c.prepare(sql)
-	if err != nil {
+	if err != nil || n == 0 {
 		return err
 	}
-	return c.run(statement, args, visit)
+	return c.run(statement, n, args, visit)
 }
 
 // queryOnce is Query for a statement that is planned for its arguments, and not kept.
@@ -135,22 +135,26 @@ func (c *conn) queryOnce(sql string, args []any, visit func(*sqlstore.Row) error
 	if err != nil {
 		return err
 	}
-	return c.run(statement, args, visit)
+	return c.run(statement, 1, func(int) []any { return args }, func(_ int, r *sqlstore.Row) error { return visit(r) })
 }
 
 // run reads all the rows first, so that visit can use the connection.
-func (c *conn) run(statement *pgconn.StatementDescription, args []any, visit func(*sqlstore.Row) error) error {
-	if err := c.enqueue(statement, args); err != nil {
-		return err
+func (c *conn) run(statement *pgconn.StatementDescription, n int, args func(int) []any, visit func(int, *sqlstore.Row) error) error {
+	for i := range n {
+		if err := c.enqueue(statement, args(i)); err != nil {
+			return err
+		}
 	}
-	rows, err := c.send()
+	results, err := c.send()
 	if err != nil {
 		return err
 	}
 	c.answered = true
-	for _, row := range rows {
-		if err := sqlstore.Visit(columns(row), visit); err != nil {
-			return err
+	for i, result := range results[len(results)-n:] {
+		for _, row := range result.Rows {
+			if err := sqlstore.Visit(columns(row), func(r *sqlstore.Row) error { return visit(i, r) }); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

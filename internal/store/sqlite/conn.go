@@ -48,6 +48,15 @@ func (c *conn) Query(sql string, args []any, visit func(*sqlstore.Row) error) er
 	return stmt.Err()
 }
 
+func (c *conn) QueryEach(sql string, n int, args func(int) []any, visit func(int, *sqlstore.Row) error) error {
+	for i := range n {
+		if err := c.Query(sql, args(i), func(r *sqlstore.Row) error { return visit(i, r) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *conn) Exec(sql string, args ...any) error {
 	return c.Query(sql, args, func(*sqlstore.Row) error { return nil })
 }

@@ -109,12 +109,8 @@ func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) 
 	batch = prepare.Start(missing)
 	if at.owner != 0 && len(batch.Bodies) > 0 {
 		err = s.read(ctx, func(c *conn) error {
-			for _, body := range batch.Bodies {
-				if _, err := c.findBody(at.owner, body); err != nil {
-					return err
-				}
-			}
-			return nil
+			_, err := c.findBodies(at.owner, batch.Bodies)
+			return err
 		})
 	}
 	if err != nil {
@@ -128,8 +124,12 @@ func (c *conn) appendMissing(missing []*transcript.Entry, at place, entries []*t
 	if at.session == 0 {
 		return append(missing, entries...), nil
 	}
+	refs, err := c.readRefs(at, len(entries), func(i int) *transcript.Entry { return entries[i] })
+	if err != nil {
+		return nil, err
+	}
 	for _, e := range entries {
-		if stored, err := c.assignRefs(at, e); err != nil {
+		if stored, err := refs.assignAll(e); err != nil {
 			return nil, err
 		} else if !stored {
 			missing = append(missing, e)
@@ -138,59 +138,23 @@ func (c *conn) appendMissing(missing []*transcript.Entry, at place, entries []*t
 	return missing, nil
 }
 
-// assignRefs reports whether the entry is stored, and if so sets its refs.
-func (c *conn) assignRefs(at place, e *transcript.Entry) (stored bool, err error) {
-	for i := range e.Events {
-		if stored, err = c.assignRef(at, &e.Events[i]); err != nil || !stored {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
-// assignRef gives the event its stored ref, or else the shortest that is free.
-func (c *conn) assignRef(at place, event *transcript.Event) (stored bool, err error) {
-	var previous transcript.Ref
-	for collisions := 0; ; collisions++ {
-		ref := event.ID.Ref(collisions)
-		var holder transcript.ID
-		var session int64
-		var erased bool
-		err := c.Query(`SELECT id, session, erased IS NOT NULL FROM events WHERE owner = ? AND ref = ?`, []any{at.owner, string(ref)}, func(r *Row) error {
-			holder, session, erased = r.ID(), r.Int64(), r.Bool()
-			return nil
-		})
-		switch {
-		case err != nil:
-			return false, err
-		case session == 0 || holder == event.ID && session == at.session:
-			if event.Ref != ref { // Others may be reading an event that is appended again.
-				event.Ref = ref
-			}
-			if erased && !event.Purged {
-				event.Purged = true
-			}
-			return session != 0, nil
-		case holder == event.ID || ref == previous:
-			return false, fmt.Errorf("event %s belongs to another session", ref)
-		}
-		previous = ref
-	}
-}
-
 func (c *conn) putEntries(at place, entries []prepare.Entry, bodies map[*prepare.Body]int64) (added int, err error) {
 	last, err := c.LastEvent(at.owner)
 	if err != nil {
 		return 0, err
 	}
+	refs, err := c.readRefs(at, len(entries), func(i int) *transcript.Entry { return entries[i].Entry })
+	if err != nil {
+		return 0, err
+	}
 	events, calls, size := 0, 0, 0
 	for _, e := range entries {
-		if stored, err := c.assignRefs(at, e.Entry); err != nil {
+		if stored, err := refs.assignAll(e.Entry); err != nil {
 			return 0, err
 		} else if stored {
 			continue
 		}
-		if err := c.putEntry(at, last+1, e, bodies); err != nil {
+		if err := c.putEntry(at, last+1, e, bodies, refs); err != nil {
 			return 0, err
 		}
 		added, last = added+1, last+int64(len(e.Events))
@@ -212,14 +176,15 @@ func (c *conn) putEntries(at place, entries []prepare.Entry, bodies map[*prepare
 }
 
 // putEntry stores an entry whose first event has been given a free ref.
-func (c *conn) putEntry(at place, number int64, e prepare.Entry, bodies map[*prepare.Body]int64) error {
+func (c *conn) putEntry(at place, number int64, e prepare.Entry, bodies map[*prepare.Body]int64, refs *refs) error {
 	for i := range e.Events {
 		v := &e.Events[i]
 		if i > 0 {
-			if _, err := c.assignRef(at, v); err != nil {
+			if _, err := refs.assign(v); err != nil {
 				return err
 			}
 		}
+		refs.take(v)
 		erased := ""
 		if v.Purged {
 			v = &transcript.Event{ID: v.ID, Ref: v.Ref, Kind: v.Kind, Origin: v.Origin, Tool: v.Tool, CallID: v.CallID, Call: v.Call, Outcome: v.Outcome}

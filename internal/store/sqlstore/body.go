@@ -17,31 +17,34 @@ func (c *conn) bodyRange(owner int64) (first, last int64, err error) {
 	return base + 1, max(base, last), err
 }
 
-// findBody notes in body what the store has of it, and gives its number or 0.
-func (c *conn) findBody(owner int64, body *prepare.Body) (number int64, err error) {
-	body.Stored, body.Indexed = false, false
-	err = c.Query(`SELECT number, in_search FROM bodies WHERE owner = ? AND hash = ?`, []any{owner, body.Hash[:]}, func(r *Row) error {
-		number, body.Stored, body.Indexed = r.Int64(), true, r.Bool()
+// findBodies notes in each body what the store has of it, and numbers those that it has.
+func (c *conn) findBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body]int64, error) {
+	numbers := make(map[*prepare.Body]int64, len(bodies))
+	return numbers, c.QueryEach(`SELECT number, in_search FROM bodies WHERE owner = ? AND hash = ?`, len(bodies), func(i int) []any {
+		bodies[i].Stored, bodies[i].Indexed = false, false
+		return []any{owner, bodies[i].Hash[:]}
+	}, func(i int, r *Row) error {
+		numbers[bodies[i]], bodies[i].Stored, bodies[i].Indexed = r.Int64(), true, r.Bool()
 		return nil
 	})
-	return number, err
 }
 
 // putBodies stores and indexes what is missing of bodies, and numbers them all.
-// The caller holds the owner's lock, or that of the owner's log.
+// No two have the same text. The caller holds the owner's lock, or that of the
+// owner's log.
 func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body]int64, error) {
 	_, last, err := c.bodyRange(owner)
 	if err != nil {
 		return nil, err
 	}
-	numbers := make(map[*prepare.Body]int64, len(bodies))
+	numbers, err := c.findBodies(owner, bodies)
+	if err != nil {
+		return nil, err
+	}
 	var unindexed []*prepare.Body
 	size := 0
 	for _, body := range bodies {
-		number, err := c.findBody(owner, body)
-		if err != nil {
-			return nil, err
-		}
+		number := numbers[body]
 		needsIndex := body.Searchable && !body.Indexed
 		if number == 0 {
 			last++
@@ -78,18 +81,20 @@ func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body
 // findOrPutBodies is putBodies for texts that the owner nearly always has. It
 // locks the owner's log only if one is new.
 func (c *conn) findOrPutBodies(owner int64, bodies ...*prepare.Body) (map[*prepare.Body]int64, error) {
-	numbers := map[*prepare.Body]int64{}
+	numbers, err := c.findBodies(owner, bodies)
+	if err != nil || len(numbers) == len(bodies) {
+		return numbers, err
+	}
+	if err := c.LockLog(owner); err != nil {
+		return nil, err
+	}
+	// One at a time, since two may have the same text.
 	for _, body := range bodies {
-		number, err := c.findBody(owner, body)
+		put, err := c.putBodies(owner, []*prepare.Body{body})
 		if err != nil {
 			return nil, err
 		}
-		if numbers[body] = number; number == 0 {
-			if err := c.LockLog(owner); err != nil {
-				return nil, err
-			}
-			return c.putBodies(owner, bodies)
-		}
+		numbers[body] = put[body]
 	}
 	return numbers, nil
 }

@@ -49,6 +49,9 @@ type Querier interface {
 // Conn is a connection inside a transaction.
 type Conn interface {
 	Querier
+	// QueryEach runs one query n times, in as few round trips as it can. Every
+	// run may come before the first visit.
+	QueryEach(sql string, n int, args func(i int) []any, visit func(i int, r *Row) error) error
 
 	// Format gives the store's format, or 0 if it has no tables yet.
 	Format() (int64, error)
