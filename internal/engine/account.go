@@ -51,7 +51,7 @@ func (x *Exchange) account(usage transcript.Usage, answer []*transcript.Entry) S
 	spent.Add(row, p.last)
 	spent.Folds, x.folds = x.folds, 0
 	if !x.id.Side {
-		p.note(row)
+		p.noteOwn(row)
 	}
 	var tracker client.Tracker
 	parent := x.leaf
@@ -71,7 +71,7 @@ func (x *Exchange) account(usage transcript.Usage, answer []*transcript.Entry) S
 		if err == nil && !id.Side {
 			err = db.AddRequest(ctx, id.Owner, id.Session, row)
 		}
-		if err != nil {
+		if err != nil && !isErased(err) {
 			log.Warn("the store failed, so a reply was not recorded", "cause", err)
 		}
 	})

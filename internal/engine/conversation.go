@@ -16,6 +16,7 @@ type conversation struct {
 	mu       sync.Mutex
 	past     *past     // nil until it has been loaded
 	branches []*branch // the latest first
+	erasures int       // that the session had had when the branches were read
 	warned   []string
 
 	used int // guarded by conversations.mu

@@ -74,6 +74,7 @@ type Exchange struct {
 	leaf      transcript.ID
 	corrected float64 // the correction that view was planned with
 	folds     int
+	erasures  int // that the session had had at the first request to the provider
 }
 
 // Begin starts an exchange.
@@ -148,7 +149,12 @@ func (x *Exchange) build(ctx context.Context) []byte {
 	defer cancel()
 	if x.attempt.stage < ownRequest {
 		body, err := x.rewrite(ctx)
+		if errors.Is(err, errErasedSince) {
+			body, err = x.rewrite(ctx)
+		}
 		switch {
+		case isErased(err):
+			x.passThrough(err)
 		case err != nil && !errors.Is(err, context.Canceled):
 			x.Log.Warn("sending the request as it came", "cause", err)
 			fallthrough
@@ -166,12 +172,9 @@ func (x *Exchange) build(ctx context.Context) []byte {
 // rewrite stores what is new in the request and splices its view.
 func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	c := x.conv
+	unread := c.catchUp(ctx, x.engine, x.id)
 	if c.past == nil {
-		p, err := x.engine.loadPast(ctx, x.id.Owner, x.id.Session)
-		if err != nil {
-			return nil, err
-		}
-		c.past = p
+		return nil, unread
 	}
 	messages := slices.Concat(x.request.Messages[x.lead:], x.recall.turns)
 	b, err := c.follow(x.request.API, messages, x.Counter)
@@ -181,13 +184,15 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	if !x.Dry {
 		c.keep(b)
 	}
-	x.recall.path = b.path.Entries()
 	if x.leaf = b.leaf(); x.recall.rounds == 0 {
-		x.recall.anchor = x.leaf
+		x.recall.anchor, x.erasures = x.leaf, c.erasures
 	}
 	messages = b.bytes(messages)
 	x.call.Load = b.loader(messages)
-	x.plan(ctx, b)
+	if err := x.plan(ctx, b, unread); err != nil {
+		return nil, err
+	}
+	x.recall.path = b.path.Entries()
 	x.engine.live.warm(c)
 
 	view := make(transcript.View, 0, x.lead+len(x.view.View))
@@ -211,36 +216,41 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 var directive = &transcript.Entry{Role: transcript.System}
 
 // plan sets the view: a new one if the store takes it, else the last one
-// stored with the new messages after it.
-func (x *Exchange) plan(ctx context.Context, b *branch) {
+// stored with the new messages after it. err is that of reading the store's
+// changes. It fails only because of an erasure.
+func (x *Exchange) plan(ctx context.Context, b *branch, err error) error {
 	p, call, learnt := x.conv.past, x.call, x.lessons()
 	call.Correction, call.Ceiling, x.corrected = learnt.Correction, learnt.Ceiling, max(1, learnt.Correction)
-	if x.attempt.stage == planned {
+	if x.attempt.stage == planned || x.erasures != p.cursor.Erasures {
 		x.attempt.records = p.records
 	}
-	var err error
+	call.Erasures = p.cursor.Erasures
 	switch {
 	case x.Dry:
 		x.view, _ = plan.Next(b.path, p.records, x.Settings, p.inform(call, b.path)) // lenient, so it cannot fail
-		return
-	case x.attempt.stage == planned:
+		return nil
+	case x.attempt.stage == planned && err == nil:
 		if err = x.store(ctx, b); err == nil && x.attempt.dropThinking {
 			err = x.dropThinking(ctx, b)
 		}
 		if err == nil && !x.id.Side {
 			if x.view, err = x.engine.view(ctx, p, b.path, x.Settings, call, x.aids()); err == nil {
 				x.review()
-				return
+				return nil
 			}
 		}
 	}
+	if isErased(err) || errors.Is(err, errErasedSince) {
+		return err
+	}
 	if err != nil {
-		if x.attempt.stage = lastStored; !errors.Is(ctx.Err(), context.Canceled) {
+		if x.attempt.stage = max(x.attempt.stage, lastStored); !errors.Is(ctx.Err(), context.Canceled) {
 			x.Log.Warn("the store failed, so nothing new is folded", "cause", err)
 		}
 	}
 	call.Frozen = true
 	x.view, _ = plan.Next(b.path, x.attempt.records, x.Settings, call)
+	return nil
 }
 
 // store makes the branch durable.
@@ -272,6 +282,9 @@ func (x *Exchange) store(ctx context.Context, b *branch) error {
 		e.Raw, e.Wire = nil, nil // or each would hold its whole request in memory
 	}
 	b.stored += len(fresh)
+	if slices.ContainsFunc(fresh, (*transcript.Entry).HasPurged) {
+		b.forgetPurged(x.Counter, x.call.Load)
+	}
 	return nil
 }
 

@@ -172,7 +172,7 @@ func (x *Exchange) reader(ctx context.Context) (recall.Reader, error) {
 
 func (x *Exchange) keepHiddenTurns(ctx context.Context) {
 	p := x.conv.past
-	if p == nil {
+	if p == nil || p.cursor.Erasures != x.erasures { // the answers may hold what was erased
 		return
 	}
 	turns := rawjson.Array(x.recall.turns...)
@@ -185,7 +185,7 @@ func (x *Exchange) keepHiddenTurns(ctx context.Context) {
 		_, through := b.path.Position(record.Anchor)
 		return through && b.leaf() != x.leaf
 	})
-	if _, err := x.engine.addRecords(ctx, p, record); err != nil {
+	if _, err := x.engine.addRecords(ctx, p, record); err != nil && !isErased(err) && !errors.Is(err, errErasedSince) {
 		x.Log.Warn("the store failed, so this recall will be forgotten at a restart", "cause", err)
 		p.records = append(p.records, record)
 	}
@@ -200,7 +200,7 @@ func (p *past) hiddenTurns(api transcript.API, anchor transcript.ID, reply []*tr
 		}
 		return f.sum()
 	})
-	if record == nil {
+	if record == nil || record.Detail.Void {
 		return nil
 	}
 	var turns []*transcript.Entry

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -31,6 +33,8 @@ type Session struct {
 	viewed *viewed             // the last view, until something is appended
 	fixed  int                 // tokens beside the messages of the last view
 	warned bool
+
+	erasures int // that the session had had when the path was read
 }
 
 // Session opens a session, which need not be stored yet.
@@ -56,6 +60,11 @@ func invalid(what string, cause error) error {
 
 // locked runs work alone, on the path as the store now has it.
 func (s *Session) locked(ctx context.Context, work func() error) error {
+	return s.lockedOr(ctx, work, nil)
+}
+
+// lockedOr runs fromMemory instead, if there is one, when the store cannot be read.
+func (s *Session) lockedOr(ctx context.Context, work, fromMemory func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// The host may have opened the session twice.
@@ -63,34 +72,51 @@ func (s *Session) locked(ctx context.Context, work func() error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	info, err := s.engine.store.Session(ctx, s.id.Owner, s.id.Session)
+	err := s.catchUp(ctx)
 	switch {
-	case err != nil && !errors.Is(err, transcript.ErrNotFound):
-		return err
-	case expired(info):
-		return fmt.Errorf("%w session: it is past its retention", transcript.ErrExpired)
-	case s.past == nil || info.Leaf != s.leaf():
-		if err := s.load(ctx); err != nil {
-			return err
-		}
+	case err == nil:
+		return work()
+	case isErased(err):
+		s.past, s.path, s.writes, s.viewed = nil, nil, nil, nil
+	case fromMemory != nil && s.past != nil && ctx.Err() == nil:
+		s.policy.Log.Warn("the store failed, so nothing new is folded", "cause", err)
+		return fromMemory()
 	}
-	return work()
+	return err
+}
+
+func (s *Session) catchUp(ctx context.Context) error {
+	p := cmp.Or(s.past, &past{owner: s.id.Owner, session: s.id.Session})
+	changes, err := s.engine.catchUp(ctx, p)
+	switch {
+	case err != nil:
+		return err
+	case expired(store.SessionInfo{Expires: changes.Expires}):
+		return fmt.Errorf("%w session: it is past its retention", transcript.ErrExpired)
+	case s.past == nil || changes.Leaf != s.leaf() || changes.Next.Erasures != s.erasures:
+		s.past = nil // what is in memory is of no use, even if this fails
+		return s.load(ctx)
+	}
+	return nil
 }
 
 func (s *Session) load(ctx context.Context) error {
 	s.engine.Flush()
-	entries, err := s.engine.Lineage(ctx, s.id.Owner, s.id.Session)
-	if err != nil && !errors.Is(err, transcript.ErrNotFound) {
-		return err
-	}
-	if slices.ContainsFunc(entries, func(e *transcript.Entry) bool { return e.API != s.blank.API || e.Wire == nil }) {
-		return invalid("API", fmt.Errorf("the stored session is not a list of %s messages", s.blank.API))
-	}
+	// The past comes first, so that an erasure in between is noticed next time.
 	p, err := s.engine.loadPast(ctx, s.id.Owner, s.id.Session)
 	if err != nil {
 		return err
 	}
+	entries, err := s.engine.Lineage(ctx, s.id.Owner, s.id.Session)
+	if err != nil && !errors.Is(err, transcript.ErrNotFound) {
+		return err
+	}
+	foreign := func(e *transcript.Entry) bool { return e.API != s.blank.API || e.Wire == nil && e.Raw != nil }
+	if slices.ContainsFunc(entries, foreign) {
+		return invalid("API", fmt.Errorf("the stored session is not a list of %s messages", s.blank.API))
+	}
 	s.past, s.path, s.writes, s.viewed = p, plan.NewPath(s.policy.Counter), nil, nil
+	s.erasures = p.cursor.Erasures
 	s.extend(entries)
 	return nil
 }
@@ -99,7 +125,7 @@ func (s *Session) extend(entries []*transcript.Entry) {
 	for _, e := range entries {
 		s.path.Append(e)
 		if slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return client.Is(ev.Tool, notes.WriteTool) }) {
-			s.writes = append(s.writes, e)
+			s.writes = append(s.writes, s.path.Entries()[len(s.path.Entries())-1])
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (s *Session) View(ctx context.Context, frame []byte) (out Rendered, err err
 		call.Thinking = plan.BoundThinking // the strictest rule, since the model is unknown
 	}
 
-	err = s.locked(ctx, func() error {
+	show := func() error {
 		if len(s.path.Entries()) == 0 {
 			return invalid("session", ErrNoMessages)
 		}
@@ -80,7 +80,14 @@ func (s *Session) View(ctx context.Context, frame []byte) (out Rendered, err err
 			FullTokens: next.FullTokens, ViewTokens: next.Tokens, Time: time.Now(),
 		}}
 		return nil
-	})
+	}
+	frozen := func() error {
+		call.Frozen = true
+		return show()
+	}
+	if err = s.lockedOr(ctx, show, frozen); errors.Is(err, errErasedSince) {
+		err = s.lockedOr(ctx, show, frozen)
+	}
 	return out, err
 }
 
@@ -100,7 +107,7 @@ func (s *Session) render(r *wire.Request, shown transcript.View) (*wire.Request,
 	for i := range messages {
 		view = append(view, transcript.Item{Entry: directive, Position: i})
 	}
-	for _, it := range shown {
+	for _, it := range wire.Restate(r.API, shown) {
 		if it.Entry != nil {
 			it.Position, messages = len(messages), append(messages, it.Entry.Wire)
 		}
@@ -125,11 +132,11 @@ func (s *Session) account(usage transcript.Usage) {
 	}
 	row.Usage, row.Settings = usage, terms.encode()
 	s.past.sent = s.past.sent[:0] // a session's path only grows, so the last view covers the others
-	s.past.note(row)
+	s.past.noteOwn(row)
 	s.engine.later.add(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 		defer cancel()
-		if err := s.engine.store.AddRequest(ctx, s.id.Owner, s.id.Session, row); err != nil {
+		if err := s.engine.store.AddRequest(ctx, s.id.Owner, s.id.Session, row); err != nil && !isErased(err) {
 			s.policy.Log.Warn("the store failed, so a request's usage was not recorded", "cause", err)
 		}
 	})

@@ -19,6 +19,11 @@ type past struct {
 	sent           []sentView         // oldest first
 	last           transcript.Request // without its prompt and tools
 	lessons        lessons
+
+	cursor   store.Cursor
+	read     int                  // the records that came from the store; this process's own follow
+	unread   []transcript.Request // this process's own rows, until they come back
+	hiddenAt []transcript.ID      // where others have put hidden turns
 }
 
 type sentView struct {
@@ -61,17 +66,9 @@ func TermsOf(r transcript.Request) Terms {
 }
 
 func (e *Engine) loadPast(ctx context.Context, owner, session string) (*past, error) {
-	records, err := e.store.Records(ctx, owner, session)
-	if err != nil {
+	p := &past{owner: owner, session: session}
+	if _, err := e.catchUp(ctx, p); err != nil {
 		return nil, err
-	}
-	requests, err := e.store.Requests(ctx, owner, session)
-	if err != nil {
-		return nil, err
-	}
-	p := &past{owner: owner, session: session, records: records}
-	for _, r := range requests {
-		p.note(r)
 	}
 	return p, nil
 }
@@ -84,6 +81,7 @@ func (p *past) note(r transcript.Request) {
 
 // inform tells the planner how much of path was sent before.
 func (p *past) inform(call plan.Call, path *plan.Path) plan.Call {
+	call.Erasures = p.cursor.Erasures
 	for i := len(p.sent) - 1; i >= 0; i-- {
 		if at, ok := path.Position(p.sent[i].leaf); ok && at >= call.Sent {
 			call.Sent, call.SentBudget = at+1, p.sent[i].budget
@@ -94,6 +92,10 @@ func (p *past) inform(call plan.Call, path *plan.Path) plan.Call {
 
 // addRecords stores records, or else learns the ones that beat them.
 func (e *Engine) addRecords(ctx context.Context, p *past, records ...transcript.Record) (won bool, err error) {
+	erasures := p.cursor.Erasures
+	for i := range records {
+		records[i].Detail.Erasures = erasures
+	}
 	if won, err = e.store.AddRecords(ctx, p.owner, p.session, records); err != nil {
 		return false, err
 	}
@@ -101,9 +103,8 @@ func (e *Engine) addRecords(ctx context.Context, p *past, records ...transcript.
 		p.records = append(p.records, records...)
 		return true, nil
 	}
-	stored, err := e.store.Records(ctx, p.owner, p.session)
-	if err == nil {
-		p.records = stored
+	if _, err = e.catchUp(ctx, p); err == nil && p.cursor.Erasures != erasures {
+		err = errErasedSince
 	}
 	return false, err
 }

@@ -21,6 +21,9 @@ type draft struct {
 	need     *SummaryNeed
 	thinking int // entries before this position go without their thinking
 
+	voids      voids
+	lostWindow int // that a void fold opened, or 0
+
 	fresh   []*transcript.Record // made for this view
 	checked map[int]bool         // entries whose results were held against their limits
 	folding bool                 // the prefix is changing anyway
@@ -43,7 +46,7 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 	for i := range records {
 		r := &records[i]
 		at, ok := path.Position(r.Anchor)
-		if !ok {
+		if !ok || d.voids.skips(r) {
 			continue
 		}
 		switch r.Kind {
@@ -66,6 +69,7 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 			d.shape.pins = append(d.shape.pins, path.places[id])
 		}
 	}
+	d.afterErasure(records)
 	if call.Lenient && len(path.entries) > 0 && call.Ceiling == 0 {
 		d.leaveRoomToWork()
 	}
@@ -107,7 +111,11 @@ func (d *draft) item(i int) transcript.Item {
 	}
 	it := transcript.Item{Entry: e, Position: i, DropThinking: i < d.thinking && has(e, transcript.Thinking)}
 	for j := range e.Events {
-		if r := d.spills[e.Events[j].ID]; r != nil {
+		if ev := &e.Events[j]; ev.Purged && ev.Kind == transcript.Thinking {
+			it.DropThinking = true
+		} else if ev.Purged {
+			it.Swaps = append(it.Swaps, transcript.Swap{Event: j, Text: ev.Text})
+		} else if r := d.spills[ev.ID]; r != nil {
 			it.Swaps = append(it.Swaps, transcript.Swap{Event: j, Text: r.Text})
 		}
 	}
@@ -184,9 +192,9 @@ func (d *draft) messages(s shape) int {
 
 func (d *draft) window() int {
 	if d.fold == nil {
-		return 1
+		return max(1, d.lostWindow)
 	}
-	return d.fold.Detail.Fold.Window
+	return max(d.fold.Detail.Fold.Window, d.lostWindow)
 }
 
 // anchor is where the records of a fold hang. The newest reply is new in this

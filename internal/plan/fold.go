@@ -139,7 +139,7 @@ func (d *draft) foldTo(s shape, cause string) {
 	case d.Rival != nil && d.Rival.Lines != nil:
 		text += d.Rival.Lines(entries[s.head:s.cut], tokens)
 	}
-	forced := cause == causeMode || cause == causeLowerBudget || cause == causeReset
+	forced := cause == causeMode || cause == causeLowerBudget || cause == causeReset || cause == causePurge
 	if d.fold != nil && !forced && fold.Turns == d.fold.Detail.Fold.Turns && d.textTokens(text) >= d.foldTokens() {
 		d.need = nil
 		return
@@ -152,16 +152,19 @@ func (d *draft) foldTo(s shape, cause string) {
 }
 
 // marker opens a fold. It holds nothing from the conversation.
-func (d *draft) marker(s shape, cause string) string {
+func (d *draft) marker(s shape, cause string) string { return d.markerOf(s, cause, d.window()) }
+
+// markerOf opens the fold that ends a window.
+func (d *draft) markerOf(s shape, cause string, window int) string {
 	earlier := "window 1"
-	if d.window() > 1 {
-		earlier = fmt.Sprintf("windows 1-%d", d.window())
+	if window > 1 {
+		earlier = fmt.Sprintf("windows 1-%d", window)
 	}
 	if cause != causeBudget {
 		earlier += "; cause: " + cause
 	}
 	return fmt.Sprintf("[earlier %d turns omitted]\nThis is context window %d (folded: %s). %s",
-		d.foldedTurns(s), d.window()+1, earlier, d.Reach.recallSentence())
+		d.foldedTurns(s), window+1, earlier, d.Reach.recallSentence())
 }
 
 // indexTokens is the most that may follow the marker in a fold of that shape.

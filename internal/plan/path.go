@@ -32,6 +32,7 @@ type Path struct {
 	firstReply, lastReply int // where those replies start; -1 before any
 	request, command      int // the latest of each; -1 before any
 	tokens                int
+	purged                bool  // some event is
 	pinned                []int // by the host
 	resets                []int // the calls to new_context that were answered
 	// A provider's own compaction stands for all before it. compacted counts
@@ -81,8 +82,12 @@ func (p *Path) Position(id transcript.ID) (int, bool) {
 	return i, ok
 }
 
-// Append extends the path by a child of its leaf.
+// Append extends the path by a child of its leaf. It takes a copy of an entry
+// with a purged event, in which a notice stands for the text.
 func (p *Path) Append(e *transcript.Entry) {
+	if e.HasPurged() {
+		e = withoutPurged(e)
+	}
 	counts := make([]int, len(e.Events))
 	for i := range e.Events {
 		ev := &e.Events[i]
@@ -156,6 +161,7 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 			n.starts, p.command = true, at
 		}
 		p.tokens += counts[i]
+		p.purged = p.purged || e.Events[i].Purged
 	}
 
 	if e.Compacts && has(e, transcript.Other) {

@@ -73,6 +73,7 @@ const (
 	causeLowerBudget = "lower budget"
 	causeOverflow    = "context overflow"
 	causeReset       = "new_context"
+	causePurge       = "purge"
 	causeMode        = "change of mode"
 )
 
@@ -80,6 +81,8 @@ const (
 func (d *draft) foldCause() string {
 	recallTokens, recallOverflows := d.recallReserve()
 	switch {
+	case d.fold != nil && d.mustRefold():
+		return causePurge
 	case d.fold != nil && d.fold.Detail.Fold.Mode != string(d.Mode):
 		return causeMode
 	case d.fold != nil && d.Budget < d.fold.Detail.Fold.Budget:
@@ -87,6 +90,9 @@ func (d *draft) foldCause() string {
 	case d.resetAsked():
 		return causeReset
 	case !d.fits(d.shape, d.foldTokens()+recallTokens):
+		if d.mustRefold() {
+			return causePurge
+		}
 		if d.Ceiling > 0 && d.Ceiling < d.Budget {
 			return causeOverflow
 		}

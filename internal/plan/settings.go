@@ -136,6 +136,8 @@ type Call struct {
 	Sent       int
 	SentBudget int
 
+	Erasures int // how many the session has had
+
 	CanWriteNotes bool        // the model has the tool, so a reminder makes sense
 	Matches       []Match     // for chat recall, the best first; see WantsMatches
 	Summary       *Summarized // the answer to Plan.Need
