@@ -107,5 +107,5 @@ func (r *replay) firstWith(ref transcript.Ref) int {
 			after[e.ID] = true
 		}
 	}
-	return slices.IndexFunc(r.Replay.Requests, func(q transcript.Request) bool { return after[q.Leaf] })
+	return slices.IndexFunc(r.Requests, func(q transcript.Request) bool { return after[q.Leaf] })
 }

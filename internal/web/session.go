@@ -132,7 +132,7 @@ func (r *replay) position(q query) (*position, error) {
 		n = r.firstWith(transcript.Ref(ref)) + 1
 	}
 	i := cmp.Or(n, total) - 1
-	p := &position{point: r.points[i], Row: r.Replay.Requests[i], Following: n == 0, Previous: i}
+	p := &position{point: r.points[i], Row: r.Requests[i], Following: n == 0, Previous: i}
 	p.Terms = engine.TermsOf(p.Row)
 	if i+1 < total {
 		p.Next = i + 2
@@ -170,7 +170,7 @@ func (r *replay) foldRows() []foldRow {
 		if i > 0 {
 			before = r.points[i-1].Sent
 		}
-		rows[n] = foldRow{i + 1, before, r.points[i].Sent, byWindow[r.Replay.Requests[i].Window]}
+		rows[n] = foldRow{i + 1, before, r.points[i].Sent, byWindow[r.Requests[i].Window]}
 	}
 	return rows
 }
