@@ -66,7 +66,7 @@ func sample(t testing.TB, n int) store.Store {
 	}, entries))
 	first := entries[0].ID
 	must(s.AddRecords(t.Context(), "", "s", []transcript.Record{{
-		Anchor: first, Kind: transcript.FoldRecord, Key: "k", Text: secret,
+		Anchor: first, Kind: transcript.FoldRecord, Key: "k", Text: secret, Time: at,
 		Detail: transcript.Detail{Fold: &transcript.Fold{Window: 2, First: first, Last: first}},
 	}}))
 	for _, prompt := range []string{secret, secret, ""} {
@@ -91,9 +91,6 @@ func dump(t *testing.T, s store.Store) contents {
 	for e, err := range s.Entries(ctx, "", "s") {
 		c.Entries = append(c.Entries, *must(e, err))
 	}
-	for i := range c.Records {
-		c.Records[i].Time = time.Time{} // set by the store
-	}
 	return c
 }
 
@@ -106,7 +103,8 @@ func export(t testing.TB, s store.Store, raw bool) string {
 }
 
 func load(t *testing.T, into store.Store, export string) ([]Imported, error) {
-	return Import(t.Context(), into, "", "copy", strings.NewReader(export))
+	result, err := Import(t.Context(), into, Target{Whole: true}, "copy", strings.NewReader(export))
+	return result.Sessions, err
 }
 
 func TestRawExportReadsBackTheSameAndTwiceAddsNothing(t *testing.T) {
@@ -119,7 +117,7 @@ func TestRawExportReadsBackTheSameAndTwiceAddsNothing(t *testing.T) {
 	if !Is(bufio.NewReader(strings.NewReader(saved))) {
 		t.Error("an export with a BOM and CRLF is not recognised")
 	}
-	for _, want := range []Imported{{"s", 6, 6, 1, 3}, {"s", 6, 0, 0, 0}} {
+	for _, want := range []Imported{{Session: "s", Entries: 6, Added: 6, Records: 1, Requests: 3}, {Session: "s", Entries: 6}} {
 		if got, err := load(t, into, saved); err != nil || len(got) != 1 || got[0] != want {
 			t.Fatalf("imported %+v, %v, want %+v", got, err, want)
 		}
@@ -188,6 +186,7 @@ func TestDamagedExportKeepsWhatCameBefore(t *testing.T) {
 
 func FuzzImport(f *testing.F) {
 	f.Add(export(f, sample(f, len(sources)), true))
+	f.Add(exportStore(f, team(f, newStore(f))))
 	f.Fuzz(func(t *testing.T, input string) {
 		into := newStore(t)
 		if _, err := load(t, into, input); err != nil {

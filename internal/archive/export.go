@@ -17,25 +17,33 @@ import (
 // Export writes sessions to w, one entry at a time. Secrets are redacted unless
 // raw is set. Ids and refs are the same either way.
 func Export(ctx context.Context, w io.Writer, from store.Store, sessions []store.SessionInfo, raw bool) error {
-	x := &exporter{w: bufio.NewWriterSize(w, 1<<16), raw: raw}
+	x := newExporter(w, raw)
 	if err := x.write(line{Version: version, Redacted: new(!raw)}); err != nil {
 		return err
 	}
 	for _, s := range sessions {
-		if err := x.writeSession(ctx, from, s); err != nil {
-			return fmt.Errorf("export session %s: %w", s.ID, err)
+		if err := x.writeSession(ctx, from, s, nil); err != nil {
+			return err
 		}
 	}
-	if err := x.write(line{End: &end{Lines: x.lines}}); err != nil {
-		return err
-	}
-	return x.w.Flush()
+	return x.end()
 }
 
 type exporter struct {
 	w     *bufio.Writer
 	raw   bool
 	lines int
+}
+
+func newExporter(w io.Writer, raw bool) *exporter {
+	return &exporter{w: bufio.NewWriterSize(w, 1<<16), raw: raw}
+}
+
+func (x *exporter) end() error {
+	if err := x.write(line{End: &end{Lines: x.lines}}); err != nil {
+		return err
+	}
+	return x.w.Flush()
 }
 
 func (x *exporter) write(l line) error {
@@ -54,7 +62,12 @@ func (x *exporter) write(l line) error {
 	return err
 }
 
-func (x *exporter) writeSession(ctx context.Context, from store.Store, s store.SessionInfo) error {
+func (x *exporter) writeSession(ctx context.Context, from store.Store, s store.SessionInfo, h *history) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("export session %s: %w", s.ID, err)
+		}
+	}()
 	// Entries are read last, so that a session that is still growing cannot
 	// export a record without its anchor.
 	records, err := from.Records(ctx, s.Owner, s.ID)
@@ -65,7 +78,7 @@ func (x *exporter) writeSession(ctx context.Context, from store.Store, s store.S
 	if err != nil {
 		return err
 	}
-	if err := x.write(line{Session: x.session(s)}); err != nil {
+	if err := x.write(line{Session: x.session(s, h)}); err != nil {
 		return err
 	}
 	for e, err := range from.Entries(ctx, s.Owner, s.ID) {
@@ -107,11 +120,11 @@ func (x *exporter) data(b []byte) []byte {
 	return redact.JSON(b)
 }
 
-func (x *exporter) session(s store.SessionInfo) *session {
+func (x *exporter) session(s store.SessionInfo, h *history) *session {
 	return &session{
 		ID: text(s.ID), Parent: text(s.Parent), Agent: x.text(s.Agent), Model: x.text(s.Model),
 		Repo: x.text(s.Repo), Branch: x.text(s.Branch), Revision: x.text(s.Revision), Folder: x.text(s.Folder),
-		Started: s.Started, Updated: s.Updated, Expires: s.Expires, Leaf: s.Leaf,
+		Started: s.Started, Updated: s.Updated, Expires: s.Expires, Leaf: s.Leaf, History: h,
 		Source: source{Path: x.text(s.Source.Path), Format: s.Source.Format, Offset: s.Source.Offset, Digest: s.Source.Digest},
 	}
 }
@@ -150,6 +163,7 @@ func (x *exporter) event(ev transcript.Event) event {
 		ID: ev.ID, Ref: ev.Ref, Kind: ev.Kind, Origin: ev.Origin,
 		Tool: x.text(ev.Tool), CallID: text(ev.CallID), Call: ev.Call, Outcome: ev.Outcome.Status,
 		Images: ev.Images, OpaqueTokens: ev.OpaqueTokens, DisplayChars: ev.DisplayChars, Handle: x.text(ev.Handle),
+		Erased: ev.Purged,
 	}
 	if ev.Kind == transcript.Call {
 		out.Text = text(x.data([]byte(ev.Text)))

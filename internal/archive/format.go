@@ -17,10 +17,15 @@ const version = 1
 // The format has its own types, so that renaming a field elsewhere cannot
 // change it.
 
-// line has one of Version, Session, Entry, Record, Request and End.
+// line has Version, or one of the fields from Owner to End.
 type line struct {
-	Version  int   `json:"unelide_export,omitempty"`
-	Redacted *bool `json:"redacted,omitempty"`
+	Version  int         `json:"unelide_export,omitempty"`
+	Redacted *bool       `json:"redacted,omitempty"`
+	Store    *wholeStore `json:"store,omitempty"`
+
+	Owner     *owner     `json:"owner,omitempty"`
+	Token     *token     `json:"token,omitempty"`
+	Tombstone *tombstone `json:"tombstone,omitempty"`
 
 	Session *session `json:"session,omitempty"`
 	Entry   *entry   `json:"entry,omitempty"`
@@ -53,6 +58,7 @@ type session struct {
 	Expires  time.Time     `json:"expires,omitzero"`
 	Leaf     transcript.ID `json:"leaf,omitzero"`
 	Source   source        `json:"source,omitzero"`
+	History  *history      `json:"history,omitempty"`
 }
 
 type source struct {
@@ -93,6 +99,7 @@ type event struct {
 	Images       int               `json:"images,omitempty"`
 	OpaqueTokens int               `json:"opaque_tokens,omitempty"`
 	DisplayChars int               `json:"display_chars,omitempty"`
+	Erased       bool              `json:"erased,omitempty"`
 	Text         text              `json:"text,omitempty"`
 }
 

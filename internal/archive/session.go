@@ -3,6 +3,7 @@ package archive
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"time"
 
 	"github.com/unelide/unelide/internal/store"
@@ -21,11 +22,14 @@ type sessionWriter struct {
 	leaf    transcript.ID
 	source  transcript.Source
 	expires time.Time
-	fresh   bool // the store did not have the session
+	history *store.History // from an export of a whole store
+	fresh   bool           // the store did not have the session
 
-	batch []*transcript.Entry
-	bytes int
-	seen  map[transcript.ID]bool
+	batch    []*transcript.Entry
+	records  []transcript.Record
+	requests []transcript.Request
+	bytes    int
+	seen     map[transcript.ID]bool
 
 	stored   map[requestKey]int // requests in the store that the export has not repeated yet
 	previous transcript.Request
@@ -51,6 +55,9 @@ func openSession(ctx context.Context, into store.Store, owner string, in *sessio
 	}
 	s.Leaf, s.Source = transcript.ID{}, transcript.Source{}
 	w.session = s
+	if h := in.History; h != nil {
+		w.history = &store.History{Session: s.ID, Parent: s.Parent, Created: h.Created, Erasures: h.Erasures, Erased: h.Erased, Expired: h.Expired}
+	}
 
 	existing, err := into.Session(ctx, owner, s.ID)
 	if w.fresh = errors.Is(err, transcript.ErrNotFound); w.fresh {
@@ -60,6 +67,10 @@ func openSession(ctx context.Context, into store.Store, owner string, in *sessio
 	}
 	// A copy, which may be old or redacted, must not replace what the store knows.
 	w.session = existing.Session
+	// A move that was interrupted has yet to set the expiry.
+	if w.history == nil || !existing.Expires.IsZero() {
+		w.expires = time.Time{}
+	}
 	if s.Updated.After(existing.Updated) {
 		w.session.Updated = s.Updated
 	}
@@ -78,62 +89,104 @@ func (w *sessionWriter) addEntry(ctx context.Context, e *transcript.Entry, size 
 		w.seen[ev.ID] = true
 	}
 	w.counts.Entries++
-	w.batch, w.bytes = append(w.batch, e), w.bytes+size
-	if w.fresh && !w.seen[w.leaf] && !e.Bookkeeping() {
+	w.batch = append(w.batch, e)
+	if w.fresh && !w.leaf.IsZero() && !w.seen[w.leaf] && !e.Bookkeeping() {
 		// If the export stops before its leaf, the session ends here.
 		w.session.Leaf = e.ID
 	}
-	if w.bytes < batchBytes {
-		return nil
-	}
-	return w.flush(ctx)
+	return w.grow(ctx, size)
 }
 
-func (w *sessionWriter) flush(ctx context.Context) error {
-	if len(w.batch) == 0 {
-		return nil
-	}
-	added, err := w.store.Append(ctx, w.session, w.batch)
-	w.counts.Added += added
-	w.batch, w.bytes = nil, 0
-	return err
-}
-
-func (w *sessionWriter) addRecord(ctx context.Context, r transcript.Record) error {
+func (w *sessionWriter) addRecord(ctx context.Context, r transcript.Record, size int) error {
 	if !w.seen[r.Anchor] {
 		return errors.New("the record's anchor is missing from the export")
 	}
-	if err := w.flush(ctx); err != nil {
-		return err
-	}
-	won, err := w.store.AddRecords(ctx, w.session.Owner, w.session.ID, []transcript.Record{r})
-	if won {
-		w.counts.Records++
-	}
-	return err
+	w.records = append(w.records, r)
+	return w.grow(ctx, size)
 }
 
-func (w *sessionWriter) addRequest(ctx context.Context, in *request) error {
+func (w *sessionWriter) addRequest(ctx context.Context, in *request, size int) error {
 	r := in.decode(w.previous)
 	w.previous = r
 	if key := keyOf(r); w.stored[key] > 0 {
 		w.stored[key]--
 		return nil
 	}
-	if err := w.flush(ctx); err != nil {
-		return err
-	}
-	if err := w.store.AddRequest(ctx, w.session.Owner, w.session.ID, r); err != nil {
-		return err
-	}
-	w.counts.Requests++
-	return nil
+	w.requests = append(w.requests, r)
+	// The store hashes the prompt and tools each time, with the lock held.
+	return w.grow(ctx, max(size, len(r.Prompt)+len(r.Tools)))
 }
 
-// close stores what is left. The live path moves to the export's leaf only if
-// the export brought something new and holds the store's own leaf, so an old
-// copy never winds a session back.
+// erased reports whether the export has only the shape of the session, which is
+// stored in one piece.
+func (w *sessionWriter) erased() bool { return w.history != nil && w.history.Erased != "" }
+
+func (w *sessionWriter) grow(ctx context.Context, size int) error {
+	if w.bytes += size; w.bytes < batchBytes || w.erased() {
+		return nil
+	}
+	return w.unlessErasedHere(w.flush(ctx))
+}
+
+func (w *sessionWriter) unlessErasedHere(err error) error {
+	if errors.Is(err, transcript.ErrPurged) || errors.Is(err, transcript.ErrExpired) {
+		w.counts.ErasedHere = true
+		return nil
+	}
+	return err
+}
+
+func (w *sessionWriter) flush(ctx context.Context) error {
+	entries, records, requests := w.batch, w.records, w.requests
+	w.batch, w.records, w.requests, w.bytes = nil, nil, nil, 0
+	// A session may have requests and no entries.
+	if len(entries) > 0 || w.counts.Entries == 0 {
+		added, err := w.store.Append(ctx, w.session, entries)
+		if w.counts.Added += added; err != nil {
+			return err
+		}
+	}
+	if len(records)+len(requests) == 0 {
+		return nil
+	}
+	owner, id, added := w.session.Owner, w.session.ID, 0
+	err := w.store.Together(ctx, owner, func(s store.Store) error {
+		for i := range records {
+			if won, err := s.AddRecords(ctx, owner, id, records[i:i+1]); err != nil {
+				return err
+			} else if won {
+				added++
+			}
+		}
+		for _, r := range requests {
+			if err := s.AddRequest(ctx, owner, id, r); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		w.counts.Records, w.counts.Requests = w.counts.Records+added, w.counts.Requests+len(requests)
+	}
+	return err
+}
+
+// close stores what is left.
 func (w *sessionWriter) close(ctx context.Context) error {
+	if !w.erased() {
+		return w.unlessErasedHere(w.finish(ctx))
+	}
+	err := w.store.AddErased(ctx, w.session.Owner, *w.history, w.batch)
+	if w.counts.ErasedThere = errors.Is(err, fs.ErrExist); w.counts.ErasedThere {
+		return nil
+	}
+	return err
+}
+
+// finish moves the live path to the export's leaf only if the export brought
+// something new and holds the store's own leaf, so an old copy never winds a
+// session back.
+func (w *sessionWriter) finish(ctx context.Context) error {
 	if err := w.flush(ctx); err != nil {
 		return err
 	}
@@ -141,11 +194,14 @@ func (w *sessionWriter) close(ctx context.Context) error {
 	if (w.fresh || ahead) && (w.leaf.IsZero() || w.seen[w.leaf]) {
 		w.session.Leaf, w.session.Source = w.leaf, w.source
 	}
-	if _, err := w.store.Append(ctx, w.session, nil); err != nil {
+	return w.store.Together(ctx, w.session.Owner, func(s store.Store) error {
+		_, err := s.Append(ctx, w.session, nil)
+		if err == nil && w.history != nil {
+			err = s.MergeHistory(ctx, w.session.Owner, *w.history)
+		}
+		if err == nil && !w.expires.IsZero() {
+			err = s.Expire(ctx, w.session.Owner, w.session.ID, w.expires)
+		}
 		return err
-	}
-	if w.fresh && !w.expires.IsZero() {
-		return w.store.Expire(ctx, w.session.Owner, w.session.ID, w.expires)
-	}
-	return nil
+	})
 }

@@ -67,6 +67,7 @@ func (o *importReport) unit(r importer.Report) {
 			o.printf("%s: %s", cell(r.Path), describeImported(s))
 		}
 	}
+	o.moved(r)
 	if r.Err != nil && !o.told[r.Err.Error()] {
 		o.told[r.Err.Error()] = true
 		o.failure(r)
@@ -136,6 +137,12 @@ func (o *importReport) printf(format string, args ...any) {
 
 func describeImported(s archive.Imported) string {
 	line := fmt.Sprintf("session %s: added %s of %s entries", cell(s.Session), textutil.Number(s.Added), textutil.Number(s.Entries))
+	if s.Owner != "" {
+		line = "owner " + cell(s.Owner) + ", " + line
+	}
+	if s.ErasedHere {
+		return line + "; it was erased from this store"
+	}
 	if s.Records > 0 {
 		line += ", " + textutil.Count(s.Records, "record")
 	}

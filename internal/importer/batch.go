@@ -81,7 +81,9 @@ func (b *batch) addExportFile(ctx context.Context, r *Report) bool {
 func (b *batch) addExport(ctx context.Context, r *Report, input io.Reader) (rest io.Reader, isExport bool) {
 	buffered := bufio.NewReader(input)
 	if isExport = archive.Is(buffered); isExport {
-		r.Sessions, r.Err = archive.Import(ctx, b.Engine.Store(), b.Owner, r.Path, buffered)
+		var result archive.Result
+		result, r.Err = archive.Import(ctx, b.Engine.Store(), archive.Target{Owner: b.Owner, Whole: r.Named && b.Owner == ""}, r.Path, buffered)
+		r.Sessions, r.Moved = result.Sessions, result.Moved
 	}
 	return buffered, isExport
 }

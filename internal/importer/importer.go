@@ -32,6 +32,7 @@ type Report struct {
 	Named     bool // by the user, rather than found in a folder
 	Unchanged bool
 	Sessions  []archive.Imported
+	Moved     *archive.Moved // if it was an export of a whole store
 	Problems  []source.Problem
 	Unknown   int   // records of a type that we don't know
 	Err       error // why the unit, or the rest of it, was skipped; it names the file

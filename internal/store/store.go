@@ -72,6 +72,7 @@ type Store interface {
 	Key(ctx context.Context) ([]byte, error)
 
 	Checker
+	Mover
 
 	Close() error
 }

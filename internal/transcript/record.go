@@ -29,7 +29,7 @@ type Record struct {
 	Kind   RecordKind
 	Key    string
 	Text   string
-	Time   time.Time // set by the store
+	Time   time.Time // set by the store, unless it is a copy
 	Detail Detail
 }
 

@@ -98,13 +98,22 @@ func (k *checker) findable(owner, number int64, body *prepare.Body) error {
 	return nil
 }
 
+// An erasure leaves a body indexed while something else still has the same text.
+const spared = `(in_search AND EXISTS (SELECT 1 FROM tombstones t WHERE t.owner = bodies.owner)
+	AND (EXISTS (SELECT 1 FROM events e WHERE e.body = bodies.number)
+		OR number IN (SELECT prompt FROM requests WHERE prompt IS NOT NULL UNION SELECT tools FROM requests WHERE tools IS NOT NULL)))`
+
 // index compares what the search index holds with what belongs there.
 func (k *checker) index() error {
-	belong, err := k.numbers(`SELECT number FROM bodies WHERE ` + wanted + ` ORDER BY number`)
-	if err != nil {
-		return err
-	}
-	extra, err := k.numbers(`SELECT number FROM bodies WHERE in_search AND NOT ` + wanted)
+	var belong, extra []int64
+	err := k.Query(`SELECT number, `+wanted+` OR `+spared+`, in_search FROM bodies ORDER BY number`, nil, func(r *Row) error {
+		if body := r.Int64(); r.Bool() {
+			belong = append(belong, body)
+		} else if r.Bool() {
+			extra = append(extra, body)
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -125,17 +134,38 @@ func (k *checker) index() error {
 // events without a tool are held to this.
 const searchable = `(role IS NOT NULL AND body IS NOT NULL)`
 
-const recount = `UPDATE sessions SET
-	events = (SELECT coalesce(sum(n.events), 0) FROM entries n WHERE n.session = sessions.number AND n.role IS NOT NULL),
-	tool_calls = (SELECT count(*) FROM entries n CROSS JOIN events e WHERE n.session = sessions.number AND n.role IS NOT NULL
+const recountSession = `UPDATE sessions SET
+	events = (SELECT coalesce(sum(n.events), 0) FROM entries n WHERE n.session = ?1 AND n.role IS NOT NULL AND ?2),
+	tool_calls = (SELECT count(*) FROM entries n CROSS JOIN events e WHERE n.session = ?1 AND n.role IS NOT NULL AND ?2
 		AND e.number >= n.number AND e.number < n.number + n.events AND e.kind = 'call'),
-	folds = (SELECT count(*) FROM records r WHERE r.session = sessions.number AND r.kind = 'fold')`
+	folds = (SELECT count(*) FROM records r WHERE r.session = ?1 AND r.kind = 'fold')
+	WHERE number = ?1`
+
+func (c *conn) recount() error {
+	sessions, err := c.numbers(`SELECT number FROM sessions`)
+	for i := 0; err == nil && i < len(sessions); i++ {
+		var state codec.Extra
+		if state, err = c.state(sessions[i]); err == nil {
+			err = c.Exec(recountSession, sessions[i], state.Erased == "")
+		}
+	}
+	if err != nil {
+		return err
+	}
+	owners, err := c.numbers(`SELECT number FROM owners`)
+	for i := 0; err == nil && i < len(owners); i++ {
+		err = c.recountBytes(owners[i])
+	}
+	return err
+}
 
 // Repair implements [store.Checker].
 func (s *Store) Repair(ctx context.Context) error {
 	err := s.write(ctx, func(c *conn) error {
+		if err := c.recount(); err != nil {
+			return err
+		}
 		for _, sql := range []string{
-			recount,
 			`UPDATE events SET searchable = ` + searchable + ` WHERE tool IS NULL AND erased IS NULL AND searchable <> ` + searchable,
 			`UPDATE bodies SET in_search = NOT in_search WHERE in_search <> ` + wanted,
 		} {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/codec"
@@ -40,18 +39,22 @@ func (k *checker) session(number int64) error {
 	s := &sessionCheck{checker: k, nodes: map[transcript.ID]*node{}}
 	var leaf transcript.ID
 	var stored counts
-	err := k.Query(`SELECT s.owner, o.name, s.id, s.leaf, s.events, s.tool_calls, s.folds, o.number
+	var erased bool
+	err := k.Query(`SELECT s.owner, o.name, s.id, s.leaf, s.events, s.tool_calls, s.folds, s.extra, o.number
 		FROM sessions s LEFT JOIN owners o ON o.number = s.owner WHERE s.number = ?`, []any{number}, func(r *Row) error {
 		s.place, k.at.Owner, k.at.Session, leaf = place{r.Int64(), number}, r.String(), r.String(), r.ID()
-		if stored = (counts{r.Int(), r.Int(), r.Int()}); r.Int64() == 0 {
+		stored, erased = counts{r.Int(), r.Int(), r.Int()}, r.extra().Erased != ""
+		if r.Int64() == 0 {
 			k.report(store.PartSession, "its owner is missing")
 		}
 		return nil
 	})
-	if err != nil || s.place.session == 0 { // It may have been erased since it was listed.
+	if err != nil || s.place.session == 0 {
 		return err
 	}
-	k.Sessions++
+	if !erased {
+		k.Sessions++
+	}
 	for _, rows := range []struct {
 		table string
 		part  store.Part
@@ -72,6 +75,9 @@ func (k *checker) session(number int64) error {
 	}
 	if !leaf.IsZero() {
 		s.find(leaf, store.PartSession, "its leaf")
+	}
+	if erased {
+		s.counts = counts{}
 	}
 	if got := s.counts; got != stored && !s.partial {
 		k.report(store.PartCounts, "its counts of events, calls and folds are %d, %d and %d, and should be %d, %d and %d",
@@ -134,12 +140,10 @@ func (s *sessionCheck) entry(number int64) error {
 		return fmt.Errorf("%w: it has %d of its %d events", codec.ErrDamaged, len(rows), count)
 	}
 	s.addNode(&e)
-	erased := slices.ContainsFunc(rows, func(row eventRow) bool { return row.erased })
 	sealed := transcript.Entry{Digest: e.Digest, Events: make([]transcript.Event, count)}
 	sealed.Seal(s.at.Session, e.Parent)
-	// Erasure may take the digest, which would confirm a guess at the text.
 	matches := sealed.ID == e.Events[0].ID
-	if !matches && !erased {
+	if !matches {
 		s.report(store.PartEntry, "its id does not follow from its session, parent and digest")
 	}
 	whole := true
@@ -158,11 +162,14 @@ func (s *sessionCheck) entry(number int64) error {
 		whole = whole && sound
 	}
 	s.at.Ref = e.Events[0].Ref
-	if !whole || erased {
+	if !whole {
 		return nil
 	}
 	if err = codec.Restore(&e, envelope); err == nil && e.API != "" && len(e.Wire) > 0 && !json.Valid(e.Wire) {
 		err = fmt.Errorf("%w: its message is not JSON", codec.ErrDamaged)
+	}
+	if len(e.Raw)+len(e.Wire) > 0 && e.HasPurged() {
+		s.report(store.PartEnvelope, "it was erased, and still has its source bytes")
 	}
 	return s.survive(err, store.PartEnvelope, "its source bytes")
 }
@@ -207,6 +214,7 @@ func (s *sessionCheck) event(e *transcript.Entry, v *transcript.Event, row event
 		s.report(store.PartEvent, "it was erased, and still has a text")
 		return false, nil
 	case row.erased:
+		v.Purged = true
 		return true, nil
 	case row.searchable && row.body == 0:
 		s.report(store.PartBody, "its text is missing")

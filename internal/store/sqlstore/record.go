@@ -40,7 +40,7 @@ func (s *Store) AddRecords(ctx context.Context, owner, session string, records [
 		for i, r := range records {
 			number, err := c.number(`INSERT INTO records (session, anchor, kind, key, time, detail, packed) VALUES (?, ?, ?, ?, ?, ?, ?)
 				ON CONFLICT DO NOTHING RETURNING number`,
-				at.session, r.Anchor[:], string(r.Kind), r.Key, now, string(details[i]), texts[i])
+				at.session, r.Anchor[:], string(r.Kind), r.Key, cmp.Or(r.Time, now), string(details[i]), texts[i])
 			if err != nil {
 				return err
 			}

@@ -2,12 +2,14 @@ package sqlstore
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// occupant is the event that has a ref. The zero value stands for a free ref.
+// occupant is the event that has a ref.
 type occupant struct {
+	ref     transcript.Ref
 	id      transcript.ID
 	session int64
 	erased  bool
@@ -15,32 +17,40 @@ type occupant struct {
 
 // refs assigns the refs of some entries of one session.
 type refs struct {
-	conn      *conn
 	at        place
-	occupants map[transcript.Ref]occupant // of the refs that have been looked up
+	occupants map[transcript.Ref][]occupant // by their shortest ref
 }
 
-// readRefs looks up the shortest refs of n entries at once. Few need another.
+// refRange bounds all the refs that an event could have.
+func refRange(id transcript.ID) (first, last string) {
+	first = string(id.Ref(0))
+	return first, first + "~"
+}
+
+// readRefs looks up at once every ref that the events of n entries could have.
 func (c *conn) readRefs(at place, n int, entry func(i int) *transcript.Entry) (*refs, error) {
-	list := make([]transcript.Ref, 0, n)
+	ids := make([]transcript.ID, 0, n)
 	for i := range n {
 		events := entry(i).Events
 		for j := range events {
-			list = append(list, events[j].ID.Ref(0))
+			ids = append(ids, events[j].ID)
 		}
 	}
-	r := &refs{c, at, make(map[transcript.Ref]occupant, len(list))}
-	return r, r.lookUp(list...)
-}
-
-func (r *refs) lookUp(list ...transcript.Ref) error {
-	return r.conn.QueryEach(`SELECT id, session, erased IS NOT NULL FROM events WHERE owner = ? AND ref = ?`, len(list), func(i int) []any {
-		r.occupants[list[i]] = occupant{}
-		return []any{r.at.owner, string(list[i])}
-	}, func(i int, row *Row) error {
-		r.occupants[list[i]] = occupant{row.ID(), row.Int64(), row.Bool()}
+	r := &refs{at, make(map[transcript.Ref][]occupant, len(ids))}
+	const sql = `SELECT ref, id, session, erased IS NOT NULL FROM events WHERE owner = ? AND ref BETWEEN ? AND ?`
+	return r, c.QueryEach(sql, len(ids), func(i int) []any {
+		first, last := refRange(ids[i])
+		return []any{at.owner, first, last}
+	}, func(_ int, row *Row) error {
+		r.add(occupant{transcript.Ref(row.String()), row.ID(), row.Int64(), row.Bool()})
 		return nil
 	})
+}
+
+func (r *refs) add(o occupant) {
+	if shortest := o.id.Ref(0); !slices.Contains(r.occupants[shortest], o) {
+		r.occupants[shortest] = append(r.occupants[shortest], o)
+	}
 }
 
 // assignAll reports whether the entry is stored, and if so sets its refs.
@@ -53,33 +63,34 @@ func (r *refs) assignAll(e *transcript.Entry) (stored bool, err error) {
 	return true, nil
 }
 
-// assign gives the event its stored ref, or else the shortest that is free.
+// assign gives the event its stored ref, or else the shortest that is free. One
+// that was lengthened in another store does not shrink.
 func (r *refs) assign(event *transcript.Event) (stored bool, err error) {
-	var previous transcript.Ref
-	for collisions := 0; ; collisions++ {
-		ref := event.ID.Ref(collisions)
-		if _, known := r.occupants[ref]; !known {
-			if err := r.lookUp(ref); err != nil {
-				return false, err
-			}
-		}
-		switch h := r.occupants[ref]; {
-		case h.session == 0 || h.id == event.ID && h.session == r.at.session:
-			if event.Ref != ref { // Others may be reading an event that is appended again.
-				event.Ref = ref
-			}
-			if h.erased && !event.Purged {
-				event.Purged = true
-			}
-			return h.session != 0, nil
-		case h.id == event.ID || ref == previous:
+	ref := event.ID.Ref(0)
+	rivals := r.occupants[ref]
+	if i := slices.IndexFunc(rivals, func(o occupant) bool { return o.id == event.ID }); i >= 0 {
+		if ref, stored = rivals[i].ref, true; rivals[i].session != r.at.session {
 			return false, fmt.Errorf("event %s belongs to another session", ref)
 		}
-		previous = ref
+		if rivals[i].erased && !event.Purged {
+			event.Purged = true
+		}
+	} else {
+		unfit := func(ref transcript.Ref) bool {
+			return len(ref) < len(event.Ref) && event.ID.HasRef(event.Ref) || slices.ContainsFunc(rivals, func(o occupant) bool { return o.ref == ref })
+		}
+		// The longest ref spells the id, so no rival has it.
+		for collisions := 1; unfit(ref) && ref != event.ID.Ref(collisions); collisions++ {
+			ref = event.ID.Ref(collisions)
+		}
 	}
+	if event.Ref != ref { // Others may be reading an event that is appended again.
+		event.Ref = ref
+	}
+	return stored, nil
 }
 
 // take notes that the event is being stored under its ref.
 func (r *refs) take(event *transcript.Event) {
-	r.occupants[event.Ref] = occupant{event.ID, r.at.session, event.Purged}
+	r.add(occupant{event.Ref, event.ID, r.at.session, event.Purged})
 }

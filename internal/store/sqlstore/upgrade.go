@@ -66,7 +66,7 @@ func (c *conn) create() error {
 	if err := c.Create(); err != nil {
 		return err
 	}
-	key := make([]byte, 32)
+	key := make([]byte, keyBytes)
 	rand.Read(key)
 	return c.Exec(`INSERT INTO meta VALUES ('key', ?), ('redactor', ?), ('terms', ?)`, key, redact.Version, terms.Version)
 }
