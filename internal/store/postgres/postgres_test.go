@@ -47,20 +47,7 @@ func run(t *testing.T, location, sql string) {
 	must(t, errors.Join(c.Exec(t.Context(), sql).Close(), c.Close(t.Context())))
 }
 
-func wantMatches(t *testing.T, s store.Store, query string, want int) {
-	t.Helper()
-	m, err := s.Search(t.Context(), store.Scope{All: true}, store.Query{Text: query})
-	if err != nil || m.Total != want {
-		t.Errorf("search %q: got %d matches and error %v, want %d", query, m.Total, err, want)
-	}
-}
-
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
-	}
-}
+var wantMatches, wantError = storetest.WantMatches, storetest.WantError
 
 func TestSuite(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) store.Store { return open(t, testenv.Postgres(t)) })

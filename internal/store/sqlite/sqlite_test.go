@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"sync"
 	"testing"
 
@@ -47,20 +46,7 @@ func run(t *testing.T, s *Store, sql string) {
 	must(t, s.db.withConn(t.Context(), func(c *conn) error { return c.db.Exec(sql) }))
 }
 
-func wantMatches(t *testing.T, s *Store, query string, want int) {
-	t.Helper()
-	m, err := s.Search(t.Context(), store.Scope{All: true}, store.Query{Text: query})
-	if err != nil || m.Total != want {
-		t.Errorf("search %q: got %d matches and error %v, want %d", query, m.Total, err, want)
-	}
-}
-
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
-	}
-}
+var wantMatches, wantError = storetest.WantMatches, storetest.WantError
 
 func contents(tb testing.TB, path string) []byte {
 	tb.Helper()
