@@ -14,10 +14,10 @@ type Store struct {
 	engine *engine.Engine
 }
 
-// Open opens the store at location, which is a file's path, and creates it on
-// first use. An empty location is the unelide command's default: $UNELIDE_STORE,
-// or else a file in the user's data folder. The command's settings file is not
-// read. The context bounds only the opening.
+// Open opens the store at location, a file's path or a postgres:// URL, and
+// creates it on first use. An empty location is the unelide command's default:
+// $UNELIDE_STORE, or else a file in the user's data folder. The command's
+// settings file is not read. The context bounds only the opening.
 func Open(ctx context.Context, location string) (*Store, error) {
 	e, err := engine.Open(ctx, location)
 	if err != nil {
