@@ -56,7 +56,7 @@ linters:
             - pkg: github.com/unelide/unelide/internal/recall
               desc: imports point down
         below-engine:
-          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/client/**", "**/internal/store/**", "**/internal/recall/**", "**/internal/archive/**", "!$test"]
+          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/client/**", "**/internal/store/**", "**/internal/recall/**", "**/internal/archive/**", "**/internal/evidence/**", "**/internal/notes/**", "!$test"]
           deny:
             - pkg: github.com/unelide/unelide/internal/engine
               desc: imports point down

@@ -3,6 +3,7 @@ package index
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -49,6 +50,7 @@ type speech struct {
 	text    string
 	final   bool // the agent said it in a reply without calls
 
+	rule    bool   // it reads like a standing rule
 	remark  string // its line as a remark, once that has been needed
 	reports bool
 }
@@ -69,6 +71,8 @@ type call struct {
 	handles  []string
 	stated   string // the handle that the host gave
 	output   string // without the client's envelope
+	quoted   string // its gist, once gisted
+	gisted   bool
 	why      string // its diagnostic, once that has been needed
 	file     string // the one that it reads or writes, if that is plain
 }
@@ -103,7 +107,10 @@ func (j *Journal) catchUp(entries []*transcript.Entry) {
 
 func (j *Journal) say(who speaker, ref transcript.Ref, text string) {
 	if text = strings.TrimSpace(text); text != "" {
-		j.speech = append(j.speech, speech{at: j.read, step: j.step, ref: ref, speaker: who, text: text, final: who == agent})
+		j.speech = append(j.speech, speech{
+			at: j.read, step: j.step, ref: ref, speaker: who, text: text, final: who == agent,
+			rule: who == user && len(text) <= utf8.UTFMax*shortChars && rule.MatchString(text),
+		})
 	}
 }
 

@@ -26,8 +26,11 @@ func (w *writer) describe(r *row) string {
 	if r.runs > 1 {
 		text += " ×" + strconv.Itoa(r.runs)
 	}
-	if gist := r.gist(); gist != "" {
-		text += ": " + w.relative(gist)
+	if !r.gisted && r.answered {
+		r.quoted, r.gisted = r.gist(), true
+	}
+	if r.quoted != "" {
+		text += ": " + w.relative(r.quoted)
 	}
 	if f := r.failure; f != nil && f != r.call {
 		text += fmt.Sprintf(" (%d failed earlier, last %s: %s)", r.failures, f.ref, textutil.Clip(w.relative(f.diagnostic()), argChars))

@@ -80,7 +80,7 @@ func (w *writer) newThread() *thread {
 	if i := slices.IndexFunc(t.lines, func(l threadLine) bool { return l.speaker == user && len(l.text) > bareChars }); i >= 0 {
 		t.wishes = append(t.wishes, wish{i, extent{head: shortChars}})
 	}
-	pass(whole, extent{head: shortChars}, func(l threadLine) bool { return short(l) && rule.MatchString(l.text) })
+	pass(whole, extent{head: shortChars}, func(l threadLine) bool { return short(l) && l.rule })
 	pass(recentEntries, extent{head: shortChars}, short)
 	pass(4, extent{head: fullChars, tail: questionChars}, anyone)
 	pass(whole, extent{head: shortChars}, short)
