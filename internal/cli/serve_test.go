@@ -5,6 +5,7 @@ package cli
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -74,6 +75,60 @@ func TestServeLetsAStreamFinishAfterASignal(t *testing.T) {
 	await(`\b1 request\b`)
 	if err := cmd.Wait(); err != nil {
 		t.Errorf("serve ended with %v, want success", err)
+	}
+}
+
+func TestServeDemandsATokenAndLogsJSON(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	upstream := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer upstream.Close()
+	env := []string{storeVariable + "=" + filepath.Join(t.TempDir(), "store.db")}
+	unelide := func(args ...string) *exec.Cmd {
+		cmd := exec.CommandContext(ctx, "unelide", args...)
+		cmd.Env = env
+		return cmd
+	}
+	printed, err := unelide("token", "create", "--owner", "platform").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	token := strings.TrimSpace(string(printed))
+	serve := unelide("serve", "--listen", "127.0.0.1:0", "--upstream", upstream.URL, "--auth", "--log-format", "json", "--log-level", "info")
+	pipe, _ := serve.StderrPipe()
+	if err := serve.Start(); err != nil {
+		t.Fatal(err)
+	}
+	stderr := bufio.NewReader(pipe)
+	first, _ := stderr.ReadString('\n')
+	expect := func(want int) {
+		t.Helper()
+		req, _ := http.NewRequestWithContext(ctx, http.MethodGet, regexp.MustCompile(`http://[\d.:]+`).FindString(first)+"/v1/models", nil)
+		req.Header.Set("X-Unelide-Token", token)
+		res, err := http.DefaultClient.Do(req)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if res.Body.Close(); res.StatusCode != want {
+			t.Errorf("got %s, want %d", res.Status, want)
+		}
+	}
+	expect(http.StatusOK)
+	if err := unelide("token", "revoke", token).Run(); err != nil {
+		t.Fatal(err)
+	}
+	expect(http.StatusUnauthorized)
+
+	_ = serve.Process.Signal(syscall.SIGTERM)
+	rest, _ := io.ReadAll(stderr)
+	log := first + string(rest)
+	for line := range strings.Lines(log) {
+		if !json.Valid([]byte(line)) || strings.Contains(line, token) {
+			t.Errorf("got the line %s, want JSON without the token", line)
+		}
+	}
+	if err := serve.Wait(); err != nil || strings.Count(log, `"msg":"request"`) != 2 {
+		t.Errorf("serve ended with %v after %s, want success and a line for each request", err, log)
 	}
 }
 

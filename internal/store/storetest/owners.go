@@ -64,4 +64,18 @@ func eachOwnerPaysForItsOwnBytes(f fixture) {
 	// A discount would tell one owner that another has the same text.
 	f.append("ops", "s", Chain("s", events...))
 	f.equal("another's count for the same text", f.storedBytes("ops"), once)
+
+	// An erasure counts afresh, and must agree with the running count.
+	ctx := f.Context()
+	f.ok(f.store.AddRequest(ctx, "dev", "s", transcript.Request{Prompt: "be brief"}))
+	_, err := f.store.AddRecords(ctx, "dev", "s", []transcript.Record{{Anchor: Chain("s", events...)[0].ID, Kind: transcript.FoldRecord, Text: "folded"}})
+	f.ok(err)
+	kept := f.storedBytes("dev")
+	f.append("dev", "other", Chain("other", Messages(noise(size))...))
+	_, err = f.store.PurgeSession(ctx, "dev", "other")
+	f.ok(err)
+	const stub = 8 // a purged entry keeps an empty envelope
+	if got := f.storedBytes("dev"); got < kept || got > kept+stub {
+		f.Errorf("the count after a purge is %d, want %d and a stub", got, kept)
+	}
 }
