@@ -76,6 +76,8 @@ func newRootCommand(a *app) *cobra.Command {
 		newDoctorCommand(a),
 		newCheckCommand(a),
 		newBackupCommand(a),
+		newPurgeCommand(a),
+		newGCCommand(a),
 		newEvalCommand(a),
 		newServeCommand(a),
 		newTokenCommand(a),

@@ -27,6 +27,7 @@ type Config struct {
 	RecallTools  bool
 	MaxBodyBytes int64
 	StallTimeout time.Duration
+	Retention    time.Duration // zero for none
 
 	Evidence       string // off, on or all-agents
 	SummaryModel   string

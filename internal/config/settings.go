@@ -19,6 +19,7 @@ const (
 	Mode                     // they choose the model's tools
 	Proxy                    // the transport's
 	Server                   // only for a proxy that stands alone
+	Retain                   // gc's
 )
 
 // form is what sets a setting's syntax apart.
@@ -110,6 +111,9 @@ var settings = []setting{
 		into(parseLogFormat, func(c *Config) *bool { return &c.LogJSON })},
 	{"log-level", Server, single, "warn", "log from this `LEVEL` up: debug, info, warn or error; info adds a line for each request",
 		into(parseLogLevel, func(c *Config) *slog.Level { return &c.LogLevel })},
+
+	{"retention", Retain, single, "off", "erase the sessions that have been idle for over this `DURATION`, such as 30d",
+		into(parseRetention, func(c *Config) *time.Duration { return &c.Retention })},
 }
 
 func into[T any](parse func(string) (T, error), field func(*Config) *T) func(*Config, string) error {

@@ -151,6 +151,25 @@ func parseDuration(s string) (time.Duration, error) {
 	return d, nil
 }
 
+// parseRetention takes whole days too.
+func parseRetention(s string) (time.Duration, error) {
+	if s == "off" {
+		return 0, nil
+	}
+	const day = 24 * time.Hour
+	d, err := time.ParseDuration(s)
+	if count, ok := strings.CutSuffix(s, "d"); ok {
+		if days, bad := parseInt(count); bad == nil && days > 0 && int64(days) <= int64(math.MaxInt64/day) {
+			d, err = time.Duration(days)*day, nil
+		}
+	}
+	// Read as minutes, 6m would erase what was meant to stay for months.
+	if err != nil || d <= 0 || strings.HasSuffix(s, "m") && !strings.Contains(s, "h") {
+		return 0, errors.New("want off, or a positive duration such as 30d or 12h")
+	}
+	return d, nil
+}
+
 func parseEvidence(s string) (string, error) {
 	if s == "all-agents" {
 		return s, nil

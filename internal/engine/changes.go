@@ -3,7 +3,10 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/store"
@@ -106,4 +109,13 @@ func (x *Exchange) passThrough(cause error) {
 	}
 	x.conv.past, x.conv.branches = nil, nil
 	x.attempt.stage, x.tools, x.leaf = ownRequest, nil, transcript.ID{}
+}
+
+// succeed moves an exchange without a name on from a session that has expired,
+// which would otherwise shut out every conversation that opens the same way.
+func (x *Exchange) succeed() {
+	x.id.Session = fmt.Sprintf("%016x", xxh3.HashString(x.id.Session))
+	x.conv.mu.Unlock()
+	x.conv = x.engine.live.get(sessionKey{x.id.Owner, x.id.Session})
+	x.conv.mu.Lock()
 }

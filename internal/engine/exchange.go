@@ -128,7 +128,7 @@ func (x *Exchange) Session() string { return x.id.Session }
 // Body gives what to send the provider next.
 func (x *Exchange) Body(ctx context.Context) []byte {
 	x.conv.mu.Lock()
-	defer x.conv.mu.Unlock()
+	defer func() { x.conv.mu.Unlock() }() // it may be another by then
 	body := x.build(ctx)
 	x.attempt.sent = append(x.attempt.sent, xxh3.Hash(body))
 	x.attempt.changed = len(body) != len(x.request.Body) || &body[0] != &x.request.Body[0]
@@ -149,6 +149,10 @@ func (x *Exchange) build(ctx context.Context) []byte {
 	defer cancel()
 	if x.attempt.stage < ownRequest {
 		body, err := x.rewrite(ctx)
+		for x.anonymous && len(x.attempt.sent) == 0 && errors.Is(err, transcript.ErrExpired) {
+			x.succeed()
+			body, err = x.rewrite(ctx)
+		}
 		if errors.Is(err, errErasedSince) {
 			body, err = x.rewrite(ctx)
 		}

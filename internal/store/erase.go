@@ -20,7 +20,7 @@ type Eraser interface {
 	// PurgeSession does the same for all of a session and its sub-agents.
 	PurgeSession(ctx context.Context, owner, session string) (Erased, error)
 
-	// Collect erases, as expired, every owner's sessions that are due.
+	// Collect erases, as expired, the sessions that are due.
 	Collect(ctx context.Context, r Retention) (Erased, error)
 
 	// Tombstones gives an owner's tombstones, in the order of their digests.
@@ -40,6 +40,7 @@ type Tombstone struct {
 // Retention says which sessions are due: those past their own expiry, and those
 // that have been idle for longer than Idle.
 type Retention struct {
+	Owner  string // empty for every owner
 	Now    time.Time
 	Idle   time.Duration // zero for no limit
 	DryRun bool          // only list the sessions

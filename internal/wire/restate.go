@@ -101,6 +101,9 @@ func restateChat(e *transcript.Entry) []byte {
 		}
 	}
 	if calls != nil {
+		if !slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.Kind == transcript.Message }) {
+			message = message.Set("content", []byte("null"))
+		}
 		message = message.Set("tool_calls", rawjson.Array(calls...))
 	}
 	return message.Raw

@@ -143,8 +143,9 @@ func (c *conn) due(r store.Retention) (due []store.SessionName, err error) {
 		since = r.Now.Add(-r.Idle)
 	}
 	err = c.Query(`SELECT name, id, sessions.extra FROM sessions JOIN owners ON owners.number = owner
-		WHERE expires <= ? OR coalesce(updated, started, created) < ? ORDER BY name, id`, []any{r.Now, since}, func(r *Row) error {
-		if name := (store.SessionName{Owner: r.String(), ID: r.String()}); r.extra().Erased == "" {
+		WHERE expires <= ? OR coalesce(updated, started, created) < ? ORDER BY name, id`, []any{r.Now, since}, func(row *Row) error {
+		name := store.SessionName{Owner: row.String(), ID: row.String()}
+		if row.extra().Erased == "" && (r.Owner == "" || r.Owner == name.Owner) {
 			due = append(due, name)
 		}
 		return nil

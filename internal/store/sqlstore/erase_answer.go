@@ -68,7 +68,7 @@ func (x *erasure) takeAnswers() error {
 // that they name, and the session of each event that repeats an erased text.
 func (x *erasure) survey() (answers map[transcript.Ref][]answer, remains map[transcript.Ref]string, err error) {
 	answers, remains = map[transcript.Ref][]answer{}, map[transcript.Ref]string{}
-	asked := map[transcript.ID][]transcript.Ref{} // by the calls that read a ref, whose results may not name it
+	asked := map[transcript.ID][]transcript.Ref{} // by recall calls; a result may not name the ref that was read
 	named := doomed{texts: []string{readable(x.text)}}
 	err = x.eachPage(`SELECT e.number, s.number, s.id, e.body, `+eventColumns+eventTables+`JOIN sessions s ON s.number = e.session
 		WHERE s.owner = ? AND e.number > ? AND e.body IS NOT NULL ORDER BY e.number LIMIT ?`, func(r *Row) {
@@ -83,8 +83,11 @@ func (x *erasure) survey() (answers map[transcript.Ref][]answer, remains map[tra
 		case ev.Kind == transcript.Call && (client.ClassOf(ev.Tool) == client.Recall || strings.Contains(ev.Text, "unelide read")):
 			asked[ev.ID] = refsIn(strings.ToLower(ev.Text))
 		case ev.Kind == transcript.Result || ev.Origin == transcript.Command || injected:
-			for _, ref := range append(refsIn(ev.Text), asked[ev.Call]...) {
-				answers[ref] = append(answers[ref], answer{in, ev.ID})
+			read, recalled := asked[ev.Call]
+			for _, ref := range append(refsIn(ev.Text), read...) {
+				if answers[ref] = append(answers[ref], answer{in, ev.ID}); recalled && client.ClassOf(ev.Tool) == client.Recall {
+					answers[ref] = append(answers[ref], answer{in, ev.Call}) // a query has words of what it finds
+				}
 			}
 		}
 	})

@@ -76,10 +76,14 @@ func doom(entries []*transcript.Entry, named []transcript.ID) *doomed {
 			}
 		}
 	}
+	isNamed := map[transcript.ID]bool{}
+	for _, id := range named {
+		isNamed[id] = true
+	}
 	previewed := map[transcript.ID]string{} // the call ids of named spill files, by parent
 	each(func(e *transcript.Entry, i int, ev *transcript.Event) {
 		callID, spilled := previewed[e.ID]
-		if !slices.Contains(named, ev.ID) && (!spilled || ev.CallID != callID) {
+		if !isNamed[ev.ID] && (!spilled || ev.CallID != callID) {
 			return
 		}
 		if e.Reply == transcript.SpillFile {

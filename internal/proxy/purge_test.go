@@ -1,0 +1,143 @@
+package proxy_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/store/codec"
+	"github.com/unelide/unelide/internal/store/sqlite"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+const privateName = "zqxjkvault"
+
+// privateResult has a name that an index keeps.
+var privateResult = "the key is in /srv/" + privateName + "/key.pem\n" + strings.Repeat("and there it stays\n", 20)
+
+// elsewhere opens the rig's store as another process would.
+func (r *rig) elsewhere() store.Store {
+	r.engine.Flush()
+	db := orFail(sqlite.Open(r.t.Context(), filepath.Join(r.dir, "store.db")))(r.t)
+	r.t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func (r *rig) purge(word string) {
+	db := r.elsewhere()
+	found := orFail(db.Search(r.t.Context(), store.Scope{All: true}, store.Query{Text: word}))(r.t).Found
+	orFail(db.PurgeEvent(r.t.Context(), "", found[0].Ref))(r.t)
+}
+
+// onDisk gives the store's files, and all that is packed in them.
+func (r *rig) onDisk() string {
+	r.engine.Flush()
+	var all bytes.Buffer
+	for _, name := range orFail(filepath.Glob(filepath.Join(r.dir, "store.db*")))(r.t) {
+		all.Write(orFail(os.ReadFile(name))(r.t))
+	}
+	db := orFail(sqlite3.OpenFlags(filepath.Join(r.dir, "store.db"), sqlite3.OPEN_READONLY))(r.t)
+	defer db.Close()
+	rows, _, err := db.Prepare(`SELECT packed FROM bodies UNION ALL SELECT envelope FROM entries UNION ALL SELECT packed FROM records`)
+	defer orFail(rows, err)(r.t).Close()
+	for rows.Step() {
+		all.Write(orFail(codec.Unpack(rows.ColumnRawBlob(0)))(r.t))
+	}
+	return orFail(all.String(), rows.Err())(r.t)
+}
+
+func (r *rig) window() (window int) {
+	fmt.Sscan(regexp.MustCompile(`This is context window (\d+)`).FindStringSubmatch(r.last().Request.Text())[1], &window)
+	return window
+}
+
+func TestAPurgedResultLeavesTheViewAndTheFiles(t *testing.T) {
+	for _, name := range []string{"in view", "folded", "recalled"} {
+		t.Run(name, func(t *testing.T) {
+			eachWay(t, func(t *testing.T, r *rig) {
+				a := r.agent("s")
+				a.ask()
+				a.answer(privateResult)
+				if a.work(2); name == "recalled" {
+					r.will(calls("", searchCall(privateName)), readsTheHit)
+				}
+				window := 0
+				if name != "in view" {
+					a.work(enoughToFold).try()
+					window = r.window()
+				}
+				r.wantIn("the store", r.onDisk(), privateName)
+				r.purge(privateName)
+				r.wantNotIn("the store", r.onDisk(), privateName[2:])
+
+				a.work(1)
+				first := r.last().Request
+				if window == 0 {
+					r.wantIn("the view", first.Text(), transcript.PurgedText)
+				} else if r.wantIn("the view", first.Text(), "cause: purge"); r.window() != window+1 {
+					t.Errorf("got window %d, want %d", r.window(), window+1)
+				}
+				r.restart()
+				if a.work(1); !extends(r.last().Request, first) {
+					t.Errorf("the next request has %+v, want it to extend %+v", r.last().Request.Messages, first.Messages)
+				}
+				r.wantNotIn("the requests", string(first.Body)+string(r.last().Request.Body), privateName)
+				r.wantNotIn("the store", r.onDisk(), privateName[2:])
+				r.wantClean()
+			})
+		})
+	}
+}
+
+func TestAnyKindOfEventCanBePurged(t *testing.T) {
+	eachWay(t, func(t *testing.T, r *rig) {
+		a := r.agent("s")
+		r.will(calls("On it.", shellCall))
+		a.work(3)
+		for _, word := range []string{`"let me see"`, "make", `"on it"`, "vendor"} {
+			r.purge(word)
+			r.will(says("Done."))
+			a.try()
+		}
+		r.wantNotIn("the request", string(r.last().Request.Body), "Let me see", "make", "On it", "vendor")
+		r.wantClean()
+	})
+}
+
+func TestAPurgedSessionPassesThroughUnstored(t *testing.T) {
+	r := newRig(t, "chat", false)
+	a := r.agent("s").say(privateResult).work(enoughToFold)
+	db := r.elsewhere()
+	orFail(db.PurgeSession(t.Context(), "", "s"))(t)
+	if a.work(2).try(); string(r.last().Request.Body) != a.body() {
+		t.Errorf("the provider got %s, want the client's own request", r.last().Request.Body)
+	}
+	r.wantNotIn("the store", r.onDisk(), privateName[2:], "walrus", "careful engineer", "gpt-5.5")
+	if got := r.log.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, "erased") {
+		t.Errorf("got the log %q, want one warning", got)
+	}
+	if _, err := db.Changes(t.Context(), "", "s", store.Cursor{}); !errors.Is(err, transcript.ErrPurged) {
+		t.Errorf("got %v, want %v", err, transcript.ErrPurged)
+	}
+}
+
+func TestAnExpiredSessionShutsOutNoneThatOpensAlike(t *testing.T) {
+	r := newRig(t, "chat", false)
+	r.agent("").work(1)
+	erased := orFail(r.elsewhere().Collect(t.Context(), store.Retention{Now: time.Now().Add(time.Hour), Idle: time.Minute}))(t)
+	if len(erased.Sessions) != 1 {
+		t.Fatalf("got the expired sessions %v, want one", erased.Sessions)
+	}
+	r.agent("").work(enoughToFold)
+	r.wantIn("the view", r.last().Request.Text(), foldMarker)
+	r.wantClean()
+}
