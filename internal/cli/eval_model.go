@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -117,14 +116,7 @@ func (a *app) confirm(ctx context.Context) error {
 	if !isTerminal(a.stdin) {
 		return withHint(errors.New("nothing was sent, as there is no terminal to ask on"), "add --yes to spend these tokens")
 	}
-	fmt.Fprint(a.stderr, "Go on? [y/N] ")
-	_, input, err := a.openInput(ctx, "-")
-	if err != nil {
-		return err
-	}
-	defer input.Close()
-	line, _ := bufio.NewReader(input).ReadString('\n')
-	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+	if !a.agrees(ctx, "Go on?") {
 		return errors.New("nothing was sent")
 	}
 	return nil

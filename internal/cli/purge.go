@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,10 +32,8 @@ func newPurgeCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !yes && isTerminal(a.stdin) {
-				if err := a.confirmErasure(ctx, "Erase "+what+" for good?"); err != nil {
-					return err
-				}
+			if !yes && isTerminal(a.stdin) && !a.agrees(ctx, "Erase "+what+" for good?") {
+				return errors.New("nothing was erased")
 			}
 			erased, err := purge()
 			if err != nil {
@@ -82,21 +78,6 @@ func (a *app) findPurgeable(ctx context.Context, e *engine.Engine, name string) 
 		return "", nil, err
 	}
 	return what, func() (store.Erased, error) { return db.PurgeEvent(ctx, owner, ref) }, nil
-}
-
-// confirmErasure fails unless the user answers yes.
-func (a *app) confirmErasure(ctx context.Context, question string) error {
-	fmt.Fprint(a.stderr, question, " [y/N] ")
-	_, in, err := a.openInput(ctx, "-")
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	answer, _ := bufio.NewReader(in).ReadString('\n') // no answer is a no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return errors.New("nothing was erased")
-	}
-	return nil
 }
 
 func describeErased(e store.Erased) string {

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -64,6 +66,19 @@ func (a *app) openInput(ctx context.Context, path string) (name string, r io.Rea
 		return "", nil, withHint(fmt.Errorf("%s is a folder", path), "name a transcript inside it")
 	}
 	return path, f, nil
+}
+
+// agrees asks a question on stderr. No answer is a no.
+func (a *app) agrees(ctx context.Context, question string) bool {
+	fmt.Fprint(a.stderr, question, " [y/N] ")
+	_, input, err := a.openInput(ctx, "-")
+	if err != nil {
+		return false
+	}
+	defer input.Close()
+	line, _ := bufio.NewReader(input).ReadString('\n')
+	answer := strings.ToLower(strings.TrimSpace(line))
+	return answer == "y" || answer == "yes"
 }
 
 // cell makes a name from a transcript safe for one line of a listing.
