@@ -103,7 +103,7 @@ func (s *database) connect() (*conn, error) {
 		return sqlite3.OpenContext(sqlite3.WithMaxMemory(context.Background(), maxConnBytes), name)
 	}
 	if s.readOnly {
-		open = func() (*sqlite3.Conn, error) { return sqlite3.OpenFlags(name, sqlite3.OPEN_READONLY) }
+		open = func() (*sqlite3.Conn, error) { return openReadOnly(name) }
 	}
 	db, err := open()
 	if err != nil {

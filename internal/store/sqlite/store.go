@@ -216,6 +216,8 @@ func (s *database) explain(ctx context.Context, err error) error {
 		return ctx.Err()
 	case errors.Is(err, sqlite3.FULL), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
 		cause = "the disk is full; what was stored before is safe: "
+	case errors.Is(err, sqlite3.IOERR_WRITE): // The driver often drops the system's reason.
+		cause = "a write failed, as when the disk is full or a quota is reached; what was stored before is safe: "
 	case errors.Is(err, sqlite3.READONLY), errors.Is(err, syscall.EROFS):
 		cause = "it is read-only: "
 	case errors.Is(err, sqlite3.BUSY):
