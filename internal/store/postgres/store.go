@@ -48,6 +48,7 @@ type database struct {
 	reached atomic.Bool
 	created atomic.Bool // the tables are known to be there
 	standby atomic.Bool
+	lost    atomic.Pointer[time.Time] // when the server went away, until a call succeeds
 }
 
 // IsURL reports whether location names a PostgreSQL store.
@@ -168,20 +169,21 @@ func (db *database) Write(ctx context.Context, lock sqlstore.Lock, change func(s
 }
 
 // transact lends a connection to run. If that is lost, and run says that it can
-// safely start again, it waits for the server to come back.
+// safely start again, it waits for the server to come back. The wait counts from
+// the start of the outage, so a long one doesn't hold up every call.
 func (db *database) transact(ctx context.Context, run func(*conn) (again bool, err error)) error {
-	var deadline time.Time
 	for {
 		again, err := db.attempt(ctx, run)
+		if err == nil {
+			db.lost.Store(nil)
+		}
 		if err == nil || ctx.Err() != nil || !unreachable(err) {
 			return db.explain(ctx, err)
 		}
 		// The idle connections went the same way.
 		db.pool.Reset()
-		if deadline.IsZero() {
-			deadline = time.Now().Add(restartWait)
-		}
-		if !again || !db.reached.Load() || time.Now().After(deadline) {
+		db.lost.CompareAndSwap(nil, new(time.Now()))
+		if lost := db.lost.Load(); !again || !db.reached.Load() || lost != nil && time.Since(*lost) > restartWait {
 			return db.explain(ctx, err)
 		}
 		select {
