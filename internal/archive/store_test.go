@@ -105,13 +105,12 @@ func move(t *testing.T, export string, into store.Store) Result {
 	return result
 }
 
-func wantSound(t *testing.T, s store.Store) store.Checked {
+func wantSound(t *testing.T, s store.Store) {
 	t.Helper()
 	found, err := s.Check(t.Context())
 	if err != nil || len(found.Damage) > 0 {
 		t.Errorf("check: got %+v and %v, want a sound store", found.Damage, err)
 	}
-	return found
 }
 
 func wantExport(t *testing.T, s store.Store, want string) {
