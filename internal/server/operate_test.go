@@ -26,7 +26,7 @@ func TestMetricsAndLogsCountWithoutContent(t *testing.T) {
 	r.do("", "/private-path?private=query", "")
 	r.do("", "/ui/search?q=private&token="+r.dev, "")
 	r.awaitOpen(0)
-	r.eventually("all are logged", func() bool { return strings.Count(r.log.String(), `"msg":"request"`) == 6 })
+	r.eventually("all are logged", func() bool { return strings.Count(r.logged(), `"msg":"request"`) == 6 })
 
 	metrics := r.do(r.ops, "/metrics", "").body
 	for _, series := range []string{
@@ -35,13 +35,13 @@ func TestMetricsAndLogsCountWithoutContent(t *testing.T) {
 		`added_latency_seconds_count 3`, `http_requests_total{route="proxy",status="200"} 3`, `open_requests 1`,
 	} {
 		if !regexp.MustCompile(`(?m)^unelide_` + series + `$`).MatchString(metrics) {
-			t.Errorf("want %s, got:\n%s", series, metrics[strings.Index(metrics, "unelide_"):])
+			t.Errorf("want %s, got:\n%s", series, metrics)
 		}
 	}
 	if got := regexp.MustCompile(`private|checkout|"dev"|owner=|session=`).FindString(metrics); got != "" {
 		t.Errorf("the metrics hold %s", got)
 	}
-	log := r.log.String()
+	log := r.logged()
 	if strings.Contains(log, "private") || strings.Contains(log, r.dev) || !strings.Contains(log, `"owner":"dev"`) || !strings.Contains(log, `"folds":1`) {
 		t.Errorf("got %s, want owners and counts, and no content or token", log)
 	}
@@ -85,7 +85,7 @@ func TestShutdownCutsOffAStreamThatOutlastsIt(t *testing.T) {
 	res := r.open(r.dev, chatPath, chat("hello", true))
 	defer res.Body.Close()
 	r.stop()
-	if _, err := io.ReadAll(res.Body); err == nil || !strings.Contains(r.log.String(), "cut off") {
-		t.Errorf("got %v and the log %s, want a stream that visibly broke, and a warning", err, r.log.String())
+	if _, err := io.ReadAll(res.Body); err == nil || !strings.Contains(r.logged(), "cut off") {
+		t.Errorf("got %v and the log %s, want a stream that visibly broke, and a warning", err, r.logged())
 	}
 }

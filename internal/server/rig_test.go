@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -38,7 +38,7 @@ type rig struct {
 	server   *Server
 	client   *http.Client
 	down     atomic.Bool // the store fails
-	log      sharedBuffer
+	log      *os.File
 
 	address, url, metricsURL string
 	dev, ops                 string // access tokens
@@ -46,22 +46,7 @@ type rig struct {
 	wait                     func()
 }
 
-type sharedBuffer struct {
-	mu sync.Mutex
-	b  bytes.Buffer
-}
-
-func (s *sharedBuffer) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.b.Write(p)
-}
-
-func (s *sharedBuffer) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.b.String()
-}
+func (r *rig) logged() string { return string(must(os.ReadFile(r.log.Name()))) }
 
 type failing struct {
 	store.Store
@@ -94,8 +79,10 @@ func must[T any](v T, err error) T {
 func newRig(t *testing.T, setUp func(*rig)) *rig {
 	t.Parallel()
 	r := &rig{t: t, client: &http.Client{Transport: &http.Transport{}}}
+	r.log = must(os.CreateTemp(t.TempDir(), "log"))
+	t.Cleanup(func() { r.log.Close() })
 	r.config = Config{Auth: true, DrainTimeout: time.Minute, Proxy: proxy.Config{
-		Settings: plan.Defaults(4000), Logger: slog.New(slog.NewJSONHandler(&r.log, nil)),
+		Settings: plan.Defaults(4000), Logger: slog.New(slog.NewJSONHandler(r.log, nil)),
 	}}
 	if setUp != nil {
 		setUp(r)
