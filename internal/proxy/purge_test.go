@@ -3,10 +3,10 @@ package proxy_test
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -55,9 +55,8 @@ func (r *rig) onDisk() string {
 	return orFail(all.String(), rows.Err())(r.t)
 }
 
-func (r *rig) window() (window int) {
-	fmt.Sscan(regexp.MustCompile(`This is context window (\d+)`).FindStringSubmatch(r.last().Request.Text())[1], &window)
-	return window
+func (r *rig) window() int {
+	return orFail(strconv.Atoi(regexp.MustCompile(`This is context window (\d+)`).FindStringSubmatch(r.last().Request.Text())[1]))(r.t)
 }
 
 func TestAPurgedResultLeavesTheViewAndTheFiles(t *testing.T) {
@@ -99,7 +98,7 @@ func TestAPurgedResultLeavesTheViewAndTheFiles(t *testing.T) {
 }
 
 func TestAnyKindOfEventCanBePurged(t *testing.T) {
-	eachWay(t, func(t *testing.T, r *rig) {
+	eachWay(t, func(_ *testing.T, r *rig) {
 		a := r.agent("s")
 		r.will(calls("On it.", shellCall))
 		a.work(3)
