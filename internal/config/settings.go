@@ -45,7 +45,7 @@ type setting struct {
 
 // docs/settings.md lists these, and a test holds it to that.
 var settings = []setting{
-	{"store", Common, path, "", "the store's `PATH` (default: $UNELIDE_STORE, or a file in your data folder)",
+	{"store", Common, path, "", "the store's `PATH`, or a postgres:// URL (default: $UNELIDE_STORE, or a file in your data folder)",
 		into(parseText, func(c *Config) *string { return &c.Store })},
 	{"owner", Common, single, "", "act for the owner with this `NAME` (default: the local user)",
 		into(ParseName, func(c *Config) *string { return &c.Owner })},

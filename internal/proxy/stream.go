@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -118,7 +119,8 @@ func drain(body io.ReadCloser) {
 
 // fail tells the client that the reply is not whole.
 func (s *stream) fail(err error) {
-	if s.end = s.ctx.Err(); s.end == nil {
+	// A cancellation may reach the provider's request before it reaches s.ctx.
+	if s.end = cmp.Or(s.request.Context().Err(), s.ctx.Err()); s.end == nil {
 		s.transport.config.Logger.Warn("the provider's stream broke off", "session", s.exchange.Session(), "cause", err)
 		s.pending = s.relay.Fail(http.StatusBadGateway, []byte("the provider's stream broke off: "+err.Error()))
 		s.end = io.EOF
