@@ -67,10 +67,10 @@ type exam struct {
 // target names no one thing, and the report is then good for the rest.
 func Examine(ctx context.Context, o Options) (Report, error) {
 	x := &exam{Options: o, disk: discover.Find(), report: Report{Version: o.Version, Findings: []Finding{}}}
-	x.report.Setup.Settings = settings(o.Config)
 	if x.openStore(ctx); x.engine != nil {
 		defer x.engine.Close()
 	}
+	x.report.Setup.Settings = settings(o.Config, x.report.Setup.Store.Location)
 	err := x.history(ctx)
 	x.clients(ctx)
 	order := []Level{Problem, Warning, Note}
@@ -156,8 +156,12 @@ const latestTried = 20
 // among the clients' newest transcripts, so that a first run has something to say.
 func (x *exam) latest(ctx context.Context) {
 	repo, _, _ := gitrepo.Identify(x.Folder)
+	stored := map[string]bool{}
 	for _, s := range x.sessions {
-		if s.Parent == "" && (s.Repo == repo || s.Folder == x.Folder) && (s.Expires.IsZero() || s.Expires.After(x.Now)) {
+		stored[s.ID] = true
+	}
+	for _, s := range x.sessions {
+		if !stored[s.Parent] && (s.Repo == repo || s.Folder == x.Folder) && (s.Expires.IsZero() || s.Expires.After(x.Now)) {
 			x.session(ctx, s.ID)
 			return
 		}

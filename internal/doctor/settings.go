@@ -2,13 +2,16 @@ package doctor
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
 
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/redact"
 )
 
 // Setting is one setting in force.
@@ -20,36 +23,55 @@ type Setting struct {
 
 const defaultSource = "default"
 
-func settings(c config.Config) []Setting {
-	upstream, messages := "none", "none"
+// settings lists all that the config package defines, in its order.
+func settings(c config.Config, store string) []Setting {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SortFlags = false
+	config.AddFlags(flags, ^config.Group(0))
+	known := values(c, store)
+	var all []Setting
+	flags.VisitAll(func(f *pflag.Flag) {
+		if f.Name == "config" { // it names the file, and is no setting
+			return
+		}
+		source, value := c.Source(f.Name), known[f.Name]
+		switch {
+		case value != "":
+		case source.Layer == config.Default:
+			value = cmp.Or(f.DefValue, "none")
+		default:
+			value = "(set)"
+		}
+		all = append(all, Setting{f.Name, value, cmp.Or(source.Where, defaultSource)})
+	})
+	return all
+}
+
+// values gives the values that are known to be safe in a bug report. Any other
+// setting shows its default, or only that it was set.
+func values(c config.Config, store string) map[string]string {
+	upstream := ""
 	if c.Upstream != nil {
 		upstream = origin(c.Upstream.String())
 	}
-	if c.Plan.MaxMessages > 0 {
-		messages = strconv.Itoa(c.Plan.MaxMessages)
+	number, flag := strconv.Itoa, strconv.FormatBool
+	return map[string]string{
+		"store": store, "owner": label(c.Owner),
+		"budget": number(c.Plan.Budget), "mode": string(c.Plan.Mode), "keep-first": number(c.Plan.KeepFirst),
+		"max-messages": only(c.Plan.MaxMessages > 0, number(c.Plan.MaxMessages)),
+		"spill":        showSpill(c.Plan.Spill), "preview": showLimit(cmp.Or(c.Plan.Spill.Preview, plan.DefaultPreviewChars)),
+		"listen": c.Listen, "upstream": upstream, "shadow": flag(c.Shadow), "recall-tools": flag(c.RecallTools),
+		"chat-recall": flag(c.Plan.ChatRecall), "evidence": c.Evidence,
+		"summary-model": cmp.Or(label(c.SummaryModel), "same"), "summary-timeout": c.SummaryTimeout.String(),
+		"max-body": showBytes(c.MaxBodyBytes), "stall-timeout": c.StallTimeout.String(),
+		"auth": flag(c.Auth), "tls-cert": redact.Text(c.TLSCert), "metrics-listen": c.MetricsListen,
+		"max-requests": number(c.MaxRequests), "max-owner-requests": number(c.MaxOwnerRequests),
+		"max-owner-storage": only(c.MaxOwnerBytes > 0, showBytes(c.MaxOwnerBytes)),
+		"header-timeout":    c.HeaderTimeout.String(), "idle-timeout": c.IdleTimeout.String(),
+		"drain-delay": c.DrainDelay.String(), "drain-timeout": c.DrainTimeout.String(),
+		"log-format": only(c.LogJSON, "json") + only(!c.LogJSON, "text"), "log-level": strings.ToLower(c.LogLevel.String()),
+		"retention": only(c.Retention > 0, c.Retention.String()) + only(c.Retention == 0, "off"),
 	}
-	var all []Setting
-	add := func(name string, value any) {
-		all = append(all, Setting{name, fmt.Sprint(value), cmp.Or(c.Source(name).Where, defaultSource)})
-	}
-	add("store", showLocation(cmp.Or(c.Store, defaultStore())))
-	add("budget", c.Plan.Budget)
-	add("mode", c.Plan.Mode)
-	add("keep-first", c.Plan.KeepFirst)
-	add("max-messages", messages)
-	add("spill", showSpill(c.Plan.Spill))
-	add("preview", showLimit(cmp.Or(c.Plan.Spill.Preview, plan.DefaultPreviewChars)))
-	add("listen", c.Listen)
-	add("upstream", upstream)
-	add("shadow", c.Shadow)
-	add("recall-tools", c.RecallTools)
-	add("chat-recall", c.Plan.ChatRecall)
-	add("evidence", c.Evidence)
-	add("summary-model", cmp.Or(label(c.SummaryModel), "same"))
-	add("summary-timeout", c.SummaryTimeout)
-	add("max-body", showBytes(c.MaxBodyBytes))
-	add("stall-timeout", c.StallTimeout)
-	return all
 }
 
 // showSpill writes the limits as the setting takes them.

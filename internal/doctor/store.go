@@ -1,13 +1,11 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -39,7 +37,12 @@ const (
 // openStore sets x.engine and x.sessions, if there is a store and it works.
 func (x *exam) openStore(ctx context.Context) {
 	s := &x.report.Setup.Store
-	location := cmp.Or(x.Config.Store, defaultStore())
+	location, err := engine.Locate(x.Config.Store)
+	if err != nil {
+		s.Location = "(no usable location)"
+		x.storeFailed(err)
+		return
+	}
 	s.Location, s.State = showLocation(location), Missing
 	size, mode, err := inspectStore(ctx, location)
 	if err == nil && size == 0 {
@@ -98,7 +101,8 @@ func (x *exam) storeFailed(err error) {
 	}
 	x.report.Setup.Store.State = Unreadable
 	x.find(Finding{Problem, "unreadable-store", "The store cannot be read: " + err.Error() + ".",
-		"Check `--store`. If a newer Unelide wrote it, upgrade. If it is damaged, restore a copy, or move it aside and run `unelide import`."})
+		"Check `--store`. If a newer Unelide wrote it, upgrade. " +
+			"If it is damaged, `unelide check` says where: restore a backup, or move it aside and run `unelide import`."})
 }
 
 // showLocation gives a store's path, or its URL without credentials.
@@ -107,17 +111,4 @@ func showLocation(location string) string {
 		return origin(location)
 	}
 	return redact.Text(location)
-}
-
-// defaultStore is where engine.Open puts a store that has no location.
-func defaultStore() string {
-	folder := os.Getenv("XDG_DATA_HOME")
-	if !filepath.IsAbs(folder) {
-		home, _ := os.UserHomeDir()
-		folder = cmp.Or(map[string]string{
-			"darwin":  filepath.Join(home, "Library", "Application Support"),
-			"windows": cmp.Or(os.Getenv("LOCALAPPDATA"), filepath.Join(home, "AppData", "Local")),
-		}[runtime.GOOS], filepath.Join(home, ".local", "share"))
-	}
-	return filepath.Join(folder, "unelide", "unelide.db")
 }

@@ -186,7 +186,11 @@ func (p *page) setup(r Report, now time.Time) {
 	if s.Pending > 0 {
 		index = "behind by " + textutil.Count(s.Pending, "transcript")
 	}
-	rows := [][]string{{"store", s.Location}, {"", health}, {"index", index}}
+	rows := [][]string{{"store", s.Location}, {"", health}}
+	if s.State == Readable {
+		rows = append(rows, []string{"", "`unelide check` reads all of it for damage"})
+	}
+	rows = append(rows, []string{"index", index})
 	for _, c := range r.Setup.Clients {
 		history, traffic := "no transcripts", "never proxied"
 		if c.Transcripts > 0 {

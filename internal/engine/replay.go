@@ -2,22 +2,36 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/store/postgres"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
 // Replay is a stored session, whole, for looking back at what was sent. It is
-// safe for concurrent use once Simulate, if that is called, has returned.
+// safe for concurrent use.
 type Replay struct {
 	Info      store.SessionInfo
 	Entries   []*transcript.Entry // of all branches, without their raw bytes
 	Records   []transcript.Record
 	Requests  []transcript.Request
 	Simulated bool // Records and Requests are what would have been
+}
+
+// Locate gives the path or URL that [Open] would use for location, without
+// opening it. It refuses a mistyped connection string, as Open does.
+func Locate(location string) (_ string, err error) {
+	if location == "" {
+		location, err = defaultLocation()
+	}
+	if !postgres.IsURL(location) && connectionString.MatchString(location) {
+		return "", errors.New("it is neither a file's path nor a URL that starts with postgres://")
+	}
+	return location, err
 }
 
 // Replay loads a session. It fails with transcript.ErrNotFound or ErrExpired.
@@ -65,10 +79,11 @@ func (r *Replay) frozen(leaf transcript.ID, records []transcript.Record) ([]*tra
 	return path.Entries(), view
 }
 
-// Simulate replaces the records and requests, in memory, with those that the
-// live path would have had behind the proxy, without a system prompt or tools.
-func (r *Replay) Simulate(settings plan.Settings) {
-	r.Records, r.Requests, r.Simulated = nil, nil, true
+// Simulate gives a copy with the records and requests that the live path would
+// have had behind the proxy, without a system prompt or tools. It stores
+// nothing, and fails only if ctx ends.
+func (r *Replay) Simulate(ctx context.Context, settings plan.Settings) (*Replay, error) {
+	s := &Replay{Info: r.Info, Entries: r.Entries, Simulated: true}
 	path, call := plan.NewPath(plan.Estimate), plan.Call{Lenient: true}
 	var last plan.Plan
 	entries := (&log{entries: r.Entries}).pathTo(r.Info.Leaf)
@@ -77,7 +92,10 @@ func (r *Replay) Simulate(settings plan.Settings) {
 		if e.Role == transcript.Assistant || i+1 < len(entries) && entries[i+1].Role != transcript.Assistant {
 			continue
 		}
-		next, _ := plan.Next(path, r.Records, settings, call) // lenient, so it cannot fail
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		next, _ := plan.Next(path, s.Records, settings, call) // lenient, so it cannot fail
 		row := transcript.Request{
 			Leaf: e.ID, Window: next.Window, Model: r.Info.Model, Settings: termsOf(settings).encode(), Time: e.Time,
 			FullTokens: next.FullTokens, ViewTokens: next.Tokens, Usage: transcript.Usage{Input: next.Tokens},
@@ -86,6 +104,7 @@ func (r *Replay) Simulate(settings plan.Settings) {
 			row.Usage.CacheRead = last.Tokens
 		}
 		row.Usage.CacheWrite = row.Usage.Input - row.Usage.CacheRead
-		r.Records, r.Requests, last, call.Sent = append(r.Records, next.New...), append(r.Requests, row), next, i+1
+		s.Records, s.Requests, last, call.Sent = append(s.Records, next.New...), append(s.Requests, row), next, i+1
 	}
+	return s, nil
 }

@@ -1,6 +1,8 @@
 package engine_test
 
 import (
+	"context"
+	"errors"
 	"testing"
 
 	"github.com/unelide/unelide/internal/plan"
@@ -25,7 +27,14 @@ func TestReplayGivesEachRequestTheViewThatItHad(t *testing.T) {
 			t.Errorf("request %d: %d items in window %d, want %d in %d", i, len(got.View), got.Window, len(want.View), want.Window)
 		}
 	}
-	r.Simulate(plan.Defaults(6000))
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := r.Simulate(ended, plan.Defaults(6000)); !errors.Is(err, context.Canceled) {
+		t.Errorf("after its context ended: got %v, want %v", err, context.Canceled)
+	}
+	if r, err = r.Simulate(t.Context(), plan.Defaults(6000)); err != nil {
+		t.Fatal(err)
+	}
 	if _, got := r.At(60); len(r.Requests) != 61 || got.Tokens != r.Requests[60].ViewTokens || got.Window < 4 {
 		t.Errorf("%d simulated requests, the last with %d tokens in window %d", len(r.Requests), got.Tokens, got.Window)
 	}

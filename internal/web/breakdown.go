@@ -20,7 +20,7 @@ type bar struct {
 }
 
 func breakdownOf(r *replay) breakdown {
-	b := breakdown{History: doctor.Session(r.Replay, r.settings.Spill)}
+	b := breakdown{History: doctor.Session(r.stored, r.settings.Spill)}
 	largest, before := 0, 0
 	for _, part := range b.Breakdown {
 		largest = max(largest, part.Tokens)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/store"
 )
 
@@ -21,6 +22,9 @@ const (
 	cachedEvents = 120_000
 	// patience is how long a page waits for a simulation.
 	patience = 2 * time.Second
+	// Only so many long simulations run at once. A short one does not wait for them.
+	simulations    = 2
+	shortSimulated = 3000 // events
 	// unfinished is the version of a page that the script should ask for again.
 	unfinished = "unfinished"
 )
@@ -35,6 +39,16 @@ type slot struct {
 	version string
 	events  int
 	load    func() (*loading, error)
+
+	// Its work is stopped once it has left the cache and nobody waits for it.
+	users int // guarded by cache.mu; the cache is one
+	stop  context.CancelFunc
+}
+
+func (s *slot) release() {
+	if s.users--; s.users == 0 {
+		s.stop()
+	}
 }
 
 type cache struct {
@@ -48,32 +62,55 @@ type knownSummary struct {
 	version string
 }
 
-// get loads a version once, however many ask for it together.
-func (c *cache) get(key sessionKey, version string, events int, load func() (*loading, error)) (*loading, error) {
+// get loads a version once, however many ask for it together. The context of
+// load outlives ctx while the version is cached, or its other visitors remain.
+func (c *cache) get(ctx context.Context, key sessionKey, version string, events int, load func(context.Context) (*loading, error)) (*loading, error) {
 	c.mu.Lock()
-	s := &slot{key, version, events, sync.OnceValues(load)}
-	if i := slices.IndexFunc(c.slots, func(old *slot) bool { return old.key == key }); i >= 0 {
-		if c.slots[i].version == version {
-			s = c.slots[i]
-		}
-		c.slots = slices.Delete(c.slots, i, i+1)
+	var s *slot
+	if i := slices.IndexFunc(c.slots, func(old *slot) bool { return old.key == key && old.version == version }); i >= 0 {
+		s = c.slots[i]
+	} else {
+		life, stop := context.WithCancel(context.WithoutCancel(ctx))
+		s = &slot{key: key, version: version, events: events, stop: stop, load: sync.OnceValues(func() (*loading, error) { return load(life) })}
 	}
-	for i, old := range slices.Backward(c.slots) {
-		if events += old.events + 1; events > cachedEvents {
-			c.slots = slices.Delete(c.slots, 0, i+1)
-			break
-		}
+	s.users += 2 // this visitor, and its new place in the cache
+	c.drop(func(old *slot) bool { return old.key == key })
+	for _, old := range c.slots {
+		events += old.events + 1
 	}
+	c.drop(func(old *slot) bool {
+		over := events > cachedEvents
+		events -= old.events + 1
+		return over
+	})
 	c.slots = append(c.slots, s)
 	c.mu.Unlock()
+	context.AfterFunc(ctx, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		s.release()
+	})
 
 	r, err := s.load()
 	if err != nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.slots = slices.DeleteFunc(c.slots, func(old *slot) bool { return old == s })
+		c.drop(func(old *slot) bool { return old == s })
 	}
 	return r, err
+}
+
+// drop asks about each slot once, the least recently used first.
+func (c *cache) drop(unwanted func(*slot) bool) {
+	var kept []*slot
+	for _, s := range c.slots {
+		if unwanted(s) {
+			s.release()
+		} else {
+			kept = append(kept, s)
+		}
+	}
+	c.slots = kept
 }
 
 func expired(s store.SessionInfo) bool { return !s.Expires.IsZero() && !time.Now().Before(s.Expires) }
@@ -105,10 +142,7 @@ func (v *viewer) replay(ctx context.Context, key sessionKey, background bool) (*
 	if err != nil {
 		return nil, err
 	}
-	l, err := v.cache.get(key, version, events, func() (*loading, error) {
-		// Others may be waiting for this load, so it outlives its first visitor.
-		return v.load(context.WithoutCancel(ctx), key, version)
-	})
+	l, err := v.cache.get(ctx, key, version, events, func(life context.Context) (*loading, error) { return v.load(life, key, version) })
 	if err != nil {
 		return nil, err
 	}
@@ -138,12 +172,12 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 	settings := v.settings
 	if n := len(stored.Requests); n > 0 {
 		if terms := engine.TermsOf(stored.Requests[n-1]); terms.Budget > 0 {
-			settings.Budget, settings.Mode, settings.KeepFirst = terms.Budget, terms.Mode, terms.KeepFirst
+			settings.Budget, settings.Mode, settings.KeepFirst, settings.MaxMessages = terms.Budget, terms.Mode, terms.KeepFirst, terms.MaxMessages
 		}
 	}
 	l := &loading{done: make(chan struct{}), impatient: make(chan struct{})}
-	finish := func() {
-		r := newReplay(stored, settings, version)
+	finish := func(shown *engine.Replay) {
+		r := newReplay(shown, stored, settings, version)
 		if key.budget == 0 {
 			v.cache.summaries.Store(key, knownSummary{r.summary, version})
 		}
@@ -151,17 +185,31 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 		close(l.done)
 	}
 	if stored.Proxied() {
-		finish()
+		finish(stored)
 		return l, nil
 	}
 	settings.Budget = cmp.Or(key.budget, settings.Budget)
-	meanwhile := newReplay(&engine.Replay{Info: stored.Info, Entries: stored.Entries}, settings, unfinished)
+	meanwhile := newReplay(&engine.Replay{Info: stored.Info, Entries: stored.Entries}, stored, settings, unfinished)
 	meanwhile.Simulating = true
 	l.best.Store(meanwhile)
 	time.AfterFunc(patience, func() { close(l.impatient) })
 	go func() {
-		stored.Simulate(settings)
-		finish()
+		if simulated, err := v.simulate(ctx, stored, settings); err == nil {
+			finish(simulated)
+		}
 	}()
 	return l, nil
+}
+
+// simulate waits for its turn. It fails only if ctx ends.
+func (v *viewer) simulate(ctx context.Context, stored *engine.Replay, settings plan.Settings) (*engine.Replay, error) {
+	if stored.Info.Events > shortSimulated {
+		select {
+		case v.simulating <- struct{}{}:
+			defer func() { <-v.simulating }()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return stored.Simulate(ctx, settings)
 }

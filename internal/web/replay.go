@@ -17,6 +17,7 @@ const titleWords = 3
 type replay struct {
 	*engine.Replay
 	summary
+	stored   *engine.Replay // as it is in the store, even where Replay is a simulation
 	version  string
 	settings plan.Settings
 	points   []point // one for each request
@@ -43,20 +44,20 @@ func (s summary) Cached() float64 { return share(s.CachedTokens, s.SentTokens) }
 // CostShare is the input's cost over that of the full history.
 func (s summary) CostShare() float64 { return share(s.Cost, s.FullCost) }
 
-func newReplay(stored *engine.Replay, settings plan.Settings, version string) *replay {
+func newReplay(shown, stored *engine.Replay, settings plan.Settings, version string) *replay {
 	r := &replay{
-		Replay: stored, settings: settings, version: version, doings: doingsOf(stored),
-		summary:   summary{Title: title(stored.Entries), Simulated: stored.Simulated},
+		Replay: shown, stored: stored, settings: settings, version: version, doings: doingsOf(shown),
+		summary:   summary{Title: title(shown.Entries), Simulated: shown.Simulated},
 		lastChild: map[transcript.ID]*transcript.Entry{},
 	}
-	for _, e := range stored.Entries {
+	for _, e := range shown.Entries {
 		if e.Reply != transcript.SpillFile {
 			r.lastChild[e.Parent] = e
 		}
 	}
 	var before transcript.Request
 	full := 0
-	for i, request := range stored.Requests {
+	for i, request := range shown.Requests {
 		var one engine.Savings
 		one.Add(request, before)
 		r.Merge(one)

@@ -19,6 +19,7 @@ const foldsPerPage = 50
 
 type sessionPage struct {
 	Info    store.SessionInfo
+	Parent  string // if it is in the store
 	Summary summary
 	Budget  int
 	Chart   chart
@@ -26,7 +27,8 @@ type sessionPage struct {
 	Tab     string
 	Base    query // names the session and nothing in it
 
-	Request    *position // nil if there is none yet
+	Request    *position           // nil if there is none yet
+	Compacted  *transcript.Request // the last `compact` of a session that was never proxied
 	Comparison comparison
 	Folds      []foldRow
 	Notes      []notes.Note
@@ -70,7 +72,12 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 	}
 	data := sessionPage{
 		Info: r.Info, Summary: r.summary, Budget: r.settings.Budget,
-		Tab: q.Get("tab"), Base: q.only("id", "budget"), Tabs: r.tabs(q),
+		Tab: q.Get("tab"), Base: q.only("id", "budget"), Tabs: r.tabs(q), Compacted: r.compacted(),
+	}
+	if id := r.Info.Parent; id != "" {
+		if _, err := v.engine.Store().Session(ctx, in.owner, id); err == nil {
+			data.Parent = id
+		}
 	}
 	if data.Request, err = r.position(q); err != nil {
 		return page{}, err
@@ -81,6 +88,12 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 	switch data.Tab {
 	case "":
 		data.Comparison = r.compare(data.Request, q)
+	case "compacted":
+		if data.Compacted == nil {
+			return page{}, fmt.Errorf("%w tab: the session has no view from `unelide compact` alone", transcript.ErrNotFound)
+		}
+		path, view := r.stored.At(len(r.stored.Requests) - 1)
+		data.Comparison = compare(path, view, nil, q)
 	case "breakdown":
 		data.Breakdown = breakdownOf(r)
 	case "folds":
@@ -109,10 +122,21 @@ func (r *replay) tabs(q query) []tab {
 		{Name: "recalls", Label: "Recalls", Count: len(r.doings.recalls)},
 		{Name: "notes", Label: "Notes", Count: len(r.doings.notes)},
 	}
+	if r.compacted() != nil {
+		tabs = slices.Insert(tabs, 1, tab{Name: "compacted", Label: "Compacted"})
+	}
 	for i := range tabs {
 		tabs[i].URL = q.only("id", "budget", "request").With("tab", tabs[i].Name)
 	}
 	return tabs
+}
+
+// compacted gives the last stored view that a simulation stands in for, or nil.
+func (r *replay) compacted() *transcript.Request {
+	if n := len(r.stored.Requests); n > 0 && r.Replay != r.stored {
+		return &r.stored.Requests[n-1]
+	}
+	return nil
 }
 
 // position finds the request that q names by its number or by a ref, or else the latest.

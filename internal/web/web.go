@@ -39,6 +39,7 @@ type viewer struct {
 	authenticate Authenticator
 	templates    *template.Template
 	cache        cache
+	simulating   chan struct{} // holds one value for each long simulation that runs
 }
 
 // Handler serves the viewer. It simulates sessions that never went through the
@@ -46,7 +47,7 @@ type viewer struct {
 // in a cookie, or as a bearer token. The caller checks Host.
 func Handler(e *engine.Engine, settings plan.Settings, authenticate Authenticator) http.Handler {
 	v := &viewer{
-		engine: e, settings: settings, authenticate: authenticate,
+		engine: e, settings: settings, authenticate: authenticate, simulating: make(chan struct{}, simulations),
 		templates: template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*.html")),
 	}
 	mux := http.NewServeMux()

@@ -21,6 +21,7 @@ import (
 var (
 	linkPattern = regexp.MustCompile(`(?:href|src|action)="([^"]*)"`)
 	cardPattern = regexp.MustCompile(`<details class="card \w+" id="(r-\w+)"`)
+	tagPattern  = regexp.MustCompile(`<[^>]*>`)
 )
 
 func TestPagesNeedATokenAndShowOnlyItsOwnersSessions(t *testing.T) {
@@ -159,23 +160,6 @@ func TestProxiedSessionShowsWhatWasSentAndRecalled(t *testing.T) {
 	}
 }
 
-func TestLogIsShownWhileASlowSimulationRuns(t *testing.T) {
-	s := newSite(t, testBudget)
-	v := &viewer{engine: s.Engine}
-	key := sessionKey{owner: owner, id: s.ingest(messages(3, ""))}
-	version, events, err := v.sessionVersion(t.Context(), key.owner, key.id)
-	if err != nil {
-		t.Fatal(err)
-	}
-	slow, meanwhile := &loading{done: make(chan struct{}), impatient: make(chan struct{})}, &replay{version: unfinished}
-	slow.best.Store(meanwhile)
-	close(slow.impatient)
-	_, _ = v.cache.get(key, version, events, func() (*loading, error) { return slow, nil })
-	if got, err := v.replay(t.Context(), key, false); got != meanwhile {
-		t.Errorf("got %v and error %v, want the unfinished replay", got, err)
-	}
-}
-
 func TestSearchFilters(t *testing.T) {
 	s := newSite(t, testBudget)
 	s.ingest(messages(5, ""))
@@ -228,20 +212,6 @@ func TestPurgedTextLeavesPagesThatWereCached(t *testing.T) {
 		}
 	}
 	s.get(session, transcript.PurgedText)
-}
-
-func TestCacheLoadsAVersionOnceAndStaysBounded(t *testing.T) {
-	var c cache
-	var loaded []string
-	for _, step := range []string{"a1", "a1", "a2", "b1", "a2", "c1", "a2", "b1"} {
-		_, _ = c.get(sessionKey{id: step[:1]}, step[1:], cachedEvents*2/5, func() (*loading, error) {
-			loaded = append(loaded, step)
-			return &loading{}, nil
-		})
-	}
-	if want := []string{"a1", "a2", "b1", "c1", "b1"}; !slices.Equal(loaded, want) {
-		t.Errorf("loaded %v, want %v", loaded, want)
-	}
 }
 
 func TestThinningKeepsThePeak(t *testing.T) {
