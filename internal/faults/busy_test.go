@@ -64,6 +64,7 @@ func TestEightProcessesShareAStoreDuringALargeImport(t *testing.T) {
 	})
 	// Both imports are given the last files.
 	var imports sync.WaitGroup
+	start := time.Now()
 	for _, paths := range [][]string{{filepath.Dir(large[0])}, large[sessions*9/10:]} {
 		imports.Go(func() {
 			if _, err := r.try(append([]string{"import"}, paths...)...); err != nil {
@@ -72,10 +73,11 @@ func TestEightProcessesShareAStoreDuringALargeImport(t *testing.T) {
 		})
 	}
 	imports.Wait()
+	took := time.Since(start)
 	done()
 	others.Wait()
 
-	t.Logf("the write-ahead log reached %d MB, and the agents' slowest turns took %v", peak>>20, slowest)
+	t.Logf("in %v the write-ahead log reached %d MB, and the agents' slowest turns took %v", took, peak>>20, slowest)
 	if peak > mostWALBytes {
 		t.Errorf("the write-ahead log reached %d MB, want at most %d", peak>>20, mostWALBytes>>20)
 	}

@@ -19,6 +19,9 @@ const (
 	maxConns = 8
 	busyWait = 30 * time.Second
 
+	longWrite  = 100 * time.Millisecond
+	longestGap = 50 * time.Millisecond
+
 	pageBytes        = 4096
 	checkpointPages  = 4 << 20 / pageBytes
 	truncateWALPages = 32 << 20 / pageBytes
@@ -40,6 +43,7 @@ type database struct {
 
 	slots  chan struct{} // one for each connection in use
 	writer chan struct{} // queues this process's writers, which is fairer than polling the file's lock
+	resume time.Time     // when the next may start; guarded by writer
 
 	mu     sync.Mutex
 	idle   []*conn
@@ -137,10 +141,12 @@ func (s *database) Write(ctx context.Context, _ sqlstore.Lock, change func(sqlst
 		return err
 	}
 	defer func() { <-s.writer }()
+	time.Sleep(time.Until(s.resume))
 	return s.withConn(ctx, func(c *conn) error {
 		if err := c.Exec("BEGIN IMMEDIATE"); err != nil {
 			return err
 		}
+		defer s.giveWay(time.Now())
 		defer c.stopErasing()
 		if err := change(c); err != nil {
 			return err
@@ -156,6 +162,14 @@ func (s *database) Write(ctx context.Context, _ sqlstore.Lock, change func(sqlst
 		c.checkpoint()
 		return nil
 	})
+}
+
+// giveWay puts off this process's next write after a long one. Other processes
+// poll for the lock, and would never find it free between an import's batches.
+func (s *database) giveWay(locked time.Time) {
+	if held := time.Since(locked); held > longWrite {
+		s.resume = time.Now().Add(min(held/20, longestGap))
+	}
 }
 
 func (c *conn) stopErasing() {
