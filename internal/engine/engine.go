@@ -22,10 +22,8 @@ type Engine struct {
 // creates it on first use. An empty location is $UNELIDE_STORE, or else a file
 // in the user's data folder.
 func Open(ctx context.Context, location string) (_ *Engine, err error) {
-	if location == "" {
-		if location, err = defaultLocation(); err != nil {
-			return nil, err
-		}
+	if location, err = Locate(location); err != nil {
+		return nil, err
 	}
 	s, err := openStore(ctx, location)
 	if err != nil {

@@ -12,10 +12,8 @@ import (
 
 // OpenExisting is [Open], except that it fails where that would create a store.
 func OpenExisting(ctx context.Context, location string) (_ *Engine, err error) {
-	if location == "" {
-		if location, err = defaultLocation(); err != nil {
-			return nil, err
-		}
+	if location, err = Locate(location); err != nil {
+		return nil, err
 	}
 	if err := exists(ctx, location); err != nil {
 		return nil, err
@@ -32,7 +30,6 @@ func exists(ctx context.Context, location string) error {
 		return err
 	}
 	switch info, err := os.Stat(location); {
-	case connectionString.MatchString(location): // Open refuses it without showing it.
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("there is no store at %s", location)
 	case err == nil && info.Size() == 0:

@@ -20,12 +20,20 @@ const StoreVariable = "UNELIDE_STORE"
 // A mistyped connection string must not become a file that is named for a password.
 var connectionString = regexp.MustCompile(`(?i)^\s*["']?([\w+.:-]{2,}://|postgres(ql)?:|(host|hostaddr|dbname|user|password)=\S+\s+\w+=)`)
 
+// Locate gives the path or URL that [Open] would use for location, without opening it.
+func Locate(location string) (_ string, err error) {
+	if location == "" {
+		location, err = defaultLocation()
+	}
+	if !postgres.IsURL(location) && connectionString.MatchString(location) {
+		return "", errors.New("a store is a file's path, or a URL that starts with postgres://")
+	}
+	return location, err
+}
+
 func openStore(ctx context.Context, location string) (store.Store, error) {
-	switch {
-	case postgres.IsURL(location):
+	if postgres.IsURL(location) {
 		return postgres.Open(ctx, location)
-	case connectionString.MatchString(location):
-		return nil, errors.New("a store is a file's path, or a URL that starts with postgres://")
 	}
 	return sqlite.Open(ctx, location)
 }

@@ -2,13 +2,11 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/store/postgres"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -20,18 +18,6 @@ type Replay struct {
 	Records   []transcript.Record
 	Requests  []transcript.Request
 	Simulated bool // Records and Requests are what would have been
-}
-
-// Locate gives the path or URL that [Open] would use for location, without
-// opening it. It refuses a mistyped connection string, as Open does.
-func Locate(location string) (_ string, err error) {
-	if location == "" {
-		location, err = defaultLocation()
-	}
-	if !postgres.IsURL(location) && connectionString.MatchString(location) {
-		return "", errors.New("it is neither a file's path nor a URL that starts with postgres://")
-	}
-	return location, err
 }
 
 // Replay loads a session. It fails with transcript.ErrNotFound or ErrExpired.

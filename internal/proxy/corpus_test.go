@@ -108,7 +108,10 @@ func (c corpusAPI) replay(t *testing.T, s *eval.Session, scorer *eval.Scorer) {
 		req.ContentLength = int64(len(body) + len("]}"))
 		req.Header.Set("Content-Type", "application/json")
 		req.Header.Set("X-Session-Id", s.Name)
-		resp := orFail(transport.RoundTrip(req))(t)
+		resp, err := transport.RoundTrip(req)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer resp.Body.Close()
 		answer := orFail(io.ReadAll(resp.Body))(t)
 		if upstream.rejection != nil || resp.StatusCode != http.StatusOK || !json.Valid(answer) {
