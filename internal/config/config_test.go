@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -53,6 +54,8 @@ func TestDefaults(t *testing.T) {
 	want := Config{
 		Plan: plan.Defaults(plan.DefaultBudget), Listen: "127.0.0.1:7878",
 		RecallTools: true, MaxBodyBytes: 64 << 20, StallTimeout: 10 * time.Minute, SummaryTimeout: time.Minute, Evidence: "off",
+		MaxRequests: 1024, MaxOwnerRequests: 256, LogLevel: slog.LevelWarn,
+		HeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, DrainTimeout: 25 * time.Second,
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v, want %+v", got, err, want)
