@@ -13,6 +13,7 @@ type keyFormat struct {
 var (
 	awsID   = classOf(uppers + digits)
 	urlPath = classOf(alnums + "/-_")
+	base32  = classOf(uppers + "234567")
 )
 
 // keyFormats lists a longer prefix before a shorter one that it starts with.
@@ -78,6 +79,7 @@ var keyFormats = []keyFormat{
 	{"glsa_", urlSafe, 32, "grafana-token"},
 	{"tskey-", urlSafe, 24, "tailscale-key"},
 	{"AGE-SECRET-KEY-1", alnum, 50, "age-key"},
+	{"unelide_", base32, 26, "unelide-token"},
 }
 
 func (f keyFormat) match(s string, at int) span {

@@ -25,6 +25,7 @@ var cases = []string{
 	"a\n«github-token|ghp" + "_" + random + "»\n«aws-key|AKIA" + "Q7ZT4KW9XB2LM8RV» «google-key|AIza" + random + "»",
 	"-«gitlab-token|glpat" + "-" + random + "» \x1b[32m«npm-token|npm" + "_" + random + "»",
 	"«slack-token|xoxb" + "-123456789012-" + random + "» «stripe-key|sk_" + "live_" + random + "» «huggingface-token|hf" + "_" + random + "»",
+	"open «unelide-token|unelide" + "_QZTKWXBLMRVNCHJPDFGSYAEUIA» or «unelide-token|unelide" + "_Q7ZT4KW3XB2LM6RV5NC3HJ6PD2», not unelide_search",
 	"got «jwt|" + webTok + "».",
 	`curl -H "Authorization: Bearer «token|` + random + `»" -H 'Authorization: Basic «token|dXNlcjpwYXNz»'`,
 	"Cookie: «cookie|sid=" + random + "; a=b»\n",
