@@ -98,15 +98,10 @@ func (k *checker) findable(owner, number int64, body *prepare.Body) error {
 	return nil
 }
 
-// An erasure leaves a body indexed while something else still has the same text.
-const spared = `(in_search AND EXISTS (SELECT 1 FROM tombstones t WHERE t.owner = bodies.owner)
-	AND (EXISTS (SELECT 1 FROM events e WHERE e.body = bodies.number)
-		OR number IN (SELECT prompt FROM requests WHERE prompt IS NOT NULL UNION SELECT tools FROM requests WHERE tools IS NOT NULL)))`
-
 // index compares what the search index holds with what belongs there.
 func (k *checker) index() error {
 	var belong, extra []int64
-	err := k.Query(`SELECT number, `+wanted+` OR `+spared+`, in_search FROM bodies ORDER BY number`, nil, func(r *Row) error {
+	err := k.Query(`SELECT number, `+wanted+`, in_search FROM bodies ORDER BY number`, nil, func(r *Row) error {
 		if body := r.Int64(); r.Bool() {
 			belong = append(belong, body)
 		} else if r.Bool() {

@@ -45,6 +45,9 @@ func (s *Store) erase(ctx context.Context, owner, how string, take func(*erasure
 		if err := x.takeAnswers(); err != nil {
 			return err
 		}
+		if err := x.unindexBodies(); err != nil {
+			return err
+		}
 		return x.freeBodies()
 	})
 	if err != nil {
@@ -222,9 +225,22 @@ func (x *erasure) bury(session string, s subject) error {
 	return x.putTombstone(x.owner, s.digest(x.key, session), time.Now())
 }
 
+// unindexBodies takes from the search index those that no searchable event has any more.
+func (x *erasure) unindexBodies() error {
+	for _, body := range slices.Sorted(maps.Keys(x.bodies)) {
+		stale, err := x.number(`UPDATE bodies SET in_search = FALSE WHERE number = ? AND in_search AND NOT `+wanted+` RETURNING number`, body)
+		if err == nil && stale != 0 {
+			err = x.Unindex(body)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // freeBodies deletes those that nothing uses any more.
 func (x *erasure) freeBodies() error {
-	delete(x.bodies, 0)
 	err := x.Query(`SELECT DISTINCT prompt, tools FROM requests q JOIN sessions s ON s.number = q.session WHERE s.owner = ?`,
 		[]any{x.owner}, func(r *Row) error {
 			delete(x.bodies, r.Int64())
@@ -235,16 +251,11 @@ func (x *erasure) freeBodies() error {
 		return err
 	}
 	for _, body := range slices.Sorted(maps.Keys(x.bodies)) {
-		indexed := false
 		err := x.Query(`DELETE FROM bodies WHERE number = ?1 AND NOT EXISTS (SELECT 1 FROM events WHERE body = ?1)
-			RETURNING size, in_search`, []any{body}, func(r *Row) error {
+			RETURNING size`, []any{body}, func(r *Row) error {
 			x.taken.Bytes += r.Int64()
-			indexed = r.Bool()
 			return nil
 		})
-		if err == nil && indexed {
-			err = x.Unindex(body)
-		}
 		if err != nil {
 			return err
 		}

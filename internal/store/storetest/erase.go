@@ -139,6 +139,21 @@ func purgedSessionsStayAway(f fixture) {
 	f.reads(sub[0].Events[0].Ref, transcript.ErrPurged)
 }
 
+func erasedTextLeavesTheIndex(f fixture) {
+	f.say("s", "a prompt too", "a title too")
+	f.append("", "other", Chain("other", transcript.Event{Kind: transcript.Other, Text: "a title too"}))
+	f.ok(f.store.AddRequest(f.Context(), "", "other", transcript.Request{Prompt: "a prompt too"}))
+	_, err := f.store.PurgeSession(f.Context(), "", "s")
+	f.ok(err)
+	report, err := f.store.Check(f.Context())
+	f.ok(err)
+	if len(report.Damage) > 0 {
+		f.Errorf("got damage %v, want none", report.Damage)
+	}
+	f.say("again", "a prompt too")
+	f.finds(everything, store.Query{Text: "prompt"}, "a prompt too")
+}
+
 func collectTakesWhatIsDue(f fixture) {
 	refs := map[string]transcript.Ref{}
 	for id, idle := range map[string]time.Duration{"idle": 49 * time.Hour, "busy": 47 * time.Hour, "timed": 0} {

@@ -29,6 +29,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"EachOwnerPaysForItsOwnBytes": eachOwnerPaysForItsOwnBytes,
 		"ChangesFollowACursor":        changesFollowACursor,
 		"PurgeTakesCopiesAndAnswers":  purgeTakesCopiesAndAnswers,
+		"ErasedTextLeavesTheIndex":    erasedTextLeavesTheIndex,
 		"PurgedSessionsStayAway":      purgedSessionsStayAway,
 		"CollectTakesWhatIsDue":       collectTakesWhatIsDue,
 		"ScopeIsNeverWidened":         scopeIsNeverWidened,
