@@ -136,3 +136,13 @@ func TestOlderIndexIsRebuilt(t *testing.T) {
 	wantMatches(t, s, "hello", 0)
 	wantMatches(t, open(t, location), "hello", 1)
 }
+
+func TestStatisticsHoldNoText(t *testing.T) {
+	location := testenv.Postgres(t)
+	must(t, say(t.Context(), open(t, location), "s", "one", "two", "three"))
+	run(t, location, `ANALYZE bodies, entries, search; DO $$ DECLARE sampled TEXT; BEGIN
+		SELECT string_agg(attname, ', ') INTO sampled FROM pg_stats
+			WHERE schemaname = current_schema AND attname IN ('packed', 'envelope', 'terms');
+		ASSERT sampled IS NULL, 'got statistics of ' || sampled || ', want none';
+	END $$`)
+}

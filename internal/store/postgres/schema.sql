@@ -176,3 +176,9 @@ CREATE INDEX search_by_word ON search USING gin (words);
 ALTER TABLE bodies ALTER packed SET STORAGE EXTERNAL;
 ALTER TABLE entries ALTER envelope SET STORAGE EXTERNAL;
 ALTER TABLE records ALTER packed SET STORAGE EXTERNAL;
+
+-- ANALYZE would copy samples of these into pg_statistic, which no erasure reaches.
+ALTER TABLE bodies ALTER packed SET STATISTICS 0;
+ALTER TABLE entries ALTER envelope SET STATISTICS 0;
+ALTER TABLE records ALTER packed SET STATISTICS 0, ALTER detail SET STATISTICS 0;
+ALTER TABLE search ALTER terms SET STATISTICS 0;
