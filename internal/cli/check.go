@@ -54,11 +54,19 @@ It exits 0 if the store is sound, and 1 if not.`,
 	return cmd
 }
 
-// withExisting runs fn with the store that the user chose, and creates none.
-func (a *app) withExisting(ctx context.Context, fn func(store.Store) error) error {
+// openExisting opens the store that the user chose, and creates none.
+func (a *app) openExisting(ctx context.Context) (*engine.Engine, error) {
 	e, err := engine.OpenExisting(ctx, a.config.Store)
 	if err != nil {
-		return withHint(err, "choose a store with --store PATH or "+storeVariable)
+		return nil, withHint(err, "choose a store with --store PATH or "+storeVariable)
+	}
+	return e, nil
+}
+
+func (a *app) withExisting(ctx context.Context, fn func(store.Store) error) error {
+	e, err := a.openExisting(ctx)
+	if err != nil {
+		return err
 	}
 	defer e.Close()
 	return fn(e.Store())

@@ -20,7 +20,7 @@ func newGCCommand(a *app) *cobra.Command {
   unelide gc --retention 30d`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			e, err := a.openEngine(cmd.Context())
+			e, err := a.openExisting(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -23,7 +23,7 @@ func newPurgeCommand(a *app) *cobra.Command {
 		Args: oneArg("session or ref"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			e, err := a.openEngine(ctx)
+			e, err := a.openExisting(ctx)
 			if err != nil {
 				return err
 			}
