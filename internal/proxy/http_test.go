@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -147,18 +148,16 @@ func TestEventsFlowAtOnceAndLeavingCancelsUpstream(t *testing.T) {
 	for _, api := range []string{"anthropic", "chat", "responses"} {
 		for _, before := range [][]move{nil, {calls("", searchCall("zebra"))}} {
 			r := newRig(t, api, true)
-			contexts, cancelled := make(chan context.Context, 2), make(chan struct{})
+			// The last reply stops partway, so only a cancellation can end its request.
+			var latest atomic.Value
+			upstream := func() context.Context { return latest.Load().(context.Context) }
 			r.behind(func(w http.ResponseWriter, req *http.Request) {
-				contexts <- req.Context()
+				latest.Store(req.Context())
 				r.provider.ServeHTTP(w, req)
 			})
 			r.will(append(before, gives(fake.Reply{Text: strings.Repeat("§", 2_000), Between: func(event int) {
 				if event == 5 {
-					for range before {
-						<-contexts
-					}
-					<-(<-contexts).Done()
-					close(cancelled)
+					<-upstream().Done()
 				}
 			}}))...)
 			a := r.agent("s")
@@ -172,7 +171,7 @@ func TestEventsFlowAtOnceAndLeavingCancelsUpstream(t *testing.T) {
 			}
 			resp.Body.Close()
 			select {
-			case <-cancelled:
+			case <-upstream().Done():
 			case <-ctx.Done():
 				t.Errorf("%s: the provider's request outlived the client's", api)
 			}
