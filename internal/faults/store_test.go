@@ -117,7 +117,7 @@ func TestAReadOnlyStoreIsReadAndTheAgentCarriesOn(t *testing.T) {
 	reader.run("check")
 	alone := *reader // a copy without the files beside it
 	alone.store = filepath.Join(shared, "copy #1?.db")
-	must(t, exec.Command("cp", "-p", r.store, alone.store).Run())
+	must(t, exec.Command("cp", "-pf", r.store, alone.store).Run())
 	alone.run("check")
 	request := filepath.Join(shared, "request.json")
 	must(t, os.WriteFile(request, []byte(a.body()), 0o644))
