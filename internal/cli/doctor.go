@@ -11,6 +11,7 @@ import (
 
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/doctor"
+	"github.com/unelide/unelide/internal/version"
 )
 
 func newDoctorCommand(a *app) *cobra.Command {
@@ -46,7 +47,7 @@ The report holds sizes and refs, not content, so it can go in a bug report.`,
 }
 
 func (a *app) doctor(ctx context.Context, target string, asJSON bool) error {
-	o := doctor.Options{Target: target, Owner: a.config.Owner, Config: a.config, Version: version(), Now: time.Now()}
+	o := doctor.Options{Target: target, Owner: a.config.Owner, Config: a.config, Version: version.String(), Now: time.Now()}
 	o.Folder, _ = os.Getwd() // without one there is no default session, and the rest still works
 	if target == "-" {
 		_, input, err := a.openInput(ctx, target)

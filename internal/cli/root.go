@@ -7,12 +7,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/unelide/unelide/internal/config"
+	"github.com/unelide/unelide/internal/version"
 )
 
 // app is what every command shares.
@@ -56,7 +56,7 @@ func newRootCommand(a *app) *cobra.Command {
 		Example: `  unelide compact session.jsonl --budget 32000
   unelide search "connection refused"
   unelide read r-k3x9q2mf`,
-		Version:       version(),
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -115,11 +115,4 @@ func (a *app) loadConfig(cmd *cobra.Command) (err error) {
 		return usageError{err}
 	}
 	return nil
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

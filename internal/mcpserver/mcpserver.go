@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"runtime/debug"
 	"unicode/utf16"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/version"
 )
 
 const (
@@ -30,10 +30,7 @@ type Server struct {
 // New makes a server that asks reader for the scope on every call. The text of
 // reader's error is shown to the model.
 func New(tools []recall.Tool, reader func(ctx context.Context) (recall.Reader, error)) *Server {
-	self := &mcp.Implementation{Name: "unelide", Version: "(devel)"}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		self.Version = info.Main.Version
-	}
+	self := &mcp.Implementation{Name: "unelide", Version: version.String()}
 	s := &Server{
 		sdk:    mcp.NewServer(self, &mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}}),
 		reader: reader,
