@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
@@ -52,24 +51,6 @@ It exits 0 if the store is sound, and 1 if not.`,
 	cmd.Flags().BoolVar(&repair, "repair", false, "rebuild the search index and the counts; writers wait meanwhile")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
-}
-
-// openExisting opens the store that the user chose, and creates none.
-func (a *app) openExisting(ctx context.Context) (*engine.Engine, error) {
-	e, err := engine.OpenExisting(ctx, a.config.Store)
-	if err != nil {
-		return nil, withHint(err, "choose a store with --store PATH or "+storeVariable)
-	}
-	return e, nil
-}
-
-func (a *app) withExisting(ctx context.Context, fn func(store.Store) error) error {
-	e, err := a.openExisting(ctx)
-	if err != nil {
-		return err
-	}
-	defer e.Close()
-	return fn(e.Store())
 }
 
 func (a *app) check(ctx context.Context, s store.Store, repair, asJSON bool) error {

@@ -14,18 +14,36 @@ import (
 const (
 	storeVariable = engine.StoreVariable
 
+	storeHint  = "choose a store with --store PATH or " + storeVariable
 	emptyStore = "the store is empty: add a transcript with `unelide import FILE`, or choose another with --store"
 )
 
 // openEngine opens the store that the user chose. The caller closes it.
 func (a *app) openEngine(ctx context.Context) (*engine.Engine, error) {
-	const hint = "choose a store with --store PATH or " + storeVariable
 	e, err := engine.Open(ctx, a.config.Store)
 	if err != nil {
-		return nil, withHint(err, hint)
+		return nil, withHint(err, storeHint)
 	}
 	e.SetPending(func(ctx context.Context) (map[string]int, error) { return importer.Pending(ctx, e.Store(), "") })
 	return e, nil
+}
+
+// openExisting opens the store that the user chose, and creates none.
+func (a *app) openExisting(ctx context.Context) (*engine.Engine, error) {
+	e, err := engine.OpenExisting(ctx, a.config.Store)
+	if err != nil {
+		return nil, withHint(err, storeHint)
+	}
+	return e, nil
+}
+
+func (a *app) withExisting(ctx context.Context, fn func(store.Store) error) error {
+	e, err := a.openExisting(ctx)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	return fn(e.Store())
 }
 
 // withReader runs fn with a reader of all the owner's sessions.

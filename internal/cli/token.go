@@ -29,15 +29,6 @@ func newTokenCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) withOwners(ctx context.Context, fn func(store.Owners) error) error {
-	e, err := a.openEngine(ctx)
-	if err != nil {
-		return err
-	}
-	defer e.Close()
-	return fn(e.Store())
-}
-
 // tokens gives those of the owner that --owner names, or else everyone's.
 func (a *app) tokens(ctx context.Context, s store.Owners) ([]store.Token, error) {
 	all, err := s.Tokens(ctx)
@@ -47,9 +38,10 @@ func (a *app) tokens(ctx context.Context, s store.Owners) ([]store.Token, error)
 func newTokenCreateCommand(a *app) *cobra.Command {
 	var name string
 	cmd := &cobra.Command{
-		Use:   "create --owner NAME",
-		Short: "Print a new token. It is shown only this once",
-		Args:  cobra.NoArgs,
+		Use:     "create --owner NAME",
+		Short:   "Print a new token. It is shown only this once",
+		Example: "  unelide token create --owner platform --name ci",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if a.config.Owner == "" {
 				return withHint(usageErrorf("a token needs an owner"), "say whose sessions it opens, as in --owner platform")
@@ -57,15 +49,18 @@ func newTokenCreateCommand(a *app) *cobra.Command {
 			if _, err := config.ParseName(name); err != nil && cmd.Flags().Changed("name") {
 				return usageErrorf("--name: %w", err)
 			}
-			return a.withOwners(cmd.Context(), func(s store.Owners) error {
-				secret, t := server.NewToken(a.config.Owner, name)
-				if err := s.AddToken(cmd.Context(), t); err != nil {
-					return err
-				}
-				a.notef("created token %s for %s; it cannot be shown again", t.ID(), t.Owner)
-				_, err := fmt.Fprintln(a.stdout, secret)
+			e, err := a.openEngine(cmd.Context())
+			if err != nil {
 				return err
-			})
+			}
+			defer e.Close()
+			secret, t := server.NewToken(a.config.Owner, name)
+			if err := e.Store().AddToken(cmd.Context(), t); err != nil {
+				return err
+			}
+			a.notef("created token %s for %s; it cannot be shown again", t.ID(), t.Owner)
+			_, err = fmt.Fprintln(a.stdout, secret)
+			return err
 		},
 	}
 	cmd.Flags().StringVar(&name, "name", "", "a `LABEL` that says where the token is used")
@@ -90,9 +85,11 @@ func newTokenListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List the tokens, with the storage that their owners use",
-		Args:  cobra.NoArgs,
+		Example: `  unelide token list
+  unelide token list --owner platform --json`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withOwners(cmd.Context(), func(s store.Owners) error {
+			return a.withExisting(cmd.Context(), func(s store.Store) error {
 				tokens, err := a.tokens(cmd.Context(), s)
 				if err != nil {
 					return err
@@ -140,11 +137,12 @@ func timeCell(t time.Time) string {
 
 func newTokenRevokeCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:   "revoke ID",
-		Short: "Refuse a token from the next request on. Name it by its id, or give the token itself",
-		Args:  cobra.ExactArgs(1),
+		Use:     "revoke ID",
+		Short:   "Refuse a token from the next request on. Name it by its id, or give the token itself",
+		Example: "  unelide token revoke 3f2a9c01b7de",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withOwners(cmd.Context(), func(s store.Owners) error { return a.revoke(cmd.Context(), s, args[0]) })
+			return a.withExisting(cmd.Context(), func(s store.Store) error { return a.revoke(cmd.Context(), s, args[0]) })
 		},
 	}
 }
