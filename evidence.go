@@ -18,8 +18,8 @@ type Scope struct {
 	// imported sessions as the unelide command's "sessions" prints them.
 	Agent, Repo string
 
-	// OtherAgents counts other agents' sessions in Repo too.
-	OtherAgents bool
+	// AllAgents counts other agents' sessions in Repo too.
+	AllAgents bool
 }
 
 // Evidence asks what the earlier sessions in [Options.Evidence] tried. It only
@@ -60,7 +60,7 @@ func (s *Scope) access() engine.EvidenceAccess {
 	switch {
 	case s == nil:
 		return engine.NoEvidence
-	case s.OtherAgents:
+	case s.AllAgents:
 		return engine.EveryonesEvidence
 	}
 	return engine.OwnEvidence

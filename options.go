@@ -74,12 +74,12 @@ type Options struct {
 	// Off is no limit.
 	MaxMessages int
 
-	// ResultChars is, by tool, the longest result that is shown whole, in
+	// SpillChars is, by tool, the longest result that is shown whole, in
 	// characters. A longer one is spilled: shown as a preview and a ref. The name
 	// "*" stands for every other tool, and the names that coding agents give one
 	// tool, such as Bash and shell, count as the same. The default is 25,000, or
 	// 30,000 for a shell, and shrinks under a small budget. Off is no limit.
-	ResultChars map[string]int
+	SpillChars map[string]int
 
 	// PreviewChars is how much of a spilled result is shown. The default is 4,000,
 	// and shrinks under a small budget. Off shows none.
@@ -100,7 +100,7 @@ func (o Options) settings() (plan.Settings, error) {
 	s := plan.Defaults(cmp.Or(o.Budget, plan.DefaultBudget))
 	s.Mode, s.ChatRecall = cmp.Or(plan.Mode(o.Mode), s.Mode), o.ChatRecall
 	s.KeepFirst, s.MaxMessages = max(0, cmp.Or(o.KeepFirst, s.KeepFirst)), max(0, o.MaxMessages)
-	s.Spill = plan.Spill{Chars: o.ResultChars[otherTools], Preview: o.PreviewChars}
+	s.Spill = plan.Spill{Chars: o.SpillChars[otherTools], Preview: o.PreviewChars}
 
 	var toolsErr error
 	s.Spill.Tools, toolsErr = o.toolLimits()
@@ -116,14 +116,14 @@ func (o Options) settings() (plan.Settings, error) {
 
 const otherTools = "*"
 
-// toolLimits gives ResultChars by canonical name.
+// toolLimits gives SpillChars by canonical name.
 func (o Options) toolLimits() (map[string]int, error) {
-	if len(o.ResultChars) == 0 {
+	if len(o.SpillChars) == 0 {
 		return nil, nil
 	}
 	limits := map[string]int{}
-	for _, tool := range slices.Sorted(maps.Keys(o.ResultChars)) {
-		field, name, chars := fmt.Sprintf("ResultChars[%q]", tool), client.Canonical(tool), o.ResultChars[tool]
+	for _, tool := range slices.Sorted(maps.Keys(o.SpillChars)) {
+		field, name, chars := fmt.Sprintf("SpillChars[%q]", tool), client.Canonical(tool), o.SpillChars[tool]
 		if err := checkLimit(field, chars); err != nil {
 			return nil, err
 		}

@@ -30,7 +30,7 @@ func (o *modelOptions) addFlags(f *pflag.FlagSet) {
 	f.Var(nonEmpty{&o.upstream}, "upstream", "the base `URL` of that model's provider")
 	f.Var(nonEmpty{&o.api}, "api", "its `API`: anthropic, chat or responses (default: guessed from the URL and model)")
 	f.IntVar(&o.questions, "questions", 10, "ask at most `N` questions under each policy, or set N tasks with --evidence")
-	f.BoolVar(&o.yes, "yes", false, "spend the tokens without asking")
+	f.BoolVarP(&o.yes, "yes", "y", false, "spend the tokens without asking")
 }
 
 func (o *modelOptions) settle(f *pflag.FlagSet) (err error) {

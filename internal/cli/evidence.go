@@ -60,7 +60,7 @@ Name the agent and the repository as the sessions command prints them.`,
 	f.Var(nonEmpty{&scope.Repo}, "repo", "the `REPOSITORY` whose sessions count")
 	f.Var(nonEmpty{&scope.Asking}, "asking", "leave out the session with this `ID`, and default to its agent, repository and revision")
 	f.Var(nonEmpty{&scope.Revision}, "revision", "count the sessions at this `COMMIT` however old they are")
-	f.BoolVar(&scope.OtherAgents, "other-agents", false, "count other agents' sessions in the repository too")
+	f.BoolVar(&scope.AllAgents, "all-agents", false, "count other agents' sessions in the repository too")
 	f.IntVar(&scope.Sessions, "recent", evidence.DefaultSessions, "count the latest `N` sessions")
 	f.IntVar(&maxChars, "max-chars", evidence.DefaultChars, "the most `CHARS` in the packet")
 	f.BoolVar(&asJSON, "json", false, "print the packet and its receipt as JSON")

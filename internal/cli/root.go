@@ -63,6 +63,8 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	// Cobra's own would take -v, which people read as "verbose".
+	root.Flags().Bool("version", false, "print the version")
 	config.AddFlags(root.PersistentFlags(), config.Common)
 
 	for _, cmd := range []*cobra.Command{

@@ -14,9 +14,9 @@ const cacheLife = 5 * time.Minute
 // Cache is how the provider's prompt cache fared, by the provider's own count.
 type Cache struct {
 	Requests     int     `json:"requests"`
-	InputTokens  int     `json:"inputTokens"`
-	CachedTokens int     `json:"cachedTokens"`
-	Share        float64 `json:"cachedShare"` // from 0 to 1
+	InputTokens  int     `json:"input_tokens"`
+	CachedTokens int     `json:"cached_tokens"`
+	Share        float64 `json:"cached_share"` // from 0 to 1
 	Breaks       []Break `json:"breaks"`
 }
 

@@ -27,10 +27,10 @@ type Client struct {
 	Name        string    `json:"name"`
 	Agent       string    `json:"agent"`
 	Transcripts int       `json:"transcripts"`
-	Latest      time.Time `json:"latestTranscript,omitzero"`
-	Pending     int       `json:"pendingTranscripts"`
-	LastProxied time.Time `json:"lastProxied,omitzero"` // when a request of its last went through us
-	PointsAt    string    `json:"pointsAt,omitempty"`   // by its own settings
+	Latest      time.Time `json:"latest_transcript,omitzero"`
+	Pending     int       `json:"pending_transcripts"`
+	LastProxied time.Time `json:"last_proxied,omitzero"` // when a request of its last went through us
+	PointsAt    string    `json:"points_at,omitempty"`   // by its own settings
 	Bypassing   bool      `json:"bypassing"`
 	Compacting  bool      `json:"compacting"`
 }

@@ -26,14 +26,14 @@ type History struct {
 	Model   string `json:"model,omitempty"`
 
 	Tokens     int `json:"tokens"`           // the sum of Breakdown
-	FullTokens int `json:"fullTokens"`       // had nothing been folded, spilled or compacted
+	FullTokens int `json:"full_tokens"`      // had nothing been folded, spilled or compacted
 	Budget     int `json:"budget,omitempty"` // of its last view, if it has had one
 
-	Breakdown   []Part   `json:"breakdown"`      // the results by tool come last, the largest first
-	Largest     []Result `json:"largestResults"` // the largest first
-	Folds       []Fold   `json:"folds"`          // on the live path, the oldest first
-	Spills      int      `json:"spills"`         // results now shown as a preview
-	Compactions int      `json:"clientCompactions"`
+	Breakdown   []Part   `json:"breakdown"`       // the results by tool come last, the largest first
+	Largest     []Result `json:"largest_results"` // the largest first
+	Folds       []Fold   `json:"folds"`           // on the live path, the oldest first
+	Spills      int      `json:"spills"`          // results now shown as a preview
+	Compactions int      `json:"client_compactions"`
 	Cache       *Cache   `json:"cache,omitempty"` // nil unless requests went through us
 
 	// A Report shows these two at its top level.

@@ -21,7 +21,7 @@ type Store struct {
 	Bytes    int64  `json:"bytes"`
 	Sessions int    `json:"sessions"`
 	Events   int    `json:"events"`
-	Pending  int    `json:"pendingTranscripts"` // new or changed since they were imported
+	Pending  int    `json:"pending_transcripts"` // new or changed since they were imported
 }
 
 // State is a store's health.

@@ -39,7 +39,7 @@ func (e *Engine) Evidence(scope evidence.Scope) evidence.Source {
 // WithEvidence lets r answer history_evidence for the first session in its scope, if access allows.
 func (e *Engine) WithEvidence(r recall.Reader, access EvidenceAccess) recall.Reader {
 	if access.On() {
-		scope := evidence.Scope{Owner: r.Scope.Owner, OtherAgents: access == EveryonesEvidence}
+		scope := evidence.Scope{Owner: r.Scope.Owner, AllAgents: access == EveryonesEvidence}
 		if len(r.Scope.Sessions) > 0 {
 			scope.Asking = r.Scope.Sessions[0]
 		}

@@ -52,7 +52,7 @@ func (s *Session) Evidence(ctx context.Context, req evidence.Request) (evidence.
 // earlier works before the session is stored, which is when a handoff asks.
 func (s *Session) earlier(ctx context.Context) (source evidence.Source, err error) {
 	source = s.engine.Evidence(evidence.Scope{
-		Owner: s.id.Owner, Agent: s.id.Agent, Repo: s.id.Repo, OtherAgents: s.policy.Evidence == EveryonesEvidence,
+		Owner: s.id.Owner, Agent: s.id.Agent, Repo: s.id.Repo, AllAgents: s.policy.Evidence == EveryonesEvidence,
 	})
 	source.Allow = s.policy.Allow
 	err = s.locked(ctx, func() error {

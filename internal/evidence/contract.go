@@ -68,9 +68,9 @@ type Limits struct {
 
 // Freshness says how much of the history the answer could draw on.
 type Freshness struct {
-	Status          string `json:"status"` // fresh, stale or incomplete
-	PendingSources  int    `json:"pending_sources"`
-	SessionsLeftOut int    `json:"sessions_left_out"` // older ones, and expired ones
+	Status             string `json:"status"` // fresh, stale or incomplete
+	PendingTranscripts int    `json:"pending_transcripts"`
+	SessionsLeftOut    int    `json:"sessions_left_out"` // older ones, and expired ones
 }
 
 // Packet is the evidence. Its JSON fits the source's bound.
@@ -135,10 +135,10 @@ type Receipt struct {
 
 // ReceiptScope describes a scope without naming it.
 type ReceiptScope struct {
-	Agent       string `json:"agent"`
-	Repo        string `json:"repo"`
-	OtherAgents bool   `json:"other_agents"`
-	Sessions    int    `json:"sessions"`
+	Agent     string `json:"agent"`
+	Repo      string `json:"repo"`
+	AllAgents bool   `json:"all_agents"`
+	Sessions  int    `json:"sessions"`
 }
 
 // Origin is where an item came from.

@@ -180,7 +180,7 @@ func eachAnswer(t *testing.T, check func(evidence.Source, map[string]transcript.
 		asking := sessions[fmt.Sprintf("zq%02d", r.IntN(40))]
 		source := evidence.Source{
 			Store: db, MaxChars: evidence.LeastChars + r.IntN(3000),
-			Scope: evidence.Scope{Owner: asking.Owner, Asking: asking.ID, OtherAgents: r.IntN(3) == 0},
+			Scope: evidence.Scope{Owner: asking.Owner, Asking: asking.ID, AllAgents: r.IntN(3) == 0},
 		}
 		answer := ask(t, source, pick("zqbuild", "zqbroke *", `" OR zqbuild`, fmt.Sprintf("zq%02d", r.IntN(40))), pick("", "zqbuild"))
 		items += len(answer.Packet.Items)
@@ -197,7 +197,7 @@ func TestNoQueryLeavesItsScopeOrItsBound(t *testing.T) {
 		packet, _ := json.Marshal(answer.Packet)
 		for _, id := range regexp.MustCompile(`zq\d\d`).FindAllString(string(packet), -1) {
 			s := sessions[id]
-			if id == asking.ID || s.Owner != asking.Owner || s.Repo != asking.Repo || s.Agent != asking.Agent && !source.Scope.OtherAgents {
+			if id == asking.ID || s.Owner != asking.Owner || s.Repo != asking.Repo || s.Agent != asking.Agent && !source.Scope.AllAgents {
 				t.Fatalf("%+v was shown %+v", asking, s)
 			}
 		}

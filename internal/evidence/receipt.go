@@ -23,7 +23,7 @@ func newReceipt(key []byte, chosen selection, req Request, p Packet) Receipt {
 	}
 	r := Receipt{
 		Provider: "unelide", IndexRevision: digest("index", index...), Trigger: req.Trigger, Limits: p.Limits,
-		Scope:       ReceiptScope{digest("agent", chosen.Agent), digest("repo", chosen.Repo), chosen.OtherAgents, len(chosen.sessions)},
+		Scope:       ReceiptScope{digest("agent", chosen.Agent), digest("repo", chosen.Repo), chosen.AllAgents, len(chosen.sessions)},
 		QueryDigest: digest("query", req.Query, req.Command, req.Session),
 		Provenance:  []Origin{}, EvidenceTypes: []string{},
 	}

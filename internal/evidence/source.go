@@ -19,7 +19,7 @@ type Scope struct {
 	Agent, Repo string // by default the asking session's
 	Asking      string // left out, with its sub-agents
 	Revision    string // sessions at it count however old they are
-	OtherAgents bool
+	AllAgents   bool
 	Sessions    int // how many recent ones count; 0 for DefaultSessions
 }
 
@@ -117,7 +117,7 @@ func (s Source) resolve(ctx context.Context) (selection, error) {
 	var subagents []store.SessionInfo
 	for _, info := range all {
 		// A repository is matched as it is printed, too.
-		if info.Repo != chosen.Repo && redact.Text(info.Repo) != chosen.Repo || info.Agent != chosen.Agent && !chosen.OtherAgents {
+		if info.Repo != chosen.Repo && redact.Text(info.Repo) != chosen.Repo || info.Agent != chosen.Agent && !chosen.AllAgents {
 			continue
 		}
 		switch known = true; {
@@ -178,13 +178,13 @@ func (s Source) freshness(ctx context.Context, chosen selection) Freshness {
 		var byAgent map[string]int
 		byAgent, unsure = s.Pending(ctx)
 		for agent, n := range byAgent {
-			if agent == chosen.Agent || chosen.OtherAgents {
-				f.PendingSources += n
+			if agent == chosen.Agent || chosen.AllAgents {
+				f.PendingTranscripts += n
 			}
 		}
 	}
 	switch {
-	case f.PendingSources > 0 || unsure != nil:
+	case f.PendingTranscripts > 0 || unsure != nil:
 		f.Status = "stale"
 	case f.SessionsLeftOut > 0:
 		f.Status = "incomplete"
