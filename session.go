@@ -25,6 +25,7 @@ const (
 // A Session is safe for concurrent use, and needs no closing. Only one process at
 // a time should append to it.
 type Session struct {
+	_     [0]func() // not comparable, so that it may gain any field
 	inner *engine.Session
 }
 
@@ -50,7 +51,7 @@ func (s *Store) Session(ctx context.Context, id string, api API, options Options
 	if err != nil {
 		return nil, public(err)
 	}
-	return &Session{inner}, nil
+	return &Session{inner: inner}, nil
 }
 
 // Append stores a message, and gives a ref for each text, call and result in it.

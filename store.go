@@ -11,6 +11,7 @@ import (
 // [Open]. It is safe for concurrent use, and other processes, such as the unelide
 // command, may use the same location meanwhile.
 type Store struct {
+	_      [0]func() // not comparable, so that it may gain any field
 	engine *engine.Engine
 }
 

@@ -23,7 +23,7 @@ func newEvidenceCommand(a *app) *cobra.Command {
 what later made them pass, files changed, decisions and blockers. It only reads.
 Name the agent and the repository as the sessions command prints them.`,
 		Example: `  unelide evidence "flaky checkout test" --trigger handoff --agent claude-code --repo /home/dev/checkout
-  unelide evidence "lint" --command "make lint" --trigger operator --asking 3f2a… --json`,
+  unelide evidence "lint" --command "make lint" --trigger operator --asking 3f2a41c2-7b1e-4c55-9a3d-52f0e8b7a914 --json`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			scope.Owner = a.config.Owner

@@ -19,7 +19,7 @@ func newPurgeCommand(a *app) *cobra.Command {
 		Use:   "purge SESSION|REF",
 		Short: "Erase a session or one event for good, with all that was derived from it",
 		Example: `  unelide purge r-k3x9q2mf
-  unelide purge --owner platform --yes 0d6f41c2-7b1e-4c55-9a3d-52f0e8b7a914`,
+  unelide purge --owner platform --yes 3f2a41c2-7b1e-4c55-9a3d-52f0e8b7a914`,
 		Args: oneArg("session or ref"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()

@@ -36,6 +36,9 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRootCommand(a)
 	// Cobra takes nil to mean os.Args.
 	root.SetArgs(append([]string{}, args...))
+	if len(args) > 0 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd) {
+		addCompletions(root)
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
@@ -90,6 +93,7 @@ func newRootCommand(a *app) *cobra.Command {
 		a.prepare(cmd)
 		root.AddCommand(cmd)
 	}
+	addCompletionCommand(root)
 	return root
 }
 

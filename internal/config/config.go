@@ -78,7 +78,7 @@ func AddFlags(f *pflag.FlagSet, groups Group, except ...string) {
 		}
 	}
 	if groups&Common != 0 {
-		f.Var(&flagValue{}, fileFlag, "read settings from `FILE` (default: $"+variable(fileFlag)+", or unelide/config.toml in your config folder)")
+		f.Var(&flagValue{}, fileFlag, "read settings from `FILE` (default: $"+Variable(fileFlag)+", or unelide/config.toml in your config folder)")
 	}
 }
 
@@ -114,13 +114,12 @@ type given struct {
 	folder string // of the file
 }
 
-func variable(name string) string {
-	return "UNELIDE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-}
+// Variable gives the environment variable of the setting with this flag name.
+func Variable(name string) string { return "UNELIDE_" + strings.ToUpper(keyOf(name)) }
 
 // fromEnvironment takes an empty variable for an unset one.
 func fromEnvironment(name string, form form) given {
-	g := given{Source: Source{Environment, variable(name)}}
+	g := given{Source: Source{Environment, Variable(name)}}
 	switch value := os.Getenv(g.Where); {
 	case value == "":
 	case form == list:

@@ -23,9 +23,9 @@ func load(t *testing.T, file string, words ...string) (Config, error) {
 	t.Chdir(t.TempDir())
 	folder, _ := os.Getwd()
 	t.Setenv("XDG_CONFIG_HOME", folder)
-	t.Setenv(variable(fileFlag), "")
+	t.Setenv(Variable(fileFlag), "")
 	for _, s := range settings {
-		t.Setenv(variable(s.name), "")
+		t.Setenv(Variable(s.name), "")
 	}
 	if file != "" {
 		if err := os.Mkdir("unelide", 0o700); err != nil {

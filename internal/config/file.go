@@ -84,7 +84,7 @@ func parseFile(name string, data []byte) (map[string]given, error) {
 		key, where := string(keys.Node().Data), line(int(keys.Node().Raw.Offset))
 		i := slices.IndexFunc(settings, func(s setting) bool { return s.name == strings.ReplaceAll(key, "_", "-") })
 		if i < 0 {
-			return nil, fmt.Errorf("%s: unknown key %q; the keys are %s", where, textutil.Clip(redact.Text(key), 40), knownKeys())
+			return nil, fmt.Errorf("%s: unknown key %q; the keys are %s", where, textutil.Clip(redact.Text(key), 40), strings.Join(Keys(), ", "))
 		}
 		s := settings[i]
 		where += ": " + key
@@ -126,13 +126,16 @@ func valuesOf(node *unstable.Node, form form) (values []string, err error) {
 	return []string{string(node.Data)}, nil
 }
 
-func knownKeys() string {
+// Keys gives the keys that the file may hold.
+func Keys() []string {
 	var keys []string
 	for _, s := range settings {
-		keys = append(keys, strings.ReplaceAll(s.name, "-", "_"))
+		keys = append(keys, keyOf(s.name))
 	}
-	return strings.Join(keys, ", ")
+	return keys
 }
+
+func keyOf(name string) string { return strings.ReplaceAll(name, "-", "_") }
 
 // resolve makes a path in the file mean the same from every folder.
 func (g given) resolve(form form, value string) string {
