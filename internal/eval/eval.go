@@ -132,12 +132,17 @@ func (s *Session) replay(policy Policy, o Options) (t tally, sizes []int, last t
 	for n, step := range s.steps {
 		next := p.play(n)
 		t.cached += seen.show(s, next.View, tokens) + min(n, 1)*o.FixedTokens
-		t.tokens, t.peak, t.folds = t.tokens+next.Tokens, max(t.peak, next.Tokens), next.Window-1
-		t.over += count(next.Tokens > o.Settings.Budget)
+		t.folds = next.Window - 1
+		t.send(next.Tokens, o.Settings.Budget)
 		t.judge(step, &seen)
 		sizes, last = append(sizes, next.Tokens), next.View
 	}
 	return t, sizes, last
+}
+
+// send counts one request of that many tokens.
+func (t *tally) send(tokens, budget int) {
+	t.tokens, t.peak, t.over = t.tokens+tokens, max(t.peak, tokens), t.over+count(tokens > budget)
 }
 
 // judge counts what the real reply drew on and the view lacks.
@@ -156,9 +161,9 @@ func (t *tally) judge(step step, seen *sight) {
 
 func eventTokens(ev transcript.Event) int {
 	if ev.Kind == transcript.Call {
-		return fourChars.Text(ev.Text) + fourChars.Text(ev.Tool)
+		return FourChars.Text(ev.Text) + FourChars.Text(ev.Tool)
 	}
-	return fourChars.Text(ev.Text)
+	return FourChars.Text(ev.Text)
 }
 
 func count(yes bool) int {

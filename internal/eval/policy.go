@@ -45,8 +45,8 @@ func (p Policy) Title() string {
 // HasRecall reports whether the policy comes with tools that read the log.
 func (p Policy) HasRecall() bool { return p == Marker || p == Index }
 
-// fourChars counts as the published figures do, whatever the model.
-var fourChars = plan.Counter{Text: func(s string) int { return (textutil.Chars(s) + 3) / 4 }}
+// FourChars counts as the published figures do, whatever the model.
+var FourChars = plan.Counter{Text: func(s string) int { return (textutil.Chars(s) + 3) / 4 }}
 
 // maskAfter is how many replies a result stays whole under Masking.
 const maskAfter = 10
@@ -63,7 +63,7 @@ type player struct {
 
 func newPlayer(s *Session, policy Policy, o Options) *player {
 	p := &player{
-		session: s, policy: policy, settings: o.Settings, path: plan.NewPath(fourChars),
+		session: s, policy: policy, settings: o.Settings, path: plan.NewPath(FourChars),
 		call: plan.Call{FixedTokens: o.FixedTokens},
 	}
 	p.settings.Mode = plan.Marker

@@ -35,15 +35,16 @@ func (c *Scorer) Add(s *Session, view func(request int) []transcript.Event) {
 	for n, step := range s.steps {
 		events := view(n)
 		next := make([]sighted, len(events))
-		c.sent.tokens += c.Options.FixedTokens
+		tokens := c.Options.FixedTokens
 		for i, ev := range events {
 			if i < len(last) && ev.Text == last[i].Text && ev.Tool == last[i].Tool {
 				next[i] = seen.messages[i]
 			} else {
 				next[i] = sighted{strings.Join(readable(ev), "\n"), eventTokens(ev)}
 			}
-			c.sent.tokens += next[i].tokens
+			tokens += next[i].tokens
 		}
+		c.sent.send(tokens, c.Options.Settings.Budget)
 		c.sent.cached += seen.replace(next) + min(n, 1)*c.Options.FixedTokens
 		c.sent.judge(step, &seen)
 		c.report.Requests++
@@ -52,8 +53,8 @@ func (c *Scorer) Add(s *Session, view func(request int) []transcript.Event) {
 	}
 }
 
-// Figures gives the figures of the sessions so far, without those of budget,
-// folds and recovery.
+// Figures gives the figures of the sessions so far, without those of folds
+// and recovery.
 func (c *Scorer) Figures() Figures {
 	c.report.CacheRead, c.report.CacheWrite = c.Options.CacheRead, c.Options.CacheWrite
 	return c.report.figures("", c.sent, c.full)

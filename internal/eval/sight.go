@@ -30,14 +30,14 @@ func (v *sight) show(s *Session, view transcript.View, tokens []int) (shared int
 	for i, it := range view {
 		switch {
 		case it.Record != nil:
-			next[i] = sighted{it.Record.Text, fourChars.Text(it.Record.Text)}
+			next[i] = sighted{it.Record.Text, FourChars.Text(it.Record.Text)}
 		case it.Untouched():
 			next[i] = sighted{s.texts[it.Position], tokens[it.Position]}
 		default:
 			texts := make([]string, len(it.Entry.Events))
 			for j := range texts {
 				texts[j], _ = it.Text(j)
-				next[i].tokens += fourChars.Text(texts[j])
+				next[i].tokens += FourChars.Text(texts[j])
 			}
 			next[i].text = strings.Join(texts, "\n")
 		}
