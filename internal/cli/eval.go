@@ -45,7 +45,7 @@ budget would have lost and cost. Nothing is stored, and nothing is sent anywhere
 unless you give --model.
 
 A PATH is a transcript, a folder of them, or - for standard input. With no PATH,
-eval takes your most recent Claude Code, Codex and Pi sessions.`,
+eval takes your most recent sessions from the clients that import knows.`,
 		Example: `  unelide eval --budget 44000
   unelide eval sessions/ --min-calls 100 --html report.html
   unelide eval sessions/ --evidence

@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
+	"time"
 
 	"github.com/unelide/unelide/internal/discover"
 	"github.com/unelide/unelide/internal/eval"
@@ -66,17 +68,43 @@ func (a *app) loadSessions(ctx context.Context, paths []string, minCalls int, mi
 }
 
 func (l *sessionLoader) addPath(ctx context.Context, path string) error {
-	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-		return l.addFile(ctx, path, true)
+	info, err := os.Stat(path)
+	switch {
+	case path == "-" || err != nil || !info.IsDir() && !info.Mode().IsRegular():
+		return l.addStream(ctx, path)
+	case !info.IsDir():
+		return l.addUnit(ctx, source.Gather([]string{path})[0], true, l.add)
 	}
 	files, problems := discover.Walk(path)
 	l.warn(problems)
-	for _, f := range files {
-		if err := l.addFound(ctx, f); err != nil {
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = f.Path
+	}
+	for _, u := range source.Gather(paths) {
+		if err := l.addUnit(ctx, u, false, l.add); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// addStream adds what can be read only once, and has no siblings.
+func (l *sessionLoader) addStream(ctx context.Context, path string) error {
+	if l.seen[path] {
+		return nil
+	}
+	l.seen[path] = true
+	name, input, err := l.app.openInput(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	t, err := source.Read(name, input)
+	if err != nil {
+		return err
+	}
+	return l.add(name, t, true)
 }
 
 func (l *sessionLoader) addRecent(ctx context.Context, minGiven bool) error {
@@ -99,57 +127,100 @@ func (l *sessionLoader) addRecent(ctx context.Context, minGiven bool) error {
 	return l.addNewest(ctx, files)
 }
 
+// addNewest fills an empty loader from files, which come newest first.
 func (l *sessionLoader) addNewest(ctx context.Context, files []discover.File) error {
-	var places []string
-	counts := map[string]int{}
+	var origins []discover.File // of each session, with its own time
+	rank := func(changed time.Time) int {
+		return sort.Search(len(origins), func(i int) bool { return origins[i].Modified.Before(changed) })
+	}
 	for _, f := range files {
-		before := len(l.sessions)
-		if before == recentSessions {
+		if rank(f.Modified) == recentSessions {
 			break
 		}
-		if err := l.addFound(ctx, f); err != nil {
+		err := l.addUnit(ctx, source.Gather([]string{f.Path})[0], false, func(name string, t *source.Transcript, named bool) error {
+			origin := f
+			if isDatabase(f.Path) { // its old sessions must not crowd out other files
+				origin.Modified = t.Session.Updated
+			}
+			at, before := rank(origin.Modified), len(l.sessions)
+			if at == recentSessions {
+				return nil
+			}
+			if err := l.add(name, t, named); err != nil || len(l.sessions) == before {
+				return err
+			}
+			kept := min(before+1, recentSessions)
+			l.sessions = slices.Insert(l.sessions[:before], at, l.sessions[before])[:kept]
+			origins = slices.Insert(origins, at, origin)[:kept]
+			return nil
+		})
+		if err != nil {
 			return err
 		}
-		if place := f.Client + " in " + f.Folder; len(l.sessions) > before {
-			if counts[place]++; counts[place] == 1 {
-				places = append(places, place)
-			}
+	}
+	l.noteOrigins(origins)
+	return nil
+}
+
+func (l *sessionLoader) noteOrigins(origins []discover.File) {
+	var places []string
+	counts := map[string]int{}
+	for _, f := range origins {
+		place := f.Client + " in " + f.Folder
+		if counts[place]++; counts[place] == 1 {
+			places = append(places, place)
 		}
 	}
 	for i, place := range places {
 		places[i] = fmt.Sprintf("%d from %s", counts[place], place)
 	}
 	if len(places) > 0 {
-		l.app.notef("using your %s: %s", textutil.Count(len(l.sessions), "most recent session"), strings.Join(places, ", "))
+		l.app.notef("using your %s: %s", textutil.Count(len(origins), "most recent session"), strings.Join(places, ", "))
+	}
+}
+
+func isDatabase(path string) bool { return filepath.Ext(path) == ".db" }
+
+// addUnit passes each of the unit's sessions to add. A unit that gives none is
+// an error only if the user named it: a folder may hold anything.
+func (l *sessionLoader) addUnit(ctx context.Context, u source.Unit, named bool, add func(string, *source.Transcript, bool) error) error {
+	key, err := filepath.Abs(u.Path)
+	if err != nil || l.seen[key] {
+		return err
+	}
+	var failures []error
+	for t, err := range u.Read() {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err == nil {
+			name := u.Path
+			if isDatabase(name) {
+				name += "#" + t.Session.ID
+			}
+			err = add(name, t, named)
+		}
+		if err != nil {
+			failures = append(failures, err)
+		} else {
+			l.seen[key] = true
+		}
+	}
+	switch {
+	case named && !l.seen[key] && len(failures) > 0:
+		return failures[0]
+	case !l.seen[key]:
+		l.skipped++
+	}
+	for _, err := range failures {
+		if named || errors.As(err, new(*os.PathError)) || errors.Is(err, source.ErrLimit) {
+			l.warn([]error{err})
+		}
 	}
 	return nil
 }
 
-// addFound adds a file that the user did not name, which may be anything.
-func (l *sessionLoader) addFound(ctx context.Context, f discover.File) error {
-	if err := l.addFile(ctx, f.Path, false); err != nil {
-		l.skipped++
-		if errors.As(err, new(*os.PathError)) || errors.Is(err, source.ErrLimit) {
-			l.warn([]error{err})
-		}
-	}
-	return ctx.Err()
-}
-
-func (l *sessionLoader) addFile(ctx context.Context, path string, named bool) error {
-	key, err := filepath.Abs(path)
-	if err != nil || l.seen[key] {
-		return err
-	}
-	name, input, err := l.app.openInput(ctx, path)
-	if err != nil {
-		return err
-	}
-	defer input.Close()
-	t, err := source.Read(name, input)
-	if err != nil {
-		return err
-	}
+func (l *sessionLoader) add(name string, t *source.Transcript, named bool) error {
 	if named {
 		reportProblems(l.app, name, t)
 	}
@@ -160,7 +231,6 @@ func (l *sessionLoader) addFile(ctx context.Context, path string, named bool) er
 	if !slices.ContainsFunc(s.Entries(), func(e *transcript.Entry) bool { return e.Role == transcript.Assistant }) {
 		return fmt.Errorf("%s: it holds no reply from a model, so there is nothing to replay", name)
 	}
-	l.seen[key] = true
 	if s.ToolCalls < l.minCalls {
 		l.short++
 		return nil
