@@ -33,17 +33,21 @@ var boilerplate = regexp.MustCompile(`(?i)^(exit (code|status)|make(\[\d+\])?: \
 
 var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
+func withoutTerminalCodes(text string) string {
+	if !strings.Contains(text, "\x1b") {
+		return text
+	}
+	return terminalCodes.ReplaceAllString(text, "")
+}
+
 // Diagnostic picks the line of a failed call's output that best says why.
 func Diagnostic(output string) string {
 	if len(output) > 8*diagnosticScan || textutil.Chars(output) > 2*diagnosticScan {
 		output = textutil.Head(output, diagnosticScan) + "\n" + textutil.Tail(output, diagnosticScan)
 	}
-	if strings.Contains(output, "\x1b") {
-		output = terminalCodes.ReplaceAllString(output, "")
-	}
 	var best, last string
 	rank, takeNext := len(cues), false
-	for line := range strings.Lines(output) {
+	for line := range strings.Lines(withoutTerminalCodes(output)) {
 		if line = strings.TrimSpace(textutil.Head(line, 4*diagnosticChars)); line == "" {
 			continue
 		}
@@ -77,14 +81,17 @@ func Diagnostic(output string) string {
 // the address of what it made.
 var verdicts = regexp.MustCompile(`(?i)\b\d+ (pass(ed|ing)?|fail(ed|ing|ures?)?)\b|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
 
+// verdictWords spare most lines that pattern. Each of its branches needs one.
+var verdictWords = []string{" pass", "fail", "result:", "test:", "tests:", "ok ", "error", "https://", " -> "}
+
 // verdict quotes the last such line. It is the output's own word, which is all
 // that there is when a client gives no exit code, and it changes no outcome.
 func verdict(output string) string {
 	const lastLines = 15
 	lines := strings.Split(strings.TrimSpace(textutil.Tail(output, 10*diagnosticChars)), "\n")
 	for _, line := range slices.Backward(lines[max(0, len(lines)-lastLines):]) {
-		line = textutil.OneLine(terminalCodes.ReplaceAllString(line, ""))
-		if len(line) <= diagnosticChars && verdicts.MatchString(line) {
+		line = textutil.OneLine(withoutTerminalCodes(line))
+		if len(line) <= diagnosticChars && containsAny(strings.ToLower(line), verdictWords) && verdicts.MatchString(line) {
 			return line
 		}
 	}

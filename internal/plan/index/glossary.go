@@ -17,6 +17,7 @@ type glossary struct {
 	w      *writer
 	ranked []candidate
 	inView []bool // by name
+	joined []byte // room to look a path up without making a string
 }
 
 func (w *writer) newGlossary() *glossary {
@@ -59,22 +60,27 @@ func (g *glossary) cover(covered []bool, name string) {
 // parts yields name, and each name that it spells out between its separators,
 // such as the file in a path or the field in a selector.
 func (g *glossary) parts(name string, yield func(id int32)) {
-	mark := func(name string) {
-		if id, ok := g.w.nameIDs[name]; ok {
+	if g.w.folder != "" && name[0] != '/' && strings.ContainsAny(name, "./") {
+		g.joined = append(append(append(g.joined[:0], g.w.folder...), '/'), name...)
+		if id, ok := g.w.nameIDs[string(g.joined)]; ok {
 			yield(id)
 		}
 	}
-	if g.w.folder != "" && name[0] != '/' && strings.ContainsAny(name, "./") {
-		mark(g.w.folder + "/" + name)
-	}
-	separator := func(i int) bool { return name[i] == '/' || name[i] == '.' || name[i] == '-' }
-	for start := 0; start+shortestLiteral <= len(name); start++ {
-		if start > 0 && !separator(start-1) && !separator(start) {
-			continue
+	const usual = 32 // enough to keep both lists off the heap
+	starts, ends := make([]int, 1, usual), make([]int, 0, usual)
+	for i := range len(name) {
+		if c := name[i]; c == '/' || c == '.' || c == '-' {
+			starts, ends = append(starts, i, i+1), append(ends, i)
 		}
-		for end := start + shortestLiteral; end <= len(name); end++ {
-			if end == len(name) || separator(end) {
-				mark(name[start:end])
+	}
+	ends = append(ends, len(name))
+	for _, start := range slices.Compact(starts) {
+		for _, end := range ends {
+			if end-start < shortestLiteral {
+				continue
+			}
+			if id, ok := g.w.nameIDs[name[start:end]]; ok {
+				yield(id)
 			}
 		}
 	}
@@ -115,8 +121,8 @@ type pick struct {
 // choose takes the best names that fit and are not covered. A name that a later
 // one spells out gives its room back.
 func (g *glossary) choose(left int, covered []bool) []pick {
-	var picks []pick
-	members, picked := map[string]int{}, map[int32]int{}
+	picks := make([]pick, 0, min(len(g.ranked), max(0, left)/shortestLiteral))
+	members, picked := map[string]int{}, make([]int32, len(covered)) // a name's place in picks, plus one
 	for _, c := range g.ranked {
 		if left < shortestLiteral {
 			break
@@ -145,13 +151,12 @@ func (g *glossary) choose(left int, covered []bool) []pick {
 		members[p.group]++
 		g.parts(c.name, func(id int32) {
 			covered[id] = true
-			if i, ok := picked[id]; ok && !picks[i].inFolder {
+			if i := picked[id] - 1; i >= 0 && !picks[i].inFolder {
 				left += len(picks[i].text) + 1
-				picks[i].text = ""
-				delete(picked, id)
+				picks[i].text, picked[id] = "", 0
 			}
 		})
-		picked[c.id], picks = len(picks), append(picks, p)
+		picked[c.id], picks = int32(len(picks)+1), append(picks, p)
 	}
 	return slices.DeleteFunc(picks, func(p pick) bool { return p.text == "" })
 }

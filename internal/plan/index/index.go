@@ -127,13 +127,14 @@ func (w *writer) compose(bytes int, parts []part, essential int, glossary *gloss
 	}
 	grow(bytes / 2)
 	text := func() string {
-		all := head
+		all := []string{head}
 		for _, p := range parts {
-			all += p.text
+			all = append(all, p.text)
 		}
-		return all
+		return strings.Join(all, "")
 	}
-	names := glossary.render(min(bytes-used, textutil.Chars(text())), text())
+	others := text()
+	names := glossary.render(min(bytes-used, textutil.Chars(others)), others)
 	if len(names) < bytes/4 {
 		grow(bytes - len(names))
 	}

@@ -13,12 +13,20 @@ const (
 	longestLiteral  = 160
 )
 
+// nameBytes is textutil.NameByte as a table, which spares each byte its branches.
+var nameBytes = func() (table [256]bool) {
+	for c := range table {
+		table[c] = textutil.NameByte(byte(c))
+	}
+	return table
+}()
+
 // literals yields the exact names in text that an agent may type again: paths,
 // identifiers, hashes, URLs and flags.
 func literals(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i := 0; i < len(text); i++ {
-			if !textutil.NameByte(text[i]) {
+			if !nameBytes[text[i]] {
 				continue
 			}
 			start := i
@@ -53,7 +61,7 @@ func isEncodedPart(text string, start, end int) bool {
 }
 
 func nameEnd(text string, i int) int {
-	for i < len(text) && textutil.NameByte(text[i]) {
+	for i < len(text) && nameBytes[text[i]] {
 		i++
 	}
 	return i

@@ -21,7 +21,7 @@ const leastOdds = -7.5
 // rank orders the names of the folded range by their chance of being typed
 // again for the room that they take.
 func (w *writer) rank() []candidate {
-	var ranked []candidate
+	ranked := make([]candidate, 0, len(w.names))
 	w.weigh(func(c candidate, f *features) {
 		folder, base := splitPath(c.name)
 		odds := w.names[c.id].shape + f.odds()
@@ -181,5 +181,11 @@ func (w *writer) histories() (all []history, same []int32) {
 	return all, same
 }
 
-func log(x float32) float32  { return float32(math.Log(1 + float64(x))) }
+func log(x float32) float32 {
+	if x == 0 { // as most features are
+		return 0
+	}
+	return float32(math.Log(1 + float64(x)))
+}
+
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(max(0, x)))) }

@@ -62,7 +62,7 @@ func (j *Journal) sight(event transcript.ID, by voice, call int, texts ...string
 			}
 		}
 		if by <= inCall {
-			s.words = append(s.words, j.words(text)...)
+			s.words = j.appendWords(s.words, text)
 		}
 	}
 	slices.Sort(s.words)
@@ -72,19 +72,19 @@ func (j *Journal) sight(event transcript.ID, by voice, call int, texts ...string
 }
 
 func (j *Journal) intern(literal string) int32 {
+	const usualWords = 4
 	id, ok := j.nameIDs[literal]
 	if !ok {
 		id = int32(len(j.names))
 		j.nameIDs[literal] = id
-		j.names = append(j.names, name{text: literal, words: j.words(literal), shape: spelling(literal).odds()})
+		j.names = append(j.names, name{text: literal, words: j.appendWords(make([]int32, 0, usualWords), literal), shape: spelling(literal).odds()})
 	}
 	return id
 }
 
-// words gives the ids of the words in text, so that parseConfig and "parse the
-// config" can be seen to be about one thing.
-func (j *Journal) words(text string) []int32 {
-	var ids []int32
+// appendWords adds the ids of the words in text, so that parseConfig and "parse
+// the config" can be seen to be about one thing.
+func (j *Journal) appendWords(ids []int32, text string) []int32 {
 	var buf [32]byte
 	for word := range splitWords(text) {
 		lower := buf[:0]

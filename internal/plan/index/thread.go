@@ -28,6 +28,8 @@ type thread struct {
 	lines     []threadLine
 	wishes    []wish // most wanted first
 	essential int    // bytes for the gist of the recent entries
+
+	written map[wish]string // a thread is rendered at several sizes
 }
 
 type threadLine struct {
@@ -47,7 +49,7 @@ type wish struct {
 var rule = regexp.MustCompile(`(?i)\b(always|never|don'?t|do not|must|avoid|only|from now on|remember|make sure|no more|stop|prefer)\b`)
 
 func (w *writer) newThread() *thread {
-	t := &thread{}
+	t := &thread{written: map[wish]string{}}
 	for _, s := range w.speech {
 		if w.From <= s.at && s.at < w.To && (s.speaker != agent || s.final) {
 			t.lines = append(t.lines, threadLine{s, w.pinned(s.at)})
@@ -72,7 +74,7 @@ func (w *writer) newThread() *thread {
 
 	for i := len(t.lines) - 1; i >= max(0, len(t.lines)-recentEntries); i-- {
 		t.wishes = append(t.wishes, wish{i, extent{head: gistChars}})
-		t.essential += len(t.lines[i].show(extent{head: gistChars}))
+		t.essential += len(t.show(wish{i, extent{head: gistChars}}))
 	}
 	t.essential += headingBytes(threadHeading) + gapBytes
 	pass(1, extent{head: fullChars / 2, tail: questionChars}, anyone)
@@ -109,7 +111,7 @@ func (t *thread) render(bytes int) string {
 		if e == extents[w.line] {
 			continue
 		}
-		text := t.lines[w.line].show(e)
+		text := t.show(wish{w.line, e})
 		cost := len(text) - len(shown[w.line])
 		if absent(w.line) && absent(w.line-1) == absent(w.line+1) {
 			if absent(w.line - 1) {
@@ -140,12 +142,15 @@ func (t *thread) render(bytes int) string {
 	return section(threadHeading, b.String())
 }
 
-func (l threadLine) show(e extent) string {
-	text := "(shown in full after this index)"
-	if !l.pinned {
-		text = quote(excerpt(l.text, e))
+func (t *thread) show(w wish) string {
+	if t.written[w] == "" {
+		l, text := &t.lines[w.line], "(shown in full after this index)"
+		if !l.pinned {
+			text = quote(excerpt(l.text, w.extent))
+		}
+		t.written[w] = fmt.Sprintf("[%s %s] %s\n", l.speaker, l.ref, text)
 	}
-	return fmt.Sprintf("[%s %s] %s\n", l.speaker, l.ref, text)
+	return t.written[w]
 }
 
 // excerpt gives the start and the end of text, cut between words.
