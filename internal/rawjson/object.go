@@ -1,8 +1,10 @@
 package rawjson
 
 import (
+	"bytes"
 	"errors"
 	"slices"
+	"strings"
 )
 
 // Errors for a value of the wrong type.
@@ -28,7 +30,8 @@ type Object struct {
 
 // ParseObject splits data, which must be exactly one object.
 func ParseObject(data []byte) (Object, error) {
-	return parseObject(data, func(s *scanner, _ string) { s.value() })
+	s := scanner{data: data}
+	return s.object(nil)
 }
 
 // ParseList is [ParseObject] that in the same pass splits the array under key,
@@ -39,39 +42,58 @@ func ParseList(data []byte, key string) (Object, [][]byte, error) {
 
 func parseList(data []byte, key string, split func(*scanner) [][]byte) (Object, [][]byte, error) {
 	var elements [][]byte
-	o, err := parseObject(data, func(s *scanner, k string) {
-		switch {
-		case k != key:
-			s.value()
-		case s.peek() == '[':
-			elements = split(s)
-		default:
-			elements = nil
-			s.value()
+	s := &scanner{data: data}
+	o, err := s.object(func(k string) bool {
+		if k != key {
+			return false
 		}
+		if elements = nil; s.peek() != '[' {
+			return false
+		}
+		elements = split(s)
+		return true
 	})
 	return o, elements, err
 }
 
-func parseObject(data []byte, skip func(s *scanner, key string)) (Object, error) {
-	s := &scanner{data: data}
+// object splits all of the data. If read is set, it is offered each member's
+// value, and reports whether it has passed it.
+func (s *scanner) object(read func(key string) bool) (Object, error) {
 	if s.peek() != '{' {
 		return Object{}, ErrNotObject
 	}
-	members := make([]Member, 0, 4)
+	// Members gather on the stack and keys share a buffer, to spare allocations.
+	members := make([]Member, 0, 20)
+	var keys strings.Builder
 	for more := s.enter('}'); more; more = s.next('}') {
 		s.peek()
 		start := s.pos
-		key := Unquote(s.key())
+		key := appendKey(&keys, s.key())
 		s.peek()
 		from := s.pos
-		skip(s, key)
-		members = append(members, Member{key, data[from:s.pos:s.pos], start, s.pos})
+		if read == nil || !read(key) {
+			s.value()
+		}
+		members = append(members, Member{key, s.data[from:s.pos:s.pos], start, s.pos})
 	}
 	if err := s.finish(); err != nil {
 		return Object{}, err
 	}
-	return Object{data, members}, nil
+	return Object{s.data, append([]Member{}, members...)}, nil
+}
+
+// appendKey is [Unquote] with the text kept in keys.
+func appendKey(keys *strings.Builder, quoted []byte) string {
+	if !IsString(quoted) || bytes.IndexByte(quoted, '\\') >= 0 {
+		return Unquote(quoted)
+	}
+	if keys.Cap()-keys.Len() < len(quoted) {
+		keys.Reset()
+		keys.Grow(64)
+	}
+	start := keys.Len()
+	keys.Write(quoted[1 : len(quoted)-1])
+	return keys.String()[start:]
 }
 
 // AsObject is [ParseObject] for values that were checked with their parent.

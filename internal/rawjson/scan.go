@@ -106,7 +106,9 @@ func (s *scanner) key() []byte {
 		s.fail(ErrSyntax)
 		return nil
 	}
-	key := s.value()
+	start := s.pos
+	s.string()
+	key := s.data[start:s.pos]
 	s.expect(':')
 	return key
 }
@@ -202,9 +204,10 @@ func (s *scanner) string() {
 // history is string content, so it tests eight bytes at a time.
 func plainEnd(data []byte, i int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(data); i += 8 {
-		w := binary.LittleEndian.Uint64(data[i:])
-		found := ((w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w - ones*' ')) &^ w & highs
+	for rest := data[i:]; len(rest) > 8; rest, i = rest[8:], i+8 {
+		w := binary.LittleEndian.Uint64(rest)
+		// Flipping one bit swaps the quote with the space, next to the control characters.
+		found := ((w ^ ones*('"'^' ') - ones*(' '+1)) | (w ^ ones*'\\' - ones)) &^ w & highs
 		if found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}

@@ -24,20 +24,44 @@ func Unquote(value []byte) string {
 	if !IsString(value) {
 		return ""
 	}
-	rest := value[1 : len(value)-1]
-	var text strings.Builder
-	text.Grow(len(rest))
-	for {
-		i := bytes.IndexByte(rest, '\\')
-		if i < 0 {
-			text.Write(rest)
-			return text.String()
-		}
-		r, n := Escape(rest[i:])
-		text.Write(rest[:i])
-		text.WriteRune(r)
-		rest = rest[i+n:]
+	return Unescape(value[1 : len(value)-1])
+}
+
+// Unescape decodes the escapes in any text, as [Unquote] does in a string.
+func Unescape(text []byte) string {
+	i := bytes.IndexByte(text, '\\')
+	if i < 0 {
+		return string(text)
 	}
+	var out strings.Builder
+	out.Grow(len(text))
+	for ; i >= 0; i = bytes.IndexByte(text, '\\') {
+		out.Write(text[:i])
+		if i+1 < len(text) && unescaped[text[i+1]] != 0 {
+			out.WriteByte(unescaped[text[i+1]])
+			text = text[i+2:]
+			continue
+		}
+		r, n := Escape(text[i:])
+		out.WriteRune(r)
+		text = text[i+n:]
+	}
+	out.Write(text)
+	return out.String()
+}
+
+// EscapedOffset maps an offset in what [Unescape] gives for text back to text.
+func EscapedOffset(text string, offset int) int {
+	i := 0
+	for offset > 0 {
+		in, out := 1, 1
+		if text[i] == '\\' {
+			r, n := Escape(text[i:])
+			in, out = n, len(string(r))
+		}
+		i, offset = i+in, offset-out
+	}
+	return i
 }
 
 // Escape decodes the escape that opens b. A bad one is just a backslash. Half of

@@ -17,6 +17,8 @@ const (
 	maxRecordBytes = 256 << 20
 	// chunkBytes is how much is read between checks on the input.
 	chunkBytes = 1 << 20
+	// trustedBytes is the most room that is made before the input has been judged.
+	trustedBytes = 16 << 20
 )
 
 func errTooLong(line int) error {
@@ -27,7 +29,7 @@ func errTooLong(line int) error {
 // is plainly no transcript, so that a wrong file or an endless stream costs little.
 func load(r io.Reader) ([]byte, error) {
 	size := sizeOf(r)
-	data := make([]byte, 0, min(size, chunkBytes)+bytes.MinRead)
+	data := make([]byte, 0, min(size, trustedBytes)+bytes.MinRead)
 	lineStart, probed := 0, false
 	for {
 		if len(data) == cap(data) {

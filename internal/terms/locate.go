@@ -56,7 +56,7 @@ func insideWord(text string, i int) bool {
 	_, size := utf8.DecodeLastRuneInString(text[:i])
 	before, _ := classAt(text, i-size)
 	after, _ := classAt(text, i)
-	return before != separator && before != single && after != separator && after != single
+	return before&inWord != 0 && after&inWord != 0
 }
 
 type match struct{ start, end, clause int }
@@ -95,7 +95,7 @@ func findClauses(text string, clauses []Clause) []match {
 			}
 		}
 	}
-	eachWord(text, func(from, to int, _ bool) { visit(from, to) })
+	eachWord(text, visit)
 	count = 0
 	eachPart(text, visit)
 	slices.SortFunc(found, func(a, b match) int {

@@ -63,7 +63,7 @@ func (q *Query) add(text string) bool {
 			*p = append(*p, string(appendTerm(nil, text[from:to])))
 		}
 	}
-	eachWord(text, func(from, to int, _ bool) { extend(&words, from, to) })
+	eachWord(text, func(from, to int) { extend(&words, from, to) })
 	eachPart(text, func(from, to int) { extend(&parts, from, to) })
 	if len(words) == 0 {
 		return false

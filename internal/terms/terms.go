@@ -6,7 +6,7 @@
 package terms
 
 import (
-	"strings"
+	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 )
@@ -31,128 +31,47 @@ func Index(text string) []byte {
 	out := make([]byte, 0, len(text)+len(text)/8+1)
 	var parts []byte
 	seen := map[string]bool{}
-	start, end, mixed := 0, 0, false
-	endName := func() {
-		if name := text[start:end]; mixed && len(name) <= maxNameBytes && !seen[name] {
-			seen[name] = true
-			parts = append(parts, gap...)
-			eachPart(name, func(from, to int) { parts = append(appendTerm(parts, name[from:to]), ' ') })
-		}
-	}
-	eachWord(text, func(from, to int, camel bool) {
-		if from != end+1 || strings.IndexByte(`._-/\:`, text[end]) < 0 {
-			endName()
-			start, mixed = from, false
-		}
-		end, mixed = to, mixed || camel
-		out = append(appendTerm(out, text[from:to]), ' ')
-	})
-	endName()
-	return append(out, parts...)
-}
-
-type class uint8
-
-const (
-	separator class = iota
-	lower
-	upper
-	caseless
-	single // a word by itself
-)
-
-var asciiClass = func() (table [utf8.RuneSelf]class) {
-	for c := range 26 {
-		table['a'+c], table['A'+c] = lower, upper
-	}
-	for c := range 10 {
-		table['0'+c] = caseless
-	}
-	return table
-}()
-
-var unspaced = []*unicode.RangeTable{
-	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
-	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
-}
-
-func classAt(text string, i int) (c class, size int) {
-	if text[i] < utf8.RuneSelf {
-		return asciiClass[text[i]], 1
-	}
-	r, size := utf8.DecodeRuneInString(text[i:])
-	switch {
-	case unicode.IsLower(r):
-		return lower, size
-	case unicode.IsUpper(r):
-		return upper, size
-	case !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark), unicode.Is(unicode.Variation_Selector, r):
-		return separator, size
-	case r == 'ー' || r == 'ｰ' || unicode.In(r, unspaced...):
-		return single, size
-	}
-	return caseless, size
-}
-
-// eachWord visits the span of every word, and says whether it may have parts.
-func eachWord(text string, visit func(from, to int, camel bool)) {
-	for i := 0; i < len(text); {
-		c, size := classAt(text, i)
-		from := i
-		i += size
-		switch c {
-		case separator:
-			if text[from] == '\x1b' {
-				i += controlLength(text[i:])
+	start, end, mixed := 0, 0, false // of the current name
+	for {
+		w := nextWord(text, end)
+		done := w.from == w.to
+		joined := !done && w.from == end+1 && joins[text[end]]
+		if mixed && !joined {
+			if name := text[start:end]; len(name) <= maxNameBytes && !seen[name] {
+				seen[name], parts = true, appendParts(parts, name)
 			}
-		case single:
-			visit(from, i, false)
-		default:
-			hasLower, innerUpper := c == lower, false
-			for ; i < len(text); i += size {
-				if b := text[i]; 'a' <= b && b <= 'z' {
-					hasLower, size = true, 1
-					continue
-				}
-				if c, size = classAt(text, i); c == separator || c == single {
-					break
-				}
-				hasLower, innerUpper = hasLower || c == lower, innerUpper || c == upper
-			}
-			visit(from, i, hasLower && innerUpper)
+			mixed = false
 		}
+		if done {
+			return append(out, parts...)
+		}
+		if !joined {
+			start = w.from
+		}
+		end, mixed = w.to, mixed || w.camel
+		out = append(w.appendTo(out, text), ' ')
 	}
 }
 
-// controlLength measures the rest of a terminal's colour code, whose last
-// letter would otherwise stick to the next word.
-func controlLength(s string) int {
-	codes, ok := strings.CutPrefix(s, "[")
-	rest := strings.TrimLeft(codes, "0123456789;?")
-	if !ok || rest == "" || rest[0] < '@' || rest[0] > '~' {
-		return 0
-	}
-	return len(s) - len(rest) + 1
+// joins holds the punctuation that makes words one name.
+var joins = [256]bool{'.': true, '_': true, '-': true, '/': true, '\\': true, ':': true}
+
+func appendParts(dst []byte, name string) []byte {
+	dst = append(dst, gap...)
+	eachPart(name, func(from, to int) { dst = append(appendTerm(dst, name[from:to]), ' ') })
+	return dst
 }
 
-// eachPart is eachWord with camelCase split: parseHTTPReply has three parts.
-func eachPart(text string, visit func(from, to int)) {
-	eachWord(text, func(from, to int, camel bool) {
-		previous := separator
-		for i := from; camel && i < to; {
-			c, size := classAt(text, i)
-			next := separator
-			if i+size < to {
-				next, _ = classAt(text, i+size)
-			}
-			if c == upper && i > from && (previous == lower || next == lower) {
-				visit(from, i)
-				from = i
-			}
-			previous, i = c, i+size
-		}
-		visit(from, to)
-	})
+// appendTo is appendTerm for a word of text. Most words are ASCII and fit in 16
+// bytes, which lose their case at once: small letters and digits have bit 5 set.
+func (w word) appendTo(dst []byte, text string) []byte {
+	const width, bit5 = 16, 0x2020202020202020
+	if !w.ascii || w.to-w.from > width || len(text)-w.from < width {
+		return appendTerm(dst, text[w.from:w.to])
+	}
+	end, block := len(dst)+w.to-w.from, []byte(text[w.from:w.from+width])
+	dst = binary.LittleEndian.AppendUint64(dst, binary.LittleEndian.Uint64(block)|bit5)
+	return binary.LittleEndian.AppendUint64(dst, binary.LittleEndian.Uint64(block[8:])|bit5)[:end]
 }
 
 // appendTerm appends word without its case.

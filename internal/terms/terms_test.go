@@ -57,3 +57,18 @@ func FuzzQuery(f *testing.F) {
 		}
 	})
 }
+
+// Short ASCII words take a faster way, which must not depend on where they stand.
+func TestIndexIsTheSameAtAnyPlace(t *testing.T) {
+	const letters = "AB0CD9EFGHIJKLMNOPQZ"
+	for size := 1; size <= len(letters); size++ {
+		for pad := range 20 {
+			for _, word := range []string{letters[:size], letters[:size] + "É"} {
+				text := "→" + word + strings.Repeat("@", pad)
+				if got, want := string(Index(text)), strings.ToLower(word)+" "; got != want {
+					t.Fatalf("Index(%q) = %q, want %q", text, got, want)
+				}
+			}
+		}
+	}
+}

@@ -121,7 +121,7 @@ func TextOrJSON(value []byte) string {
 // never sees the layout of a body that was saved with indentation.
 func Unindented(value []byte) string {
 	var flat bytes.Buffer
-	if bytes.ContainsAny(value, "\r\n") && json.Compact(&flat, value) == nil {
+	if (bytes.IndexByte(value, '\n') >= 0 || bytes.IndexByte(value, '\r') >= 0) && json.Compact(&flat, value) == nil {
 		return flat.String()
 	}
 	return string(value)
