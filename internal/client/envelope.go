@@ -1,11 +1,11 @@
 package client
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -14,6 +14,7 @@ type opened struct {
 	body    string
 	outcome transcript.Outcome // zero if the envelope does not say
 	running string             // the id of a process that has not ended
+	garbled bool               // it states an exit code that cannot be read
 }
 
 // envelope is one way in which a client wraps results. Output can imitate any
@@ -93,8 +94,8 @@ func cutToolError(text string) (string, bool) {
 
 // exited reads an exit code. Clients write -1 when they have none.
 func exited(code string) (transcript.Outcome, bool) {
-	n, err := strconv.Atoi(strings.TrimSpace(code))
-	if err != nil {
+	n, ok := rawjson.Int([]byte(code))
+	if !ok {
 		return transcript.Outcome{}, false
 	}
 	if n == -1 {
@@ -214,7 +215,9 @@ func openTaskOutput(text string) (opened, bool) {
 	case "failed":
 		o.outcome.Status = transcript.Failed
 	}
-	if outcome, ok := exited(element(head, "exit_code")); ok && o.outcome != unknown {
+	code := element(head, "exit_code")
+	outcome, ok := exited(code)
+	if o.garbled = !ok && code != ""; ok && o.outcome != unknown {
 		o.outcome = outcome
 	}
 	return o, true
@@ -284,7 +287,10 @@ func trailer(openings ...string) func(string) (opened, bool) {
 			return opened{}, false
 		}
 		outcome, ok := exited(strings.TrimRight(code, ".]"))
-		return opened{body: body, outcome: outcome}, ok
+		if !ok {
+			return opened{body: text, garbled: true}, true
+		}
+		return opened{body: body, outcome: outcome}, true
 	}
 }
 

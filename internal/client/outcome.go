@@ -82,25 +82,33 @@ func settle(result *transcript.Event, api transcript.API) transcript.Outcome {
 		(class == Agent || result.Tool == "Monitor") && hasPrefix(text, launchOpenings...):
 		return unknown
 	}
-	outcome := enveloped(text, result.Tool, mayHaveFailed)
+	outcome, garbled := enveloped(text, result.Tool, mayHaveFailed)
 	if outcome.Status == "" || flag.Status == transcript.Failed && outcome.Status == transcript.OK {
 		outcome = flag
+	}
+	if garbled && outcome.Status == transcript.OK {
+		return unknown
 	}
 	outcome.Status = outcome.State()
 	return outcome
 }
 
 // enveloped gives what an envelope of this tool says, or the zero outcome.
-func enveloped(text, tool string, mayHaveFailed bool) transcript.Outcome {
+func enveloped(text, tool string, mayHaveFailed bool) (outcome transcript.Outcome, garbled bool) {
 	shell := ClassOf(tool) == Shell
 	for _, e := range envelopes {
 		if e.onFailure && !mayHaveFailed || !e.tools[tool] && (e.tools != nil || !shell) {
 			continue
 		}
 		if o, ok := e.open(text); ok {
-			return o.outcome
+			return o.outcome, o.garbled
 		}
 	}
+	return unenveloped(text, tool), false
+}
+
+// unenveloped knows the results that Codex's tools give without an envelope.
+func unenveloped(text, tool string) transcript.Outcome {
 	switch {
 	case tool == "update_plan" && text == "Plan updated":
 		return transcript.Outcome{Status: transcript.OK}

@@ -62,6 +62,11 @@ func TestOutcomeComesFromFlagAndEnvelope(t *testing.T) {
 		{transcript.Chat, "Shell", "", "<system>Command executed successfully.</system>\nx", "ok"},
 		{transcript.Chat, "Shell", "", "<system>ERROR: Command failed with exit code: 2.</system>\nx", "failed (exit 2)"},
 		{transcript.Chat, "execute_bash", "", "x\n[Command finished with exit code -1]", "unknown"},
+		{transcript.Chat, "execute_bash", ok, "x\n[Command finished with exit code 2.0]", "failed (exit 2)"},
+		{transcript.Chat, "bash", ok, "x\n[exit code: SIGKILL]", "unknown"},
+		{transcript.Chat, "bash", failed, "x\n[exit code: SIGKILL]", "failed"},
+		{responses, "shell", "", `{"output":"x","metadata":{"exit_code":"1"}}`, "failed (exit 1)"},
+		{anthropic, "TaskOutput", "", "<retrieval_status>success</retrieval_status>\n<status>completed</status>\n<exit_code>None</exit_code>", "unknown"},
 	} {
 		result := transcript.Event{Tool: tc.tool, Text: tc.text, Outcome: transcript.Outcome{Status: tc.flag}}
 		if got := settle(&result, tc.api).String(); got != tc.want {

@@ -99,9 +99,7 @@ func (c *codexReader) readEvent(event object) {
 			c.tip, c.requests = c.requests[left].parent, c.requests[:left]
 		}
 	case "exec_command_end":
-		if code, ok := event.number("exit_code"); ok {
-			outcome = transcript.Exited(code)
-		}
+		outcome = exitOutcome(event, "exit_code", outcome)
 	case "patch_apply_end":
 		outcome = flagOutcome(event, "success", transcript.OK, transcript.Failed)
 	}
@@ -120,15 +118,4 @@ func (c *codexReader) settle(id string) {
 		c.results[id].Outcome = outcome
 		delete(c.ends, id)
 	}
-}
-
-// flagOutcome reads an outcome from a flag. Without the flag it settles nothing.
-func flagOutcome(o object, key string, set, unset transcript.Status) transcript.Outcome {
-	switch string(o.get(key)) {
-	case "true":
-		return transcript.Outcome{Status: set}
-	case "false":
-		return transcript.Outcome{Status: unset}
-	}
-	return transcript.Outcome{}
 }

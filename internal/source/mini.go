@@ -106,15 +106,14 @@ func readMiniResult(d *draft, rec record, open []string) []string {
 	}
 	result := d.sayResult(rec, id, content)
 	result.DisplayChars = displayChars(extra.get("raw_output"))
-	switch code, ok := extra.number("returncode"); {
-	case ok && code == -1: // it timed out, or never ran
-		result.Outcome.Status = transcript.Unknown
-	case ok:
-		result.Outcome = transcript.Exited(code)
+	switch {
 	case o.text("role") == "exit":
 		result.Outcome.Status = transcript.OK
 	case strings.HasPrefix(result.Text, "Command not executed. User rejected"):
 		result.Outcome.Status = transcript.Denied
+	}
+	if result.Outcome = exitOutcome(extra, "returncode", result.Outcome); result.Outcome.Exit == -1 {
+		result.Outcome = transcript.Outcome{Status: transcript.Unknown} // it timed out, or never ran
 	}
 	return open
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"strconv"
 	"time"
 
 	"github.com/unelide/unelide/internal/rawjson"
@@ -25,10 +24,7 @@ func (o object) object(key string) object { return parseObject(o.get(key)) }
 // content gives the text of a member that is a string or a list of blocks.
 func (o object) content(key string) string { return codec.Whole(transcript.Message, o.get(key)).Text }
 
-func (o object) number(key string) (int, bool) {
-	n, err := strconv.Atoi(string(o.get(key)))
-	return n, err == nil
-}
+func (o object) number(key string) (int, bool) { return rawjson.Int(o.get(key)) }
 
 func (o object) time(key string) time.Time {
 	if text := o.text(key); text != "" {

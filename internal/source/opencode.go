@@ -177,9 +177,8 @@ func (r *opencodeReader) readTool(rec record, reply string) {
 	r.answer(rec.slice(0, output.pos), reply, call...)
 	result := r.sayResult(rec.slice(output.pos, len(rec.raw)), o.text("callID"), state.get(key))
 	result.DisplayChars = displayChars(state.get("metadata"))
-	if code, ok := state.object("metadata").number("exit"); ok {
-		result.Outcome = transcript.Exited(code)
-	} else if status == transcript.Failed || o.text("tool") != "bash" {
+	if status == transcript.Failed || o.text("tool") != "bash" {
 		result.Outcome.Status = status
 	}
+	result.Outcome = exitOutcome(state.object("metadata"), "exit", result.Outcome)
 }

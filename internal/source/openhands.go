@@ -109,17 +109,14 @@ func (r openHandsReader) readMessage(rec record, m object) {
 
 // openHandsOutcome prefers an exit code to flag. A command that is still running has -1.
 func openHandsOutcome(o object, flag transcript.Outcome) transcript.Outcome {
-	code, ok := o.number("exit_code")
-	if !ok {
-		code, ok = o.object("metadata").number("exit_code")
+	outcome := exitOutcome(o.object("metadata"), "exit_code", flag)
+	switch outcome = exitOutcome(o, "exit_code", outcome); {
+	case outcome.Exit != -1:
+		return outcome
+	case flag.Status == transcript.Failed:
+		return flag
 	}
-	switch {
-	case ok && code != -1:
-		return transcript.Exited(code)
-	case ok && flag.Status != transcript.Failed:
-		return transcript.Outcome{Status: transcript.Unknown}
-	}
-	return flag
+	return transcript.Outcome{Status: transcript.Unknown}
 }
 
 // condense adds a compaction, which keeps what follows the last event that it forgets.

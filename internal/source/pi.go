@@ -99,13 +99,22 @@ func readPiMessage(d *draft, rec record) {
 			return
 		}
 		text := "$ " + m.text("command") + "\n" + m.text("output")
-		if code, _ := m.number("exitCode"); code != 0 {
-			text += "\nCommand exited with code " + strconv.Itoa(code)
-		}
-		d.say(rec, userText(transcript.Command, text))
+		d.say(rec, userText(transcript.Command, text+piExitLine(m)))
 	default:
 		d.keepOther(rec, false)
 	}
+}
+
+// piExitLine gives the line that closes a command's output, unless it succeeded.
+func piExitLine(m object) string {
+	const opening = "\nCommand exited with code "
+	switch code, ok := m.number("exitCode"); {
+	case code != 0:
+		return opening + strconv.Itoa(code)
+	case !ok && m.has("exitCode"):
+		return opening + m.content("exitCode")
+	}
+	return ""
 }
 
 func piReply(content []byte) []transcript.Event {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/unelide/unelide/internal/rawjson"
 )
 
 // eventFile matches the SDK's event-00012-UUID.json and the classic 12.json.
@@ -47,7 +49,7 @@ func openHandsUnit(file string) (Unit, bool) {
 
 func isClassicEvent(o object) bool {
 	_, numbered := o.number("id")
-	return numbered && o.has("source") && (o.text("action") != "" && o.has("args") || o.text("observation") != "")
+	return numbered && !rawjson.IsString(o.get("id")) && o.has("source") && (o.text("action") != "" && o.has("args") || o.text("observation") != "")
 }
 
 // opencodeUnit finds the session of a file in a storage tree, which holds

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"encoding/json"
-	"strconv"
 
 	"github.com/unelide/unelide/internal/rawjson"
 )
@@ -38,6 +37,6 @@ func Usage(reply rawjson.Object, path ...string) int {
 	for _, key := range path {
 		value = rawjson.AsObject(value).Get(key)
 	}
-	n, _ := strconv.Atoi(string(value))
+	n, _ := rawjson.Int(value)
 	return max(0, n)
 }
