@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -68,7 +69,7 @@ func Describe(call *transcript.Event) Action {
 	if a.Arg == "" {
 		a.Arg = shortArguments(call.Text, args)
 	}
-	a.Arg, a.Changed = oneLine(a.Arg), distinct(a.Changed)
+	a.Arg, a.Changed = textutil.OneLine(a.Arg), distinct(a.Changed)
 	a.Effect = a.Effect || len(a.Changed) > 0
 	return a
 }

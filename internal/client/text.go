@@ -67,8 +67,6 @@ func cutLastLine(s string) (before, line string) {
 	return strings.TrimRight(s[:i+1], "\r\n"), s[i+1:]
 }
 
-func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
-
 // leading gives the longest prefix of s whose bytes all pass keep.
 func leading(s string, keep func(byte) bool) string {
 	n := 0

@@ -60,8 +60,7 @@ func lookUp(name string) tool {
 		return t
 	}
 	for _, recall := range recallTools {
-		prefix, ok := strings.CutSuffix(name, recall)
-		if ok && (prefix == "" || strings.IndexByte("_.-/:", prefix[len(prefix)-1]) >= 0) {
+		if Is(name, recall) {
 			return tool{recall, Recall}
 		}
 	}
@@ -74,3 +73,9 @@ func Canonical(tool string) string { return lookUp(tool).name }
 
 // ClassOf gives a tool's class, or Other if it is unknown.
 func ClassOf(tool string) Class { return lookUp(tool).class }
+
+// Is reports whether tool is the one of ours with that name, under any MCP client's prefix.
+func Is(tool, name string) bool {
+	prefix, ok := strings.CutSuffix(tool, name)
+	return ok && (prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], "_.:/-"))
+}

@@ -2,11 +2,11 @@ package source
 
 import (
 	"crypto/sha256"
-	"slices"
+	"strconv"
 	"time"
 
-	"github.com/unelide/unelide/internal/client"
 	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire/codec"
 )
 
 // draft is a transcript whose entries have no ids yet. A format adds each
@@ -45,6 +45,30 @@ func (d *draft) say(rec record, e *transcript.Entry) *node {
 	return n
 }
 
+// sayContent adds a message whose content is a string or a list of blocks.
+func (d *draft) sayContent(rec record, role transcript.Role, origin transcript.Origin, content []byte) {
+	message := codec.Whole(transcript.Message, content)
+	message.Origin = origin
+	d.say(rec, newEntry(role, message))
+}
+
+// sayResult adds a result, and gives it for the caller to complete.
+func (d *draft) sayResult(rec record, callID string, content []byte) *transcript.Event {
+	result := codec.Whole(transcript.Result, content)
+	result.CallID = callID
+	return &d.say(rec, newEntry(transcript.Tool, result)).Events[0]
+}
+
+// answer adds the model's events as part of the named reply. A reply that says
+// nothing is bookkeeping.
+func (d *draft) answer(rec record, reply string, events ...transcript.Event) {
+	if len(events) == 0 {
+		d.keep(rec)
+		return
+	}
+	d.say(rec, newEntry(transcript.Assistant, events...)).Reply = reply
+}
+
 // keep adds rec as bookkeeping.
 func (d *draft) keep(rec record) {
 	if rec.damage != "" {
@@ -79,6 +103,16 @@ func (d *draft) add(rec record, e *transcript.Entry) *node {
 	return n
 }
 
+// dateLast dates the latest entry by a number of units since 1970, if there is one.
+func (d *draft) dateLast(number []byte, unit time.Duration) {
+	n, err := strconv.ParseFloat(string(number), 64)
+	if ms := n * float64(unit/time.Millisecond); err == nil && ms > 0 && ms < 1e14 {
+		last := d.nodes[len(d.nodes)-1]
+		last.Time = time.UnixMilli(int64(ms)).UTC()
+		d.sawTime(last.Time)
+	}
+}
+
 func (d *draft) sawTime(t time.Time) {
 	s := &d.Session
 	if !t.IsZero() && (s.Started.IsZero() || t.Before(s.Started)) {
@@ -110,57 +144,4 @@ func update(field *string, value string) {
 	if value != "" {
 		*field = value
 	}
-}
-
-func newEntry(role transcript.Role, events ...transcript.Event) *transcript.Entry {
-	return &transcript.Entry{Role: role, Events: events}
-}
-
-// userText is a message in the user's role that has no wire form.
-func userText(origin transcript.Origin, text string) *transcript.Entry {
-	return newEntry(transcript.User, transcript.Event{Kind: transcript.Message, Origin: origin, Text: text})
-}
-
-// compaction is the client's own compaction, which kept so many entries before it.
-func compaction(summary string, kept int) *transcript.Entry {
-	if summary == "" {
-		summary = "[The client compacted its history here. Its summary cannot be read.]"
-	}
-	e := userText(transcript.Summary, summary)
-	e.Compacts, e.Kept = true, max(kept, 0)
-	return e
-}
-
-// setOrigin says who wrote the entry's messages.
-func setOrigin(e *transcript.Entry, origin transcript.Origin) {
-	for i := range e.Events {
-		if e.Events[i].Kind == transcript.Message {
-			e.Events[i].Origin = origin
-		}
-	}
-}
-
-// firstEvent gives the entry's first event of a kind, or nil.
-func firstEvent(e *transcript.Entry, kind transcript.Kind) *transcript.Event {
-	for i := range e.Events {
-		if e.Events[i].Kind == kind {
-			return &e.Events[i]
-		}
-	}
-	return nil
-}
-
-// originOf says who wrote a message in the user's role, ahead of sealing. It is
-// Typed if any part of the message is.
-func originOf(e *transcript.Entry) transcript.Origin {
-	probe := *e
-	probe.Events = slices.Clone(e.Events)
-	new(client.Tracker).Annotate(&probe)
-	var origin transcript.Origin
-	for i := range probe.Events {
-		if origin != transcript.Typed {
-			origin = probe.Events[i].Origin
-		}
-	}
-	return origin
 }

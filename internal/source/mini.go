@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -70,17 +69,17 @@ func miniStep(o object) step {
 	var s, calls step
 	text := o.content("content")
 	calls.toolCalls(o)
-	for _, raw := range rawjson.AsArray(o.get("output")) {
-		if item := parseObject(raw); item.text("type") == "function_call" {
+	for _, item := range o.objects("output") {
+		if item.text("type") == "function_call" {
 			calls.call(item.text("name"), item.text("call_id"), item.get("arguments"))
 		} else if item.text("type") == "message" {
 			text += item.content("content")
 		}
 	}
 	if len(calls) == 0 {
-		actions, listed := rawjson.AsArray(o.object("extra").get("actions")), o.object("extra").has("actions")
+		actions, listed := o.object("extra").objects("actions"), o.object("extra").has("actions")
 		for _, action := range actions {
-			calls.command(parseObject(action).text("command"))
+			calls.command(action.text("command"))
 		}
 		// The client runs nothing unless there is exactly one block.
 		if blocks := miniFence.FindAllStringSubmatch(text, 2); len(blocks) == 1 && !listed {

@@ -36,3 +36,18 @@ func (o object) time(key string) time.Time {
 	}
 	return time.Time{}
 }
+
+// objects gives the elements of a member that is a list.
+func (o object) objects(key string) []object {
+	var all []object
+	for _, element := range rawjson.AsArray(o.get(key)) {
+		all = append(all, parseObject(element))
+	}
+	return all
+}
+
+// embedded reads an object that may be written as a string of JSON.
+func (o object) embedded(key string) object {
+	parsed, _ := rawjson.ParseObject([]byte(codec.TextOrJSON(o.get(key))))
+	return parsed.Members
+}

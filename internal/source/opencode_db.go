@@ -28,20 +28,6 @@ const opencodeRows = `
 	SELECT p.id, p.data, m.time_created, m.id, 1 FROM message m JOIN part p ON p.message_id = m.id WHERE m.session_id = ?1
 	ORDER BY created, message, is_part, 1`
 
-// fileHead gives the first n bytes of a regular file, or fewer. A pipe is left unread.
-func fileHead(path string, n int64) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	head, _ := io.ReadAll(io.LimitReader(f, n))
-	return string(head)
-}
-
 // readDatabase yields the sessions of opencode's database, one at a time.
 //
 // Even a reader of a write-ahead log writes to an index beside it. So a database

@@ -51,8 +51,8 @@ func (r openHandsReader) readAction(rec record) {
 	action, event, meta := o.text("action"), string(o.get("id")), o.object("tool_call_metadata")
 	id, response := cmp.Or(meta.text("tool_call_id"), event), meta.object("model_response")
 	var s, made step
-	for _, choice := range rawjson.AsArray(response.get("choices")) {
-		made.toolCalls(parseObject(choice).object("message"))
+	for _, choice := range response.objects("choices") {
+		made.toolCalls(choice.object("message"))
 	}
 	s.text(transcript.Message, o.object("args").text("thought"))
 	if i := slices.Index(made.calls(), id); i >= 0 {
@@ -92,4 +92,9 @@ func (r openHandsReader) readObservation(rec record) {
 	for _, key := range []string{"old_content", "new_content", "diff"} {
 		result.DisplayChars += displayChars(extras.get(key))
 	}
+}
+
+func isClassicEvent(o object) bool {
+	_, numbered := o.number("id")
+	return numbered && !rawjson.IsString(o.get("id")) && o.has("source") && (o.text("action") != "" && o.has("args") || o.text("observation") != "")
 }

@@ -125,16 +125,11 @@ func piReply(content []byte) []transcript.Event {
 	for _, block := range codec.Blocks(content) {
 		switch block.Text("type") {
 		case "text":
-			if text := block.Text("text"); text != "" {
-				events = append(events, transcript.Event{Kind: transcript.Message, Text: text})
-			}
+			events = appendText(events, transcript.Message, block.Text("text"))
 		case "thinking":
 			events = append(events, transcript.Event{Kind: transcript.Thinking, Text: block.Text("thinking")})
 		case "toolCall":
-			events = append(events, transcript.Event{
-				Kind: transcript.Call, Tool: block.Text("name"), CallID: block.Text("id"),
-				Text: codec.TextOrJSON(block.Get("arguments")),
-			})
+			events = append(events, callEvent(block.Text("id"), block.Text("name"), block.Get("arguments")))
 		default:
 			events = append(events, codec.Other(block))
 		}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
-	"github.com/unelide/unelide/internal/wire/codec"
 )
 
 // step collects the events of one reply.
@@ -39,26 +38,6 @@ func (s step) calls() (ids []string) {
 		}
 	}
 	return ids
-}
-
-// sayContent adds a message whose content is a string or a list of blocks.
-func (d *draft) sayContent(rec record, role transcript.Role, origin transcript.Origin, content []byte) {
-	message := codec.Whole(transcript.Message, content)
-	message.Origin = origin
-	d.say(rec, newEntry(role, message))
-}
-
-// sayResult adds a result, and gives it for the caller to complete.
-func (d *draft) sayResult(rec record, callID string, content []byte) *transcript.Event {
-	result := codec.Whole(transcript.Result, content)
-	result.CallID = callID
-	return &d.say(rec, newEntry(transcript.Tool, result)).Events[0]
-}
-
-// embedded reads an object that may be written as a string of JSON.
-func (o object) embedded(key string) object {
-	parsed, _ := rawjson.ParseObject([]byte(codec.TextOrJSON(o.get(key))))
-	return parsed.Members
 }
 
 // compactJSON gives a value without its layout, which the model never saw.

@@ -115,6 +115,24 @@ func (u Unit) readFiles() (*Transcript, error) {
 	return t, nil
 }
 
+// refuseLonePart refuses a file whose only record is a part of a session that
+// has many files, since by itself it would pass for the whole.
+func refuseLonePart(file string, o object) error {
+	const message = "%w: it is one part of %s; import the folder %s"
+	root, kind := opencodeTree(file)
+	switch {
+	case ownedByOpenHands(o) && eventFile.MatchString(filepath.Base(file)):
+		return fmt.Errorf(message, ErrNotRecognised, "an OpenHands conversation", filepath.Dir(file))
+	case !ownedByOpencode(o) || o.has("messages"):
+		return nil
+	case kind == "session":
+		return fmt.Errorf(message, ErrNotRecognised, "an opencode session", root)
+	case !isOpencodeSession(o):
+		return fmt.Errorf(message, ErrNotRecognised, "an opencode session", "that holds its session, message and part folders")
+	}
+	return nil
+}
+
 func readPath(path string) (*Transcript, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -122,21 +140,4 @@ func readPath(path string) (*Transcript, error) {
 	}
 	defer f.Close()
 	return Read(path, f)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// filesIn lists what a folder holds by name, and nothing if it cannot be read.
-func filesIn(folder, suffix string) []string {
-	entries, _ := os.ReadDir(folder)
-	var files []string
-	for _, e := range entries {
-		if strings.HasSuffix(e.Name(), suffix) {
-			files = append(files, filepath.Join(folder, e.Name()))
-		}
-	}
-	return files
 }
