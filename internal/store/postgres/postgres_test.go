@@ -59,7 +59,7 @@ func TestSchemasHaveTheSameColumns(t *testing.T) {
 		must(t, err)
 		for _, table := range regexp.MustCompile(`(?ms)^CREATE TABLE (\w+) \($(.*?)^\)`).FindAllStringSubmatch(string(sql), -1) {
 			for _, column := range regexp.MustCompile(`(?m)^  ([a-z_]+) `).FindAllStringSubmatch(table[2], -1) {
-				if table[1] != "search" {
+				if table[1] != "search" && table[1] != "staged" {
 					columns = append(columns, table[1]+"."+column[1])
 				}
 			}

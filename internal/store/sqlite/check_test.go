@@ -28,6 +28,7 @@ func checkedStore(t *testing.T) (*Store, []transcript.Event) {
 	s, err := Open(t.Context(), filepath.Join(t.TempDir(), "store.db"))
 	succeed(t, err)
 	t.Cleanup(func() { s.Close() })
+	staging(s, 0)
 	entries := storetest.Chain("a", append(storetest.Messages("private first words", "private second words", "private third words", "private fourth words"),
 		transcript.Event{Kind: transcript.Other, Text: "private bookkeeping"})...)
 	branch := &transcript.Entry{Role: transcript.Assistant, Events: storetest.Messages("private left", "private right")}
@@ -97,6 +98,7 @@ func TestCheckNamesEachKindOfDamage(t *testing.T) {
 		"unmarked body":    {fmt.Sprint(`UPDATE bodies SET in_search = 0 WHERE number = `, body(2)), store.PartSearch, 2, "not in"},
 		"unmarked event":   {`UPDATE events SET searchable = 0 WHERE number = 2`, store.PartSearch, 2, "marked"},
 		"indexed in vain":  {fmt.Sprintf(`INSERT INTO search (rowid, terms) VALUES (%d, 'private')`, body(5)), store.PartSearch, 0, "no searchable event"},
+		"staged in vain":   {fmt.Sprintf(`INSERT INTO staged VALUES (%d, 'private ')`, body(5)), store.PartSearch, 0, "no searchable event"},
 		"broken index":     {`UPDATE search_data SET block = x'ffffffffffffffff' WHERE id > 10`, store.PartSearch, 0, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -18,6 +18,8 @@ type conn struct {
 	db         *sqlite3.Conn
 	statements map[string]*sqlite3.Stmt
 	walPages   int // in the write-ahead log after the last commit
+	stageBytes int // that staged terms may take
+	stage      stage
 	erasing    bool
 	unindexed  bool // some body, while erasing
 }

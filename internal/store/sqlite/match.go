@@ -1,6 +1,8 @@
 package sqlite
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -19,40 +21,19 @@ const (
 	minGap = 1024
 )
 
-func (c *conn) Index(body int64, terms []byte) error {
-	return c.Exec(`INSERT INTO search (rowid, terms) VALUES (?, ?)`, body, terms)
-}
-
-func (c *conn) Unindex(body int64) error {
-	c.unindexed = c.erasing
-	return c.Exec(`DELETE FROM search WHERE rowid = ?`, body)
-}
-
-// dropErasedTerms merges the index. Until then FTS5 only marks a row as deleted.
-func (c *conn) dropErasedTerms() error {
-	if !c.unindexed {
-		return nil
-	}
-	return c.Exec(`INSERT INTO search (search) VALUES ('optimize')`)
-}
-
-func (c *conn) ClearIndex() error { return c.Exec(`INSERT INTO search (search) VALUES ('delete-all')`) }
-
-func (c *conn) EachIndexed(visit func(int64) error) error {
-	return c.Query(`SELECT rowid FROM search ORDER BY rowid`, nil, func(r *sqlstore.Row) error { return visit(r.Int64()) })
-}
-
 type matcher struct {
 	*conn
 	sqlstore.Filter
 	ranges []sqlstore.Span // where the bodies in scope are
+	staged []stagedBody
 }
 
 func (c *conn) Match(f sqlstore.Filter) (sqlstore.Matcher, error) {
-	if f.Sessions == nil {
-		return &matcher{c, f, []sqlstore.Span{f.Bodies}}, nil
+	staged, err := c.stagedIn(f.Bodies)
+	if err != nil || f.Sessions == nil {
+		return &matcher{c, f, []sqlstore.Span{f.Bodies}, staged}, err
 	}
-	m := &matcher{conn: c, Filter: f}
+	m := &matcher{conn: c, Filter: f, staged: staged}
 	gap := max(minGap, (f.Bodies.Last-f.Bodies.First)/maxRanges)
 	return m, c.Query(`SELECT body FROM events INDEXED BY events_by_session
 		WHERE searchable AND session IN LIST(?) ORDER BY body`, []any{f.Sessions}, func(r *sqlstore.Row) error {
@@ -66,45 +47,73 @@ func (c *conn) Match(f sqlstore.Filter) (sqlstore.Matcher, error) {
 	})
 }
 
+// selectCandidates joins each body of source to its latest event in scope. The
+// arguments that it gives are ?1 to ?8.
+func (m *matcher) selectCandidates(source, body, counts string) (sql string, args []any) {
+	index, scope := "events_by_body", ""
+	if m.Sessions != nil {
+		index, scope = "events_by_session", "AND e.session IN LIST(?7) AND (?8 IS NULL OR e.entry IN LIST(?8))"
+	}
+	where, args := m.Where()
+	return `SELECT ` + body + `, latest.number, latest.time, latest.kind = 'call', latest.session, latest.call_id,
+			(SELECT size FROM bodies WHERE number = ` + body + `), ` + counts + `
+		FROM ` + source + ` CROSS JOIN events latest ON latest.number = (
+			SELECT e.number FROM events e INDEXED BY ` + index + ` CROSS JOIN sessions s
+			WHERE e.body = ` + body + ` AND ` + where + ` AND (?6 = '' OR same_tool(e.tool, ?6)) ` + scope + `
+			ORDER BY e.time DESC, e.number DESC LIMIT 1) `, append(args, m.Tool, m.Sessions, m.Entries)
+}
+
 func (m *matcher) Candidates(attempt terms.Attempt, oneOf []terms.Clause, limit int) (list []rank.Candidate, err error) {
+	collect := func(r *sqlstore.Row) error {
+		list = append(list, r.Candidate(attempt.Clauses))
+		return nil
+	}
 	match := expression(attempt.Clauses, attempt.Any)
 	if len(oneOf) > 0 {
 		match += " AND " + expression(oneOf, true)
 	}
-	// The two searches differ in how they find a body's latest event in scope.
-	index, scope, order, bound := "events_by_body", "", "ORDER BY search.rowid DESC LIMIT ?10", []any{limit}
 	if m.Sessions != nil {
-		index, order, bound = "events_by_session", "", []any{m.Sessions, m.Entries}
-		scope = "AND e.session IN LIST(?10) AND (?11 IS NULL OR e.entry IN LIST(?11))"
+		limit = math.MaxInt32
 	}
-	where, args := m.Where()
-	sql := `SELECT search.rowid, latest.number, latest.time, latest.kind = 'call', latest.session, latest.call_id,
-			(SELECT size FROM bodies WHERE number = search.rowid), phrase_counts(search)
-		FROM search CROSS JOIN events latest ON latest.number = (
-			SELECT e.number FROM events e INDEXED BY ` + index + ` CROSS JOIN sessions s
-			WHERE e.body = search.rowid AND ` + where + ` AND (?6 = '' OR same_tool(e.tool, ?6)) ` + scope + `
-			ORDER BY e.time DESC, e.number DESC LIMIT 1)
-		WHERE search MATCH ?7 AND search.rowid BETWEEN ?8 AND ?9 ` + order
+	sql, args := m.selectCandidates("search", "search.rowid", "phrase_counts(search)")
+	sql += `WHERE search MATCH ?9 AND search.rowid BETWEEN ?10 AND ?11 ORDER BY search.rowid DESC LIMIT ?12`
 	for _, within := range m.ranges {
-		err := m.conn.Query(sql, slices.Concat(args, []any{m.Tool, match, within.First, within.Last}, bound), func(r *sqlstore.Row) error {
-			list = append(list, r.Candidate(attempt.Clauses))
-			return nil
-		})
-		if err != nil {
+		if err := m.conn.Query(sql, slices.Concat(args, []any{match, within.First, within.Last, limit}), collect); err != nil {
 			return nil, err
 		}
 	}
-	return list, nil
+	sql, args = m.selectCandidates("staged", "staged.body", "?9")
+	sql += `WHERE staged.body = ?10`
+	for _, b := range m.staged {
+		if !b.matches(attempt) || len(oneOf) > 0 && !slices.ContainsFunc(oneOf, b.holds) {
+			continue
+		}
+		if err := m.conn.Query(sql, slices.Concat(args, []any{b.counts(attempt.Clauses), b.number}), collect); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(list, func(a, b rank.Candidate) int { return cmp.Compare(b.Body, a.Body) })
+	return list[:min(len(list), limit)], nil
 }
 
 func (m *matcher) Sample(clause terms.Clause, limit int) (count int, oldest int64, err error) {
-	err = m.conn.Query(`SELECT count(*), min(rowid) FROM
-		(SELECT rowid FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)`,
+	var bodies []int64
+	err = m.conn.Query(`SELECT rowid FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?`,
 		[]any{expression([]terms.Clause{clause}, false), m.Bodies.First, m.Bodies.Last, limit}, func(r *sqlstore.Row) error {
-			count, oldest = r.Int(), r.Int64()
+			bodies = append(bodies, r.Int64())
 			return nil
 		})
-	return count, oldest, err
+	for _, b := range m.staged {
+		if b.holds(clause) {
+			bodies = append(bodies, b.number)
+		}
+	}
+	if err != nil || len(bodies) == 0 {
+		return 0, 0, err
+	}
+	slices.Sort(bodies)
+	count = min(len(bodies), limit)
+	return count, bodies[len(bodies)-count], nil
 }
 
 // expression writes clauses in FTS5's query language. Terms hold no quotes, so

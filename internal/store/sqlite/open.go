@@ -45,7 +45,7 @@ func Memory(ctx context.Context) (*Store, error) {
 }
 
 func newDatabase(path string, conns int) *database {
-	return &database{path: path, slots: make(chan struct{}, conns), writer: make(chan struct{}, 1)}
+	return &database{path: path, stageBytes: defaultStageBytes, slots: make(chan struct{}, conns), writer: make(chan struct{}, 1)}
 }
 
 func (s *database) start(ctx context.Context) (*Store, error) {
@@ -109,7 +109,7 @@ func (s *database) connect() (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{db: db, statements: map[string]*sqlite3.Stmt{}}
+	c := &conn{db: db, statements: map[string]*sqlite3.Stmt{}, stageBytes: s.stageBytes}
 	if err := s.configure(c); err != nil {
 		return nil, errors.Join(err, c.close())
 	}

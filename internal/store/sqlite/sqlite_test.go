@@ -7,7 +7,9 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 
@@ -67,6 +69,56 @@ func prose(seed uint64, size int) string {
 
 func TestFile(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) store.Store { return open(t, tempPath(t)) })
+}
+
+// The suite's texts are short, so by default all of them stay staged.
+func TestFileWithTermsInBothPlaces(t *testing.T) {
+	for _, bytes := range []int{0, 3 * stagedRowBytes} {
+		storetest.Run(t, func(t *testing.T) store.Store { return staging(open(t, tempPath(t)), bytes) })
+	}
+}
+
+func staging(s *Store, bytes int) *Store {
+	s.db.stageBytes = bytes
+	for _, c := range s.db.idle {
+		c.stageBytes = bytes
+	}
+	return s
+}
+
+func TestStagingChangesNoSearch(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	words := strings.Fields("red red red green greenHouse parseHTTPReply parse reply a/b.go 東京 c0ffee12 c0ff ...")
+	text := func(most int) string {
+		var picked []string
+		for range 1 + random.IntN(most) {
+			picked = append(picked, words[random.IntN(len(words))])
+		}
+		return strings.Join(picked, " ")
+	}
+	var stores []*Store
+	for _, bytes := range []int{0, 5_000, 1 << 30} {
+		stores = append(stores, staging(open(t, tempPath(t)), bytes))
+	}
+	for i := range 300 {
+		session, said := fmt.Sprint(i%3), text(60)
+		for _, s := range stores {
+			must(t, say(t, s, session, said))
+		}
+	}
+	for range 300 {
+		query := store.Query{Text: []string{text(3), `"` + text(4) + `"`, text(2) + " absent", "gree"}[random.IntN(4)], Limit: 40}
+		scope := store.Scope{All: random.IntN(2) == 0, Sessions: []string{"1"}}
+		want, err := stores[0].Search(t.Context(), scope, query)
+		must(t, err)
+		for _, s := range stores[1:] {
+			got, err := s.Search(t.Context(), scope, query)
+			must(t, err)
+			if !reflect.DeepEqual(got, want) {
+				t.Fatalf("staging %d bytes changes the matches of %q: got %d, want %d", s.db.stageBytes, query.Text, got.Total, want.Total)
+			}
+		}
+	}
 }
 
 func TestMemory(t *testing.T) {
@@ -188,12 +240,12 @@ func TestReadersDoNotWaitForTheWriter(t *testing.T) {
 
 func TestOlderIndexIsRebuiltAndOverwritten(t *testing.T) {
 	const leak = "zqleakedzq"
-	for _, version := range []string{"redactor", "terms"} {
+	for i, version := range []string{"redactor", "terms"} {
 		path := tempPath(t)
-		s := open(t, path)
+		s := staging(open(t, path), i*defaultStageBytes)
 		must(t, say(t, s, "s", "hello"))
 		must(t, s.db.Write(t.Context(), sqlstore.Lock{}, func(c sqlstore.Conn) error {
-			return errors.Join(c.Exec("DELETE FROM search"), c.Index(1<<sqlstore.OwnerShift+1, []byte(leak)),
+			return errors.Join(c.ClearIndex(), c.Index(1<<sqlstore.OwnerShift+1, []byte(leak+" ")),
 				c.Exec("UPDATE meta SET value = 0 WHERE name = ?", version))
 		}))
 		wantMatches(t, s, leak, 1)

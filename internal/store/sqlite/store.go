@@ -38,8 +38,9 @@ type Store struct {
 
 // database is the [sqlstore.Dialect] of one file.
 type database struct {
-	path     string // empty in memory
-	readOnly bool
+	path       string // empty in memory
+	readOnly   bool
+	stageBytes int
 
 	slots  chan struct{} // one for each connection in use
 	writer chan struct{} // queues this process's writers, which is fairer than polling the file's lock
@@ -148,6 +149,7 @@ func (s *database) Write(ctx context.Context, _ sqlstore.Lock, change func(sqlst
 		}
 		defer s.giveWay(time.Now())
 		defer c.stopErasing()
+		c.stage = stage{}
 		if err := change(c); err != nil {
 			return err
 		}

@@ -21,7 +21,8 @@
 //   - A read sees one snapshot. A write sees others' commits, except to what it
 //     has locked, so it takes the narrowest of writeSession, writeOwner and
 //     write that covers what it relies on. Deleting bodies takes writeOwner.
-//   - Both schema.sql files have the same tables and columns.
+//   - Both schema.sql files have the same tables and columns, apart from the
+//     search index.
 package sqlstore
 
 import (
