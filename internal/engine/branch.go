@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/unelide/unelide/internal/client"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -24,7 +23,7 @@ type branch struct {
 }
 
 type mark struct {
-	bytes   xxh3.Uint128 // of the message as it last came
+	sum     uint64 // of the message as it last came
 	digest  [32]byte
 	reply   bool
 	cached  bool // those bytes may hold a cache mark
@@ -38,10 +37,10 @@ type origin struct {
 }
 
 // follow gives the branch whose path is exactly these messages.
-func (c *conversation) follow(api transcript.API, messages [][]byte, counter plan.Counter) (*branch, error) {
+func (c *conversation) follow(api transcript.API, messages [][]byte, sums []uint64, counter plan.Counter) (*branch, error) {
 	b, shared := &branch{api: api, path: plan.NewPath(counter)}, 0
 	for _, other := range c.branches {
-		if n := other.shared(api, messages); n > shared || n > 0 && n == shared && n == len(other.marks) {
+		if n := other.shared(api, messages, sums); n > shared || n > 0 && n == shared && n == len(other.marks) {
 			b, shared = other, n
 		}
 		if shared == len(b.marks) && shared > 0 && len(messages)-shared <= 2 {
@@ -70,16 +69,16 @@ func (c *conversation) follow(api transcript.API, messages [][]byte, counter pla
 }
 
 // shared counts the leading messages that the branch has too.
-func (b *branch) shared(api transcript.API, messages [][]byte) int {
+func (b *branch) shared(api transcript.API, messages [][]byte, sums []uint64) int {
 	if b.api != api {
 		return 0
 	}
 	for i := range min(len(messages), len(b.marks)) {
-		if sum := xxh3.Hash128(messages[i]); sum != b.marks[i].bytes {
+		if sums[i] != b.marks[i].sum {
 			if wire.Digest(messages[i]) != b.marks[i].digest {
 				return i
 			}
-			b.marks[i].bytes, b.marks[i].cached = sum, wire.MayHoldMark(messages[i]) // a cache mark moved, or the client wrote it another way
+			b.marks[i].sum, b.marks[i].cached = sums[i], wire.MayHoldMark(messages[i]) // a cache mark moved, or the client wrote it another way
 		}
 	}
 	return min(len(messages), len(b.marks))
@@ -119,7 +118,7 @@ func (b *branch) extend(p *past, entries []*transcript.Entry) {
 			if turns == nil {
 				b.add(p.session, e, origin{message: len(b.marks)})
 			}
-			b.marks = append(b.marks, mark{xxh3.Hash128(e.Raw), e.Digest, e.Role == transcript.Assistant, wire.MayHoldMark(e.Raw), len(b.origins)})
+			b.marks = append(b.marks, mark{rawjson.Fingerprint(e.Raw), e.Digest, e.Role == transcript.Assistant, wire.MayHoldMark(e.Raw), len(b.origins)})
 		}
 		entries = entries[n:]
 	}
@@ -134,12 +133,14 @@ func (b *branch) add(session string, e *transcript.Entry, from origin) {
 
 func (b *branch) leaf() transcript.ID { return leafOf(b.path.Entries()) }
 
-// bytes gives each entry's message, as this request has it.
-func (b *branch) bytes(messages [][]byte) [][]byte {
-	all := make([][]byte, len(b.origins))
-	for i, from := range b.origins {
-		if all[i] = from.hidden; from.hidden == nil {
-			all[i] = messages[from.message]
+// bytes gives lead, and then each entry's message as this request has it.
+func (b *branch) bytes(lead, messages [][]byte) [][]byte {
+	all := append(make([][]byte, 0, len(lead)+len(b.origins)), lead...)
+	for _, from := range b.origins {
+		if from.hidden != nil {
+			all = append(all, from.hidden)
+		} else {
+			all = append(all, messages[from.message])
 		}
 	}
 	return all

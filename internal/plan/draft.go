@@ -128,6 +128,7 @@ func (d *draft) tokens(i int) int {
 		return 0
 	}
 	it, c := d.item(i), d.path.counter
+	c.Text = d.path.countRecord
 	// A call that is never answered is sent with a line that says so.
 	total := d.path.nodes[i].unanswered * 2 * c.Result
 	for _, r := range d.asides(i) {
@@ -172,7 +173,7 @@ func (d *draft) foldTokens() int {
 }
 
 func (d *draft) textTokens(text string) int {
-	return d.path.counter.Message + d.path.counter.Text(text)
+	return d.path.counter.Message + d.path.countRecord(text)
 }
 
 // messages counts what a view of that shape sends, the fold included and

@@ -34,6 +34,7 @@ func (d *draft) shrink(cause string) {
 	d.folding = true
 	before := len(d.fresh)
 	p := d.path
+	defer clear(p.counted)
 	for i := range p.entries {
 		d.load(i)
 	}

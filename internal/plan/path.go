@@ -39,6 +39,7 @@ type Path struct {
 	// the entries up to the latest, and ignored those that it no longer reads.
 	compacted, ignored int
 	journal            index.Journal
+	counted            map[string]int // the tokens of records' texts, until the next fold
 }
 
 // node is what the planner derives from an entry.
@@ -59,7 +60,7 @@ func (n node) total() (tokens int) {
 // NewPath gives an empty path.
 func NewPath(counter Counter) *Path {
 	return &Path{
-		counter: counter, places: map[transcript.ID]int{}, hosted: map[string]int{},
+		counter: counter, places: map[transcript.ID]int{}, hosted: map[string]int{}, counted: map[string]int{},
 		firstReply: -1, lastReply: -1, request: -1, command: -1,
 	}
 }
@@ -75,6 +76,16 @@ func (p *Path) Forget() { p.journal = index.Journal{} }
 
 // Count counts text as the path does.
 func (p *Path) Count(text string) int { return p.counter.Text(text) }
+
+// countRecord is Count for the texts that every view repeats.
+func (p *Path) countRecord(text string) int {
+	tokens, ok := p.counted[text]
+	if !ok {
+		tokens = p.counter.Text(text)
+		p.counted[text] = tokens
+	}
+	return tokens
+}
 
 // Position finds an entry on the path.
 func (p *Path) Position(id transcript.ID) (int, bool) {

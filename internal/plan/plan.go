@@ -39,12 +39,7 @@ func (e *BudgetError) Error() string {
 func Next(path *Path, records []transcript.Record, settings Settings, call Call) (Plan, error) {
 	d := newDraft(path, records, settings, call)
 	if len(path.entries) > 0 && !call.Frozen {
-		cause := d.foldCause()
-		if cause == "" || cause == causeBudget {
-			d.remind()
-			cause = d.foldCause()
-		}
-		if cause != "" {
+		if cause := d.grow(); cause != "" {
 			d.shrink(cause)
 			d.remind()
 		}
@@ -55,6 +50,26 @@ func Next(path *Path, records []transcript.Record, settings Settings, call Call)
 		return plan, &BudgetError{Need: plan.Tokens, Budget: settings.Budget}
 	}
 	return plan, nil
+}
+
+// Grown is [Next] for a view that is the last one with the new entries after it,
+// whole. It reports false, without the work of a fold, for any other.
+func Grown(path *Path, records []transcript.Record, settings Settings, call Call) (Plan, bool) {
+	d := newDraft(path, records, settings, call)
+	if d.grow() != "" || len(d.fresh) > 0 {
+		return Plan{}, false
+	}
+	plan := d.finish()
+	return plan, len(plan.New) == 0
+}
+
+// grow adds a reminder if one is due, and gives the cause of a fold if one is.
+func (d *draft) grow() (cause string) {
+	if cause = d.foldCause(); d.Mode == Notes && (cause == "" || cause == causeBudget) {
+		d.remind()
+		return d.foldCause()
+	}
+	return cause
 }
 
 // DropThinking gives the record that takes all thinking so far out of the

@@ -27,6 +27,9 @@ type call struct {
 func (c *call) run(route route, body []byte, streamed bool) (*http.Response, error) {
 	ctx := c.request.Context()
 	resp, err := c.send(ctx, body)
+	answered := time.Now()
+	c.exchange.Settle()
+	c.visit.Added += time.Since(answered)
 	if err != nil || resp.StatusCode != http.StatusOK || route.opaque || !isIdentity(resp.Header.Get("Content-Encoding")) {
 		return resp, err
 	}

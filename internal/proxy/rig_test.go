@@ -38,7 +38,8 @@ type rig struct {
 	streamed bool
 	dir      string
 	log      *sharedLog
-	full     atomic.Bool // the store takes no writes
+	full     atomic.Bool  // the store takes no writes
+	disk     sync.RWMutex // held, it stalls appends
 
 	provider  *fake.Server
 	back      *httptest.Server
@@ -84,7 +85,7 @@ func newRig(t *testing.T, api string, streamed bool, options ...option) *rig {
 
 func (r *rig) start() {
 	db := orFail(sqlite.Open(r.t.Context(), filepath.Join(r.dir, "store.db")))(r.t)
-	r.engine = engine.New(fillable{db, &r.full})
+	r.engine = engine.New(fillable{db, &r.full, &r.disk})
 	r.transport = proxy.NewTransport(r.engine, nil, r.config)
 	r.front = httptest.NewServer(proxy.Handler(orFail(url.Parse(r.back.URL))(r.t), r.transport, r.config.Logger))
 }
@@ -230,15 +231,18 @@ func (l *sharedLog) String() string {
 	return l.text.String()
 }
 
-// fillable is a store whose disk can be full.
+// fillable is a store whose disk can be full or stalled.
 type fillable struct {
 	store.Store
 	full *atomic.Bool
+	disk *sync.RWMutex
 }
 
 var errDiskFull = errors.New("the disk is full")
 
 func (f fillable) Append(ctx context.Context, s transcript.Session, entries []*transcript.Entry) (int, error) {
+	f.disk.RLock()
+	defer f.disk.RUnlock()
 	if f.full.Load() {
 		return 0, errDiskFull
 	}

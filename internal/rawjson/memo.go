@@ -1,6 +1,8 @@
 package rawjson
 
 import (
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -30,16 +32,28 @@ type run struct {
 	rest  xxh3.Uint128 // of what follows the first runBytes
 }
 
-type span struct{ start, end int }
-
-// ParseList is [ParseList], with the same results.
-func (m *Memo) ParseList(data []byte, key string) (Object, [][]byte, error) {
-	return parseList(data, key, m.elements)
+type span struct {
+	start, end uint32
+	sum        uint64
 }
+
+// ParseList is [ParseList], with the same results and each element's [Fingerprint].
+func (m *Memo) ParseList(data []byte, key string) (o Object, elements [][]byte, sums []uint64, err error) {
+	o, elements, err = parseList(data, key, func(s *scanner) (list [][]byte) {
+		list, sums = m.elements(s)
+		return list
+	})
+	return o, elements, sums[:len(elements)], err
+}
+
+// Fingerprint knows the same bytes again, within one process.
+func Fingerprint(value []byte) uint64 { return xxh3.Hash(value) }
 
 // elements is only for a list in the outermost object: a run that was checked
 // there could be too deep elsewhere.
-func (m *Memo) elements(s *scanner) (elements [][]byte) {
+func (m *Memo) elements(s *scanner) (elements [][]byte, sums []uint64) {
+	const usualBytes = 768
+	elements, sums = make([][]byte, 0, len(s.data)/usualBytes), make([]uint64, 0, len(s.data)/usualBytes)
 	var open []span // checked, but too short for a run yet
 	start := 0
 	for more := s.enter(']'); more; more = s.next(']') {
@@ -47,22 +61,27 @@ func (m *Memo) elements(s *scanner) (elements [][]byte) {
 			start = s.pos
 			if r := m.find(s.data[start:]); r != nil {
 				for _, e := range r.spans {
-					s.pos = start + e.end
-					elements = append(elements, s.data[start+e.start:s.pos:s.pos])
+					s.pos = start + int(e.end)
+					elements, sums = append(elements, s.data[start+int(e.start):s.pos:s.pos]), append(sums, e.sum)
 				}
 				continue
 			}
 		}
 		from := s.pos
-		elements = append(elements, s.value())
-		open = append(open, span{from - start, s.pos - start})
+		element := s.value()
+		sum := Fingerprint(element)
+		elements, sums = append(elements, element), append(sums, sum)
+		open = append(open, span{uint32(from - start), uint32(s.pos - start), sum})
 		// A run ends with an object, since a number might go on in another list.
-		if s.err == nil && s.pos-start >= runBytes && s.data[from] == '{' {
-			m.keep(xxh3.Hash128(s.data[start:start+runBytes]), &run{open, xxh3.Hash128(s.data[start+runBytes : s.pos])})
-			open = nil
+		if size := s.pos - start; s.err == nil && size >= runBytes && size <= math.MaxInt32 && s.data[from] == '{' {
+			m.keep(xxh3.Hash128(s.data[start:start+runBytes]), &run{slices.Clone(open), xxh3.Hash128(s.data[start+runBytes : s.pos])})
+			open = open[:0]
 		}
 	}
-	return elements
+	if len(elements) == 0 {
+		return nil, nil
+	}
+	return elements, sums
 }
 
 // find gives the run that data starts with, or nil.
@@ -80,7 +99,7 @@ func (m *Memo) find(data []byte) *run {
 	if r == nil {
 		return nil
 	}
-	if end := r.spans[len(r.spans)-1].end; end > len(data) || xxh3.Hash128(data[runBytes:end]) != r.rest {
+	if end := int(r.spans[len(r.spans)-1].end); end > len(data) || xxh3.Hash128(data[runBytes:end]) != r.rest {
 		return nil
 	}
 	if !fresh {

@@ -22,15 +22,18 @@ func TestMemoAgreesWithAFreshParseAsAListGrowsAndIsDamaged(t *testing.T) {
 		damaged, at := bytes.Clone(whole), random.IntN(len(whole))
 		damaged[at] = "\"\\\n,}7"[random.IntN(6)]
 		for _, data := range [][]byte{whole, damaged, whole[:at]} {
-			object, elements, err := memo.ParseList(data, "list")
+			object, elements, sums, err := memo.ParseList(data, "list")
 			wantObject, wantElements, wantErr := ParseList(data, "list")
 			if fmt.Sprint(err) != fmt.Sprint(wantErr) || !reflect.DeepEqual(object, wantObject) || !reflect.DeepEqual(elements, wantElements) {
 				t.Fatalf("seed %d, step %d: got %d elements and %v, want %d and %v", seed, step, len(elements), err, len(wantElements), wantErr)
 			}
+			if !slices.EqualFunc(elements, sums, func(e []byte, sum uint64) bool { return Fingerprint(e) == sum }) {
+				t.Fatalf("seed %d, step %d: got fingerprints that are not those of the elements", seed, step)
+			}
 		}
 	}
 	whole := slices.Concat(list, []byte("]}"))
-	if _, _, err := memo.ParseList(whole, "list"); err != nil || memo.find(whole[len(`{"list":[`):]) == nil {
+	if _, _, _, err := memo.ParseList(whole, "list"); err != nil || memo.find(whole[len(`{"list":[`):]) == nil {
 		t.Errorf("got error %v or no run, want the start of the list remembered", err)
 	}
 }
@@ -42,7 +45,7 @@ func TestMemoForgetsOnlyWhatGoesUnused(t *testing.T) {
 	}
 	known := func(n int) bool { return memo.find(list(n)[len(`{"list":[`):]) != nil }
 	for n := range 40 {
-		if _, _, err := memo.ParseList(list(n), "list"); err != nil || !known(0) {
+		if _, _, _, err := memo.ParseList(list(n), "list"); err != nil || !known(0) {
 			t.Fatalf("after list %d: got error %v or lost the list in use, want it kept", n, err)
 		}
 	}

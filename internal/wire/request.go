@@ -18,6 +18,7 @@ type Request struct {
 	Prompt   string // the text of the top-level system prompt or instructions
 	Tools    []byte // the tool definitions as they came, or nil
 	Messages [][]byte
+	Sums     []uint64 // each message's rawjson.Fingerprint; nil where Body is
 
 	// Unmarked spares Splice its search for cache marks. Set it only if
 	// MayHoldMark is false of every message.
@@ -40,17 +41,18 @@ func Split(api transcript.API, body []byte) (*Request, error) {
 		return nil, err
 	}
 	listKey, promptKey := c.Keys()
-	object, messages, err := histories.ParseList(body, listKey)
+	object, messages, sums, err := histories.ParseList(body, listKey)
 	if err != nil {
 		return nil, fmt.Errorf("%s request: %w", api, err)
 	}
 	switch list := object.Get(listKey); {
 	case api == transcript.Responses && rawjson.IsString(list):
 		messages = [][]byte{userMessage(list)}
+		sums = []uint64{rawjson.Fingerprint(messages[0])}
 	case len(list) == 0 || list[0] != '[':
 		return nil, fmt.Errorf("%s request has no %q list", api, listKey)
 	}
-	r := &Request{API: api, Body: body, Model: object.Text("model"), Messages: messages, codec: c, object: object, own: messages}
+	r := &Request{API: api, Body: body, Model: object.Text("model"), Messages: messages, Sums: sums, codec: c, object: object, own: messages}
 	r.client = r
 	if promptKey != "" {
 		r.Prompt = codec.Whole(transcript.Message, object.Get(promptKey)).Text
@@ -75,7 +77,7 @@ func (r *Request) Frame() []byte { return r.with(nil) }
 func (r *Request) With(messages [][]byte, tools ...Tool) *Request {
 	listKey, _ := r.codec.Keys()
 	next := *r
-	next.Body, next.Messages, next.object = nil, messages, r.object.Set(listKey, rawjson.Array())
+	next.Body, next.Sums, next.Messages, next.object = nil, nil, messages, r.object.Set(listKey, rawjson.Array())
 	if list, added := r.define(tools); added {
 		next.Tools, next.object, next.client = list, next.object.Set("tools", list), nil
 	}
@@ -97,5 +99,5 @@ func (r *Request) owns(messages [][]byte) bool { return slices.EqualFunc(message
 
 func (r *Request) with(messages [][]byte) []byte {
 	listKey, _ := r.codec.Keys()
-	return r.object.Set(listKey, rawjson.Array(messages...)).Raw
+	return r.object.WithList(listKey, messages)
 }

@@ -1,0 +1,55 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// log is a stored session's entries, of all branches.
+type log struct {
+	info    store.SessionInfo
+	entries []*transcript.Entry
+}
+
+func (e *Engine) loadLog(ctx context.Context, owner, session string) (*log, error) {
+	info, err := e.store.Session(ctx, owner, session)
+	if err != nil {
+		return nil, err
+	}
+	l := &log{info: info}
+	for entry, err := range e.store.Entries(ctx, owner, session) {
+		if err != nil {
+			return nil, err
+		}
+		l.entries = append(l.entries, entry)
+	}
+	return l, nil
+}
+
+// pathTo gives the entries from the root to leaf.
+func (l *log) pathTo(leaf transcript.ID) []*transcript.Entry {
+	var path []*transcript.Entry
+	for _, e := range slices.Backward(l.entries) { // parents are stored first
+		if e.ID == leaf {
+			path, leaf = append(path, e), e.Parent
+		}
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// Lineage gives a stored session's live path. It fails with
+// transcript.ErrNotFound if there is no such session.
+func (e *Engine) Lineage(ctx context.Context, owner, session string) ([]*transcript.Entry, error) {
+	l, err := e.loadLog(ctx, owner, session)
+	if err != nil {
+		return nil, err
+	}
+	return l.pathTo(l.info.Leaf), nil
+}
+
+func expired(s store.SessionInfo) bool { return !s.Expires.IsZero() && s.Expires.Before(time.Now()) }
