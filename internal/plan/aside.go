@@ -28,9 +28,10 @@ func joinsAsides(e *transcript.Entry) bool {
 	return e.API == transcript.Chat && last.OpaqueTokens == 0 && last.Kind != transcript.Other
 }
 
-// withAsides gives the item, and what follows it.
-func (d *draft) withAsides(it transcript.Item) []transcript.Item {
-	items := []transcript.Item{it}
+// appendWithAsides adds the item to items, and what follows it.
+func (d *draft) appendWithAsides(items transcript.View, it transcript.Item) transcript.View {
+	at := len(items)
+	items = append(items, it)
 	for _, r := range d.asides(it.Position) {
 		if !joinsAsides(it.Entry) {
 			items = append(items, transcript.Item{Record: r})
@@ -38,9 +39,9 @@ func (d *draft) withAsides(it transcript.Item) []transcript.Item {
 		}
 		d.load(it.Position)
 		last := len(it.Entry.Events) - 1
-		text, _ := items[0].Text(last)
-		items[0].Swaps = slices.DeleteFunc(items[0].Swaps, func(s transcript.Swap) bool { return s.Event == last })
-		items[0].Swaps = append(items[0].Swaps, transcript.Swap{Event: last, Text: text + "\n\n" + r.Text})
+		text, _ := items[at].Text(last)
+		items[at].Swaps = slices.DeleteFunc(items[at].Swaps, func(s transcript.Swap) bool { return s.Event == last })
+		items[at].Swaps = append(items[at].Swaps, transcript.Swap{Event: last, Text: text + "\n\n" + r.Text})
 	}
 	return items
 }

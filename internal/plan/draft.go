@@ -211,7 +211,9 @@ func (d *draft) anchor() transcript.ID {
 func (d *draft) finish() Plan {
 	plan := Plan{Window: d.window(), Need: d.need}
 	spilled := map[*transcript.Record]bool{}
-	for n, i := range d.shape.shown(len(d.path.entries)) {
+	shown := d.shape.shown(len(d.path.entries))
+	plan.View = slices.Grow(plan.View, len(shown)+min(1, d.shape.cut))
+	for n, i := range shown {
 		if d.fold != nil && n == d.shape.head {
 			plan.View, plan.Fold = append(plan.View, transcript.Item{Record: d.fold}), d.fold.Detail.Fold
 		}
@@ -219,7 +221,7 @@ func (d *draft) finish() Plan {
 		for _, swap := range it.Swaps {
 			spilled[d.spills[it.Entry.Events[swap.Event].ID]] = true
 		}
-		plan.View = append(plan.View, d.withAsides(it)...)
+		plan.View = d.appendWithAsides(plan.View, it)
 	}
 	for _, r := range d.fresh {
 		if r.Kind != transcript.SpillRecord || spilled[r] {
