@@ -17,9 +17,10 @@ type branch struct {
 	api     transcript.API
 	path    *plan.Path
 	tracker client.Tracker
-	marks   []mark   // one for each of the client's messages
-	origins []origin // one for each entry
-	stored  int      // entries that are durable
+	marks   []mark           // one for each of the client's messages
+	origins []origin         // one for each entry
+	stored  int              // entries that are durable
+	fold    *transcript.Fold // of its last view
 }
 
 type mark struct {
@@ -62,7 +63,7 @@ func (c *conversation) follow(api transcript.API, messages [][]byte, sums []uint
 		}
 	}
 	if shared < len(b.marks) {
-		b = b.fork(shared)
+		b = b.fork(c.past.session, messages[:shared])
 	}
 	b.extend(c.past, entries)
 	return b, nil
@@ -84,14 +85,16 @@ func (b *branch) shared(api transcript.API, messages [][]byte, sums []uint64) in
 	return min(len(messages), len(b.marks))
 }
 
-func (b *branch) fork(messages int) *branch {
+// fork gives a branch of the messages that b starts with.
+func (b *branch) fork(session string, messages [][]byte) *branch {
 	entries := 0
-	if messages > 0 {
-		entries = b.marks[messages-1].entries
+	if len(messages) > 0 {
+		entries = b.marks[len(messages)-1].entries
 	}
+	b.restore(session, messages, entries)
 	fork := &branch{
 		api: b.api, path: b.path.Fork(entries), stored: min(b.stored, entries),
-		marks: slices.Clone(b.marks[:messages]), origins: slices.Clone(b.origins[:entries]),
+		marks: slices.Clone(b.marks[:len(messages)]), origins: slices.Clone(b.origins[:entries]),
 	}
 	for _, e := range fork.path.Entries() {
 		fork.tracker.Replay(e)
@@ -136,12 +139,16 @@ func (b *branch) leaf() transcript.ID { return leafOf(b.path.Entries()) }
 // bytes gives lead, and then each entry's message as this request has it.
 func (b *branch) bytes(lead, messages [][]byte) [][]byte {
 	all := append(make([][]byte, 0, len(lead)+len(b.origins)), lead...)
-	for _, from := range b.origins {
-		if from.hidden != nil {
-			all = append(all, from.hidden)
-		} else {
-			all = append(all, messages[from.message])
-		}
+	for i := range b.origins {
+		all = append(all, b.message(i, messages))
 	}
 	return all
+}
+
+// message gives the bytes of entry i.
+func (b *branch) message(i int, messages [][]byte) []byte {
+	if from := b.origins[i]; from.hidden == nil {
+		return messages[from.message]
+	}
+	return b.origins[i].hidden
 }

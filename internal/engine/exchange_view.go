@@ -67,13 +67,12 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	if x.leaf = b.leaf(); x.recall.rounds == 0 {
 		x.recall.anchor, x.erasures = x.leaf, c.erasures
 	}
-	messages = b.bytes(x.request.Messages[:x.lead], messages)
-	x.call.Load = b.loader(messages[x.lead:])
+	x.call.Load = b.loader(x.id.Session, messages)
 	if err := x.plan(ctx, b, unread); err != nil {
 		return nil, err
 	}
-	x.recall.path = b.path.Entries()
-	x.engine.live.warm(c)
+	x.recall.path, b.fold = b.path.Entries(), x.view.Fold
+	defer x.engine.live.warm(c)
 
 	view := make(transcript.View, 0, x.lead+len(x.view.View))
 	for i := range x.lead {
@@ -84,7 +83,7 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 		it.DropThinking = it.DropThinking || it.Entry != nil && x.attempt.stage == withoutThinking && x.thinkingBound()
 		view = append(view, it)
 	}
-	whole := x.request.With(messages, x.tools...)
+	whole := x.request.With(b.bytes(x.request.Messages[:x.lead], messages), x.tools...)
 	whole.Unmarked = !slices.ContainsFunc(b.marks, func(m mark) bool { return m.cached })
 	body, err := whole.Splice(view)
 	if err == nil && x.lessons().Alternate {

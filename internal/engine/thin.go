@@ -5,16 +5,19 @@ import (
 
 	"github.com/unelide/unelide/internal/client"
 	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
 
-// Between folds the planner needs only the sizes of calls and results, and the
-// client sends their text again with every request. So all but the sessions last
-// in use let it go, and read it from the request when they next fold.
+// Between folds the planner needs little of what is folded, and only the sizes of
+// calls and results. The client sends it all again with every request. So all but
+// the sessions last in use let it go, and read it from the request when they next fold.
 const warmConversations = 3
 
-// warm notes that c is in use, and thins the session that it displaces.
+// warm notes that c, which is locked, is in use, and thins the session that it
+// displaces. One that had to displace another is likely to go the same way
+// before its next request, so it is thinned at once.
 func (cs *conversations) warm(c *conversation) {
 	var cold *conversation
 	cs.mu.Lock()
@@ -24,12 +27,20 @@ func (cs *conversations) warm(c *conversation) {
 		cs.recent = slices.Delete(cs.recent, 0, 1)
 	}
 	cs.mu.Unlock()
+	if cold == nil {
+		return
+	}
+	c.thin()
 	// One that is busy will be warm again, and thinned when it is next displaced.
-	if cold != nil && cold.mu.TryLock() {
+	if cold.mu.TryLock() {
 		defer cold.mu.Unlock()
-		for _, b := range cold.branches {
-			b.thin()
-		}
+		cold.thin()
+	}
+}
+
+func (c *conversation) thin() {
+	for _, b := range c.branches {
+		b.thin()
 	}
 }
 
@@ -39,28 +50,60 @@ func bulky(ev *transcript.Event) bool {
 		(ev.Kind == transcript.Call || ev.Kind == transcript.Result) && !client.Is(ev.Tool, notes.WriteTool)
 }
 
-// thin lets go of the text that is stored.
+// thin lets go of what is stored and that a request can give back.
 func (b *branch) thin() {
-	b.path.Forget()
-	for _, e := range b.path.Entries()[:b.stored] {
+	entries := b.path.Entries()
+	b.path.Forget(b.fold, func(i int) bool {
+		return i >= b.stored || entries[i].Folder != "" || slices.ContainsFunc(entries[i].Events, func(ev transcript.Event) bool {
+			return len(ev.Ref) > shortestRef || client.Is(ev.Tool, notes.WriteTool)
+		})
+	})
+	b.fold = nil // done, until another view has it
+	for _, e := range entries[:b.stored] {
 		for j := range e.Events {
-			if ev := &e.Events[j]; bulky(ev) {
+			if ev := &e.Events[j]; ev.Text != "" && bulky(ev) {
 				ev.Text = ""
 			}
 		}
 	}
 }
 
-// loader reads back what thin let go, from each entry's message in this request.
-// Branches share entries, so it goes by what an entry lacks.
-func (b *branch) loader(messages [][]byte) func(int) {
+// Only the store knows of a longer one.
+var shortestRef = len(transcript.ID{}.Ref(0))
+
+// restore reads back the outlines among the first n entries, from the client's messages.
+func (b *branch) restore(session string, messages [][]byte, n int) {
+	entries := b.path.Entries()[:n]
+	if !slices.ContainsFunc(entries, plan.IsOutline) {
+		return
+	}
+	var tracker client.Tracker
+	for i, e := range entries {
+		if !plan.IsOutline(e) {
+			tracker.Replay(e)
+		} else if e, err := wire.Decode(b.api, b.message(i, messages)); err == nil { // as it was read once
+			e.Seal(session, leafOf(entries[:i]))
+			tracker.Annotate(e)
+			e.Raw, e.Wire = nil, nil
+			b.path.Restore(i, e)
+		}
+	}
+}
+
+// loader reads back what thin let go. Branches share entries, so it goes by what
+// an entry lacks.
+func (b *branch) loader(session string, messages [][]byte) func(int) {
 	lacks := func(ev transcript.Event) bool { return ev.Text == "" && bulky(&ev) && !ev.Purged }
 	return func(i int) {
 		e := b.path.Entries()[i]
+		if plan.IsOutline(e) {
+			b.restore(session, messages, len(b.origins))
+			return
+		}
 		if !slices.ContainsFunc(e.Events, lacks) {
 			return
 		}
-		whole, err := wire.DecodeEvents(b.api, messages[i])
+		whole, err := wire.DecodeEvents(b.api, b.message(i, messages))
 		if err != nil || len(whole.Events) != len(e.Events) {
 			return // it was read once, so this cannot be
 		}

@@ -103,6 +103,9 @@ func (d *draft) load(i int) {
 
 // item gives entry i as the view would show it.
 func (d *draft) item(i int) transcript.Item {
+	if IsOutline(d.path.entries[i]) { // another fold is in force than the one that omitted it
+		d.load(i)
+	}
 	e := d.path.entries[i]
 	if (i >= d.Sent || d.folding) && !d.checked[i] && !d.Frozen && i >= d.path.ignored {
 		d.checked[i] = true

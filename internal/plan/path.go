@@ -71,9 +71,6 @@ func (p *Path) Entries() []*transcript.Entry { return p.entries }
 // Tokens estimates the whole path with nothing folded or spilled.
 func (p *Path) Tokens() int { return p.tokens }
 
-// Forget frees what the last fold read from the entries. The next reads them again.
-func (p *Path) Forget() { p.journal = index.Journal{} }
-
 // Count counts text as the path does.
 func (p *Path) Count(text string) int { return p.counter.Text(text) }
 
@@ -107,7 +104,7 @@ func (p *Path) Append(e *transcript.Entry) {
 	p.add(e, counts)
 }
 
-// Fork gives a new path that holds the first n entries.
+// Fork gives a new path that holds the first n entries. None may be an outline.
 func (p *Path) Fork(n int) *Path {
 	fork := NewPath(p.counter)
 	for i, e := range p.entries[:n] {

@@ -8,12 +8,15 @@ import (
 	"github.com/unelide/unelide/internal/plan"
 )
 
-// Sessions that take turns let go of their text in between.
+// Sessions that take turns let go of their text, and of what is folded, in between.
 func TestOtherSessionsDoNotChangeAView(t *testing.T) {
 	views := func(api string, others int) (all []string) {
 		r := newRig(t, api, false, inMode(plan.Notes))
 		a := r.agent("s")
-		for i := range 2 * enoughToFold {
+		for i := range 3 * enoughToFold {
+			if i == 2*enoughToFold { // a rewind by one iteration
+				a.messages = a.messages[:len(a.messages)-2]
+			}
 			call := shellCall
 			call.ID = fmt.Sprint("call_", i)
 			r.will(gives(fake.Reply{Calls: []fake.Call{call}}))

@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -54,6 +55,7 @@ type Transport struct {
 	config Config
 	engine *engine.Engine
 	base   http.RoundTripper
+	turns  turns // nil for no limit
 
 	mu           sync.Mutex
 	stats        Stats
@@ -67,7 +69,11 @@ func NewTransport(e *engine.Engine, base http.RoundTripper, c Config) *Transport
 	}
 	c.Counter, c.Logger = cmp.Or(c.Counter, &plan.Estimate), cmp.Or(c.Logger, slog.Default())
 	c.MaxBodyBytes, c.StallTimeout = cmp.Or(c.MaxBodyBytes, DefaultMaxBodyBytes), cmp.Or(c.StallTimeout, DefaultStallTimeout)
-	return &Transport{config: c, engine: e, base: base, stats: Stats{Shadow: c.Shadow}}
+	t := &Transport{config: c, engine: e, base: base, stats: Stats{Shadow: c.Shadow}}
+	if c.Settings.Mode != plan.Summary { // which would keep its turn while it waits for a model
+		t.turns = make(turns, runtime.GOMAXPROCS(0))
+	}
+	return t
 }
 
 func defaultBase() http.RoundTripper {
@@ -138,7 +144,8 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return t.base.RoundTrip(out)
 	}
 	visit := t.visitOf(req.Context())
-	sent, plain, err := readBody(req, t.config.MaxBodyBytes)
+	sent, plain, endTurn, err := t.turns.read(req, t.config.MaxBodyBytes)
+	defer endTurn()
 	arrived := time.Now()
 	switch {
 	case errors.Is(err, errTooLarge):
@@ -156,10 +163,12 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			t.config.Logger.Warn("passing on a request that could not be read", "cause", err)
 		}
+		endTurn()
 		return t.base.RoundTrip(withBody(out, sent))
 	}
 	c := &call{transport: t, exchange: x, request: out, api: route.api, sent: sent, plain: plain, visit: visit}
 	body := x.Body(req.Context())
+	endTurn()
 	visit.Session, visit.Added = x.Session(), time.Since(arrived)
 	return c.run(route, body, r.Stream())
 }

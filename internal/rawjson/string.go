@@ -94,23 +94,22 @@ func codeUnit[T string | []byte](b T) (rune, bool) {
 // Quote gives text as a JSON string. It escapes only what JSON requires, and
 // writes U+FFFD for invalid UTF-8.
 func Quote(text string) []byte {
-	text = strings.ToValidUTF8(text, "\ufffd")
+	if !utf8.ValidString(text) { // which is much faster than mending
+		text = strings.ToValidUTF8(text, "\ufffd")
+	}
 	out := append(make([]byte, 0, len(text)+len(text)/16+2), '"')
-	start := 0
-	for i := range len(text) {
-		c := text[i]
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
+	for rest := []byte(text); ; {
+		i := plainEnd(rest, 0)
+		if out = append(out, rest[:i]...); i == len(rest) {
+			return append(out, '"')
 		}
-		out = append(out, text[start:i]...)
-		start = i + 1
-		if k := strings.IndexByte("\n\"\\\t\r", c); k >= 0 {
+		if k := strings.IndexByte("\n\"\\\t\r", rest[i]); k >= 0 {
 			out = append(out, '\\', `n"\tr`[k])
 		} else {
-			out = hex.AppendEncode(append(out, `\u00`...), []byte{c})
+			out = hex.AppendEncode(append(out, `\u00`...), rest[i:i+1])
 		}
+		rest = rest[i+1:]
 	}
-	return append(append(out, text[start:]...), '"')
 }
 
 // ValidUnicode gives value with U+FFFD in place of invalid UTF-8 and of halves

@@ -75,7 +75,7 @@ func TestShellOutputIsAResultThatKeepsItsShape(t *testing.T) {
 		`{"type":"shell_call","call_id":"a","action":{"commands":["make","ls"]}},` +
 		`{"type":"shell_call_output","call_id":"a","output":[` +
 		`{"stdout":"built","stderr":"boom","outcome":{"type":"exit","exit_code":2}},` +
-		`{"stdout":"a.go","stderr":"","outcome":{"type":"exit","exit_code":0}}]}]}`)
+		`{"stdout":"a.go","stderr":"","outcome":{"type":"exit","exit_code":"0"}}]}]}`)
 	from := must(wire.Split(transcript.Responses, body))
 	view := viewOf(transcript.Responses, from.Messages)
 	got := view[2].Entry.Events[0]

@@ -3,8 +3,6 @@ package responses
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
@@ -56,8 +54,8 @@ func decisive(runs []rawjson.Object) rawjson.Object {
 }
 
 func runOutcome(run rawjson.Object) transcript.Outcome {
-	if code := gjson.GetBytes(run.Get("outcome"), "exit_code"); code.Type == gjson.Number {
-		return transcript.Exited(int(code.Int()))
+	if code, ok := rawjson.Int(rawjson.AsObject(run.Get("outcome")).Get("exit_code")); ok {
+		return transcript.Exited(code)
 	}
 	return transcript.Outcome{Status: transcript.Unknown} // timed out
 }
