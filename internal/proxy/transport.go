@@ -168,7 +168,10 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	c := &call{transport: t, exchange: x, request: out, api: route.api, sent: sent, plain: plain, visit: visit}
 	body := x.Body(req.Context())
-	endTurn()
+	go func() {
+		x.Settle()
+		endTurn()
+	}()
 	visit.Session, visit.Added = x.Session(), time.Since(arrived)
 	return c.run(route, body, r.Stream())
 }

@@ -16,7 +16,7 @@ const (
 	slowUpload     = 50 * time.Millisecond // then its turn goes to another
 )
 
-// turns has a slot for each large request that is being worked on.
+// turns has a slot for each large request that is being read, planned or stored.
 type turns chan struct{}
 
 // take waits for a turn. done ends it, and may be called again.
