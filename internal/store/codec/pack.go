@@ -19,8 +19,8 @@ const (
 )
 
 const (
-	// Below this, a frame's header costs more than it saves.
-	minCompressBytes = 96
+	// Below this, a frame saves little and takes as long as a much larger one.
+	minCompressBytes = 512
 	maxUnpackedBytes = 1 << 30
 )
 

@@ -1,10 +1,9 @@
 // Package prepare does the costly part of storing text (hashing, compressing,
-// redacting and splitting) on all cores, before a database takes its write lock.
+// redacting and splitting) on several cores, before a database takes its write lock.
 package prepare
 
 import (
 	"crypto/sha256"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -77,13 +76,13 @@ type Batch struct {
 
 // Start makes the envelopes and hashes the texts. The store then marks the
 // bodies that it has, and calls Finish.
-func Start(entries []*transcript.Entry) *Batch {
+func Start(entries []*transcript.Entry, cores int) *Batch {
 	batch := &Batch{Entries: make([]Entry, len(entries))}
 	size := 0
 	for _, e := range entries {
 		size += len(e.Raw)
 	}
-	parallel(len(entries), size, func(i int) {
+	parallel(cores, len(entries), size, func(i int) {
 		e := entries[i]
 		bodies := make([]*Body, len(e.Events))
 		for j := range e.Events {
@@ -116,12 +115,12 @@ func Start(entries []*transcript.Entry) *Batch {
 }
 
 // Finish makes, ahead of time, what the store lacks of each body.
-func Finish(bodies []*Body) {
+func Finish(bodies []*Body, cores int) {
 	size := 0
 	for _, b := range bodies {
 		size += len(b.Text)
 	}
-	parallel(len(bodies), size, func(i int) {
+	parallel(cores, len(bodies), size, func(i int) {
 		b := bodies[i]
 		if !b.Stored {
 			b.Packed()
@@ -132,7 +131,7 @@ func Finish(bodies []*Body) {
 	})
 }
 
-func parallel(n, sizeBytes int, do func(i int)) {
+func parallel(cores, n, sizeBytes int, do func(i int)) {
 	var next atomic.Int64
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
@@ -140,7 +139,7 @@ func parallel(n, sizeBytes int, do func(i int)) {
 		}
 	}
 	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0)-1, n-1, sizeBytes/minParallelBytes) {
+	for range min(cores-1, n-1, sizeBytes/minParallelBytes) {
 		others.Go(work)
 	}
 	work()

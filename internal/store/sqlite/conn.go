@@ -79,12 +79,6 @@ func (c *conn) LastEvent(int64) (int64, error) {
 	return sqlstore.Number(c, `SELECT max(number) FROM events`)
 }
 
-// BeforeErasure makes SQLite overwrite what is deleted, until the write ends.
-func (c *conn) BeforeErasure() error {
-	c.erasing = true
-	return c.db.Exec("PRAGMA secure_delete = ON")
-}
-
 func bind(stmt *sqlite3.Stmt, i int, arg any) error {
 	switch v := arg.(type) {
 	case nil:

@@ -165,6 +165,9 @@ CREATE INDEX requests_by_session ON requests (session);
 CREATE VIRTUAL TABLE search USING fts5 (terms, content='', contentless_delete=1, tokenize='ascii');
 -- Room for a whole append in memory, so that it is written as one segment.
 INSERT INTO search (search, rank) VALUES ('hashsize', 16777216);
+-- Wider merges rewrite each term half as often, and a lookup hardly notices.
+INSERT INTO search (search, rank) VALUES ('automerge', 16);
+INSERT INTO search (search, rank) VALUES ('crisismerge', 32);
 
 -- The terms of the latest few bodies, until they fill a segment of search.
 CREATE TABLE staged (

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -21,11 +22,6 @@ const (
 
 	longWrite  = 100 * time.Millisecond
 	longestGap = 50 * time.Millisecond
-
-	pageBytes        = 4096
-	checkpointPages  = 4 << 20 / pageBytes
-	truncateWALPages = 32 << 20 / pageBytes
-	truncateWALWait  = 500 * time.Millisecond
 )
 
 var errClosed = errors.New("it is closed")
@@ -45,6 +41,8 @@ type database struct {
 	slots  chan struct{} // one for each connection in use
 	writer chan struct{} // queues this process's writers, which is fairer than polling the file's lock
 	resume time.Time     // when the next may start; guarded by writer
+
+	checkpointing atomic.Bool
 
 	mu     sync.Mutex
 	idle   []*conn
@@ -161,7 +159,7 @@ func (s *database) Write(ctx context.Context, _ sqlstore.Lock, change func(sqlst
 		if err := c.Exec("COMMIT"); err != nil {
 			return err
 		}
-		c.checkpoint()
+		s.checkpoint(c)
 		return nil
 	})
 }
@@ -172,54 +170,6 @@ func (s *database) giveWay(locked time.Time) {
 	if held := time.Since(locked); held > longWrite {
 		s.resume = time.Now().Add(min(held/20, longestGap))
 	}
-}
-
-func (c *conn) stopErasing() {
-	if c.erasing {
-		_ = c.db.Exec("PRAGMA secure_delete = OFF") // Left on, it only costs time.
-	}
-	c.erasing, c.unindexed = false, false
-}
-
-// AfterErasure rewrites the file, whose free space holds what earlier writes
-// moved, and empties the write-ahead log, which holds older copies of pages.
-func (s *database) AfterErasure(ctx context.Context) error {
-	return s.withConn(ctx, func(c *conn) error {
-		if s.path == "" {
-			return nil
-		}
-		// The copy that VACUUM works on is as large as the store.
-		err := c.db.Exec("PRAGMA temp_store = FILE; VACUUM")
-		if err := errors.Join(err, c.db.Exec("PRAGMA temp_store = MEMORY")); err != nil {
-			return err
-		}
-		// SQLite doesn't wait for another process's checkpoint.
-		for deadline := time.Now().Add(busyWait); ; time.Sleep(10 * time.Millisecond) {
-			_, _, err := c.db.WALCheckpoint("main", sqlite3.CHECKPOINT_TRUNCATE)
-			if !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) || ctx.Err() != nil {
-				return err
-			}
-		}
-	})
-}
-
-// checkpoint keeps the write-ahead log bounded. A failure loses nothing, and
-// the next commit tries again.
-func (c *conn) checkpoint() {
-	switch {
-	case c.walPages >= truncateWALPages:
-		// Overlapping readers can keep a passive checkpoint from ever ending.
-		c.emptyWAL()
-	case c.walPages >= checkpointPages:
-		_, _, _ = c.db.WALCheckpoint("main", sqlite3.CHECKPOINT_PASSIVE)
-	}
-	c.walPages = 0
-}
-
-func (c *conn) emptyWAL() {
-	_ = c.db.BusyTimeout(truncateWALWait)
-	_, _, _ = c.db.WALCheckpoint("main", sqlite3.CHECKPOINT_TRUNCATE)
-	_ = c.db.BusyTimeout(busyWait)
 }
 
 // explain names the store, and the cause in a user's words.

@@ -106,7 +106,7 @@ func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) 
 	if err != nil {
 		return nil, nil, err
 	}
-	batch = prepare.Start(missing)
+	batch = prepare.Start(missing, s.spareCores())
 	if at.owner != 0 && len(batch.Bodies) > 0 {
 		err = s.read(ctx, func(c *conn) error {
 			_, err := c.findBodies(at.owner, batch.Bodies)
@@ -116,7 +116,7 @@ func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) 
 	if err != nil {
 		return nil, nil, err
 	}
-	prepare.Finish(batch.Bodies)
+	prepare.Finish(batch.Bodies, s.spareCores())
 	return batch, parts, nil
 }
 

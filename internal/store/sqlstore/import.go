@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"bytes"
 	"context"
+	"runtime"
 
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
@@ -10,12 +11,18 @@ import (
 
 // Import implements [store.Store].
 func (s *Store) Import(ctx context.Context, owner string, logs []store.Log, units []store.Unit) (added []int, err error) {
+	s.imports.Add(1)
+	defer s.imports.Add(-1)
 	err = untilCurrent(func() (err error) {
 		added, err = s.importOnce(ctx, owner, logs, units)
 		return err
 	})
 	return added, err
 }
+
+// spareCores leaves one to each other import. The one that writes sets the pace
+// of them all, so it must not wait for a core.
+func (s *Store) spareCores() int { return runtime.GOMAXPROCS(0) - max(0, int(s.imports.Load())-1) }
 
 func (s *Store) importOnce(ctx context.Context, owner string, logs []store.Log, units []store.Unit) ([]int, error) {
 	batch, parts, err := s.prepareNew(ctx, owner, logs)

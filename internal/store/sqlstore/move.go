@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime"
 
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/codec"
@@ -90,7 +91,7 @@ func (s *Store) AddErased(ctx context.Context, owner string, h store.History, en
 			e.Events[i].Purged = true
 		}
 	}
-	batch := prepare.Start(entries)
+	batch := prepare.Start(entries, runtime.GOMAXPROCS(0))
 	return s.writeOwner(ctx, owner, func(c *conn) error {
 		at, err := c.findSession(owner, h.Session)
 		if err != nil {

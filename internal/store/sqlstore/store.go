@@ -28,12 +28,16 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/unelide/unelide/internal/store"
 )
 
 // Store is a [store.Store] in an SQL database.
-type Store struct{ db Dialect }
+type Store struct {
+	db      Dialect
+	imports atomic.Int32 // in progress
+}
 
 var _ store.Store = (*Store)(nil)
 
@@ -43,7 +47,7 @@ type conn struct{ Conn }
 // Open creates or upgrades the tables if need be. The store closes db, also if
 // Open fails.
 func Open(ctx context.Context, db Dialect) (*Store, error) {
-	s := &Store{db}
+	s := &Store{db: db}
 	if err := s.upgrade(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

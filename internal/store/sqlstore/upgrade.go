@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/store/prepare"
@@ -111,7 +112,7 @@ func (c *conn) reindex() error {
 		if len(bodies) == 0 {
 			return c.setIndexVersions(redact.Version, terms.Version)
 		}
-		prepare.Finish(bodies)
+		prepare.Finish(bodies, runtime.GOMAXPROCS(0))
 		for i, body := range bodies {
 			if err := c.Index(numbers[i], body.Terms()); err != nil {
 				return err
