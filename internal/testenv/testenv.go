@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,10 +33,19 @@ func Program(tb testing.TB, name string) string {
 }
 
 // Root gives the repository's top folder.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+func Root() string { return root }
+
+// root is found from the folder that tests start in, since -trimpath leaves the
+// source's own place unknown.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "cmd", "unelide")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
 
 // Corpus gives the folder of real transcripts: $UNELIDE_CORPUS, or
 // ../shared/corpus beside the repository.
