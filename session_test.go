@@ -311,38 +311,3 @@ func TestConcurrentAppendsAllLandOnOnePath(t *testing.T) {
 		t.Errorf("got %d messages, want 20", got)
 	}
 }
-
-// BenchmarkSessionStep alternates between a short and a long session, and
-// reports what a call, its result and a view cost in the long over the short.
-// Run it with a fixed count, such as -benchtime 200x, since both grow.
-func BenchmarkSessionStep(b *testing.B) {
-	ctx := b.Context()
-	var sessions [2]*Session
-	var spent, between [2]time.Duration
-	var windows, unfolded [2]int
-	for i, events := range []int{1_000, 10_000} {
-		store := must(Open(ctx, filepath.Join(b.TempDir(), "store.db")))
-		defer store.Close()
-		sessions[i] = must(store.Session(ctx, "s", Chat, Options{Budget: 20_000}))
-		must(sessions[i].Append(ctx, say("user", "begin")))
-		for step := range events / 2 {
-			if work(ctx, sessions[i], Chat, step); step%10 == 0 {
-				must(sessions[i].View(ctx, nil))
-			}
-		}
-	}
-	for step := 10_000; b.Loop(); step++ {
-		for i, s := range sessions {
-			start := time.Now()
-			work(ctx, s, Chat, step)
-			window := must(s.View(ctx, nil)).Window
-			took := time.Since(start)
-			if spent[i] += took; window == windows[i] {
-				between[i], unfolded[i] = between[i]+took, unfolded[i]+1
-			}
-			windows[i] = window
-		}
-	}
-	b.ReportMetric(float64(spent[1])/float64(spent[0]), "10k/1k")
-	b.ReportMetric(float64(between[1])/float64(between[0])*float64(unfolded[0])/float64(unfolded[1]), "10k/1k-between-folds")
-}

@@ -1,4 +1,4 @@
-package proxy_test
+package bench
 
 import (
 	"bytes"
@@ -52,6 +52,13 @@ type samples []time.Duration
 // at gives a percentile in milliseconds.
 func (s samples) at(percent int) float64 {
 	return slices.Sorted(slices.Values(s))[(len(s)-1)*percent/100].Seconds() * 1000
+}
+
+func (s samples) total() (sum time.Duration) {
+	for _, took := range s {
+		sum += took
+	}
+	return sum
 }
 
 type timings struct {

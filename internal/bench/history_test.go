@@ -1,7 +1,8 @@
-package proxy_test
+package bench
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -26,25 +27,19 @@ func (h growingHistory) body(buf []byte, n int) []byte {
 }
 
 // corpusHistory chains the corpus's tool calls. The first request has size bytes,
-// and timedRequests more follow. A history longer than the corpus goes round
-// again, with the lap's number before each line.
+// and timedRequests more follow.
 func corpusHistory(b *testing.B, size int) growingHistory {
 	uses := corpusToolUses(b)
 	h := growingHistory{text: fmt.Appendf(nil, `{"model":"claude-opus-5-6","max_tokens":1024,"system":%s,`+
-		`"tools":[{"name":"Bash","input_schema":{"type":"object"}}],"messages":[{"role":"user","content":"Fix the build."}`,
+		`"tools":[{"name":"Bash","input_schema":{"type":"object"}}],"messages":[`+opening,
 		rawjson.Quote(strings.Repeat("You are a careful engineer.\n", 1000)))}
 	seen, n := map[string]bool{}, 0
 	for ; len(h.ends) <= timedRequests; n++ {
-		use := uses[n%len(uses)]
-		if lap := n / len(uses); lap > 0 {
-			tag := fmt.Sprintf("%d ", lap)
-			use.input = string(rawjson.AsObject([]byte(use.input)).SetText("lap", tag).Raw)
-			use.result = tag + strings.ReplaceAll(use.result, "\n", "\n"+tag)
-		}
+		use := uses.at(n)
 		seen[use.input], seen[use.result] = true, true
-		h.text = fmt.Appendf(h.text, `,{"role":"assistant","content":[{"type":"tool_use","id":"toolu_%d","name":%s,"input":%s}]}`+
-			`,{"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_%[1]d","content":%[4]s}]}`,
-			n, rawjson.Quote(use.tool), use.input, rawjson.Quote(use.result))
+		for _, message := range use.messages(n) {
+			h.text = append(append(h.text, ','), message...)
+		}
 		if len(h.text) >= size {
 			h.ends = append(h.ends, len(h.text))
 		}
@@ -56,10 +51,32 @@ func corpusHistory(b *testing.B, size int) growingHistory {
 	return h
 }
 
+const opening = `{"role":"user","content":"Fix the build."}`
+
 type toolUse struct{ tool, input, result string }
 
+func (use toolUse) messages(id int) [2]json.RawMessage {
+	return [2]json.RawMessage{
+		fmt.Appendf(nil, `{"role":"assistant","content":[{"type":"tool_use","id":"toolu_%d","name":%s,"input":%s}]}`, id, rawjson.Quote(use.tool), use.input),
+		fmt.Appendf(nil, `{"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_%d","content":%s}]}`, id, rawjson.Quote(use.result)),
+	}
+}
+
+type toolUses []toolUse
+
+// at goes round again past the end, with the lap's number before each line.
+func (uses toolUses) at(n int) toolUse {
+	use := uses[n%len(uses)]
+	if lap := n / len(uses); lap > 0 {
+		tag := fmt.Sprintf("%d ", lap)
+		use.input = string(rawjson.AsObject([]byte(use.input)).SetText("lap", tag).Raw)
+		use.result = tag + strings.ReplaceAll(use.result, "\n", "\n"+tag)
+	}
+	return use
+}
+
 // corpusToolUses gives the long sessions' answered calls in order, each once.
-func corpusToolUses(b *testing.B) (uses []toolUse) {
+func corpusToolUses(b *testing.B) (uses toolUses) {
 	seen := map[toolUse]bool{}
 	for _, file := range testenv.LongSessions(b) {
 		data, err := os.ReadFile(file)
