@@ -3,6 +3,7 @@ package proxy_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,10 +13,12 @@ import (
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/ext/fts5"
 
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/codec"
 	"github.com/unelide/unelide/internal/store/sqlite"
+	"github.com/unelide/unelide/internal/store/storetest"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -94,6 +97,68 @@ func TestAPurgedResultLeavesTheViewAndTheFiles(t *testing.T) {
 				r.wantClean()
 			})
 		})
+	}
+}
+
+// places says where SQLite holds a term.
+func (r *rig) places(term string) (staged, indexed bool) {
+	db := orFail(sqlite3.OpenFlags(filepath.Join(r.dir, "store.db"), sqlite3.OPEN_READONLY))(r.t)
+	defer db.Close()
+	if err := fts5.Register(db); err != nil {
+		r.t.Fatal(err)
+	}
+	row, _, err := db.Prepare(fmt.Sprintf(`SELECT EXISTS (SELECT 1 FROM staged WHERE instr(terms, CAST('%s' AS BLOB))), EXISTS (SELECT 1 FROM search('%[1]s'))`, term))
+	defer orFail(row, err)(r.t).Close()
+	if !row.Step() {
+		r.t.Fatal(row.Err())
+	}
+	return row.ColumnBool(0), row.ColumnBool(1)
+}
+
+func TestPurgedTermsLeaveTheFilesWhereverTheyWere(t *testing.T) {
+	// Terms are in lower case, so only the index has the name in that form.
+	private := strings.ToUpper(privateResult)
+	overflow := strings.Repeat("more than can be staged ", 6_000)
+	for _, c := range []struct {
+		name    string
+		appends []string
+		staged  bool
+	}{
+		{"staged", []string{"before", private, "after"}, true},
+		{"staged beside an index", []string{overflow, private, "after"}, true},
+		{"staged over several pages", []string{overflow[:40_000] + private + overflow[:40_000], "after"}, true},
+		{"indexed at once", []string{"before", private + overflow, "after"}, false},
+		{"moved", []string{"before", private, overflow, "after"}, false},
+		{"moved from several pages", []string{overflow[:40_000] + private + overflow[:40_000], overflow, overflow + "again"}, false},
+	} {
+		for _, whole := range []bool{false, true} {
+			t.Run(fmt.Sprintf("%s,session=%t", c.name, whole), func(t *testing.T) {
+				r := newRig(t, "chat", false)
+				db := r.elsewhere()
+				for i, text := range c.appends {
+					session := strconv.Itoa(i)
+					if strings.Contains(text, private) {
+						session = "private"
+					}
+					orFail(db.Append(t.Context(), transcript.Session{ID: session}, storetest.Chain(session, storetest.Messages(text)...)))(t)
+				}
+				if staged, indexed := r.places(privateName); staged != c.staged || indexed == c.staged {
+					t.Fatalf("got staged %t and indexed %t, want %t and %t", staged, indexed, c.staged, !c.staged)
+				}
+				// FTS5 leaves out the letters that a term shares with the one before.
+				term := privateName[2:]
+				r.wantIn("the store", r.onDisk(), term)
+				if whole {
+					orFail(db.PurgeSession(t.Context(), "", "private"))(t)
+				} else {
+					r.purge(privateName)
+				}
+				r.wantNotIn("the store", r.onDisk(), term, strings.ToUpper(term))
+				if damage := orFail(db.Check(t.Context()))(t).Damage; len(damage) > 0 {
+					t.Errorf("got damage %v, want none", damage)
+				}
+			})
+		}
 	}
 }
 
