@@ -18,7 +18,7 @@ func TestStalledUploadsDoNotHoldUpOtherLargeRequests(t *testing.T) {
 		defer upload.CloseWithError(io.ErrUnexpectedEOF)
 		req := orFail(http.NewRequestWithContext(t.Context(), http.MethodPost, r.back.URL+a.path(), body))(t)
 		req.ContentLength = 1 << 20
-		go r.transport.RoundTrip(req)        //nolint:bodyclose,errcheck // It can only fail.
+		go r.transport.RoundTrip(req)        //nolint:errcheck // It can only fail.
 		orFail(upload.Write([]byte("{")))(t) // so it has had its turn
 	}
 	answered := make(chan int)
