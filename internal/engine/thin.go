@@ -44,10 +44,11 @@ func (c *conversation) thin() {
 	}
 }
 
-// bulky picks the events whose text only a fold reads.
+// bulky picks the events whose text only a fold reads. Every view reads the
+// notice that stands for a purged one.
 func bulky(ev *transcript.Event) bool {
-	return ev.Kind == transcript.Thinking ||
-		(ev.Kind == transcript.Call || ev.Kind == transcript.Result) && !client.Is(ev.Tool, notes.WriteTool)
+	return !ev.Purged && (ev.Kind == transcript.Thinking ||
+		(ev.Kind == transcript.Call || ev.Kind == transcript.Result) && !client.Is(ev.Tool, notes.WriteTool))
 }
 
 // thin lets go of what is stored and that a request can give back.
@@ -93,7 +94,7 @@ func (b *branch) restore(session string, messages [][]byte, n int) {
 // loader reads back what thin let go. Branches share entries, so it goes by what
 // an entry lacks.
 func (b *branch) loader(session string, messages [][]byte) func(int) {
-	lacks := func(ev transcript.Event) bool { return ev.Text == "" && bulky(&ev) && !ev.Purged }
+	lacks := func(ev transcript.Event) bool { return ev.Text == "" && bulky(&ev) }
 	return func(i int) {
 		e := b.path.Entries()[i]
 		if plan.IsOutline(e) {

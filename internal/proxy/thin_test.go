@@ -37,3 +37,21 @@ func TestOtherSessionsDoNotChangeAView(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherSessionsDoNotTakeTheNoticeOfAPurge(t *testing.T) {
+	eachWay(t, func(t *testing.T, r *rig) {
+		a := r.agent("s")
+		a.ask()
+		a.answer(privateResult)
+		a.work(2).purge(privateName)
+		a.work(1)
+		before := r.last().Request
+		for other := range 4 {
+			r.agent(fmt.Sprint("other", other)).try()
+		}
+		if a.work(1); !extends(r.last().Request, before) {
+			t.Errorf("got\n%s\nwant it to extend\n%s", r.last().Request.Text(), before.Text())
+		}
+		r.wantClean()
+	})
+}
