@@ -34,6 +34,7 @@ func Handler(upstream *url.URL, t http.RoundTripper, log *slog.Logger) http.Hand
 			r.Out.Header.Del("Upgrade")
 			r.Out.Header.Del("Connection")
 		},
+		ModifyResponse: keepUploading,
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			cause := causeWithoutCredentials(err, r)
 			if r.Context().Err() == nil {
@@ -52,7 +53,7 @@ func Handler(upstream *url.URL, t http.RoundTripper, log *slog.Logger) http.Hand
 			// Codex falls back to HTTP at once on this status, and retries on others.
 			ServeError(w, http.StatusUpgradeRequired, "WebSocket is not supported: use HTTP")
 		default:
-			reverse.ServeHTTP(w, r)
+			reverse.ServeHTTP(w, watchUpload(r))
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -115,6 +116,42 @@ func TestServerFlushesAtOnceAndCancelsUpstream(t *testing.T) {
 	defer res.Body.Close()
 	if line, err := bufio.NewReader(res.Body).ReadString('\n'); line != "first\n" {
 		t.Errorf("got %q, %v, want the first line", line, err)
+	}
+}
+
+func TestServerPassesOnAnAnswerThatBeginsBeforeTheBodyEnds(t *testing.T) {
+	front := frontOf(t, "", func(w http.ResponseWriter, r *http.Request) {
+		control := http.NewResponseController(w)
+		if err := errors.Join(control.EnableFullDuplex(), control.Flush()); err != nil {
+			t.Error(err)
+		}
+		_, _ = io.Copy(w, r.Body) // the client checks what arrived
+	})
+	body, upload := io.Pipe()
+	late := time.AfterFunc(5*time.Second, func() { upload.CloseWithError(errors.New("no answer while the body was open")) })
+	defer late.Stop()
+	res, err := front.Client().Post(front.URL+"/v1/files", "text/plain", io.MultiReader(strings.NewReader("At first, "), body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer res.Body.Close()
+	fmt.Fprint(upload, "then the rest")
+	upload.Close()
+	if got, err := io.ReadAll(res.Body); string(got) != "At first, then the rest" {
+		t.Errorf("got %q, %v, want the whole body back", got, err)
+	}
+}
+
+func TestServerKeepsTheConnectionAfterAWholeBody(t *testing.T) {
+	front := frontOf(t, "", func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
+	for _, body := range []string{"", "whole"} {
+		res, err := front.Client().Post(front.URL, "text/plain", strings.NewReader(body))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if res.Body.Close(); res.Close {
+			t.Errorf("the connection was closed after the body %q", body)
+		}
 	}
 }
 
