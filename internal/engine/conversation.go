@@ -64,10 +64,15 @@ func (cs *conversations) evict() {
 
 // keep makes b the latest branch.
 func (c *conversation) keep(b *branch) {
-	c.branches = slices.Insert(slices.DeleteFunc(c.branches, func(other *branch) bool { return other == b }), 0, b)
+	c.drop(b)
+	c.branches = slices.Insert(c.branches, 0, b)
 	if len(c.branches) > mostBranches {
 		c.branches = slices.Delete(c.branches, mostBranches, len(c.branches))
 	}
+}
+
+func (c *conversation) drop(b *branch) {
+	c.branches = slices.DeleteFunc(c.branches, func(other *branch) bool { return other == b })
 }
 
 // firstTime reports whether the session has not had this warning yet.

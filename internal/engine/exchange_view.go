@@ -106,6 +106,7 @@ func (x *Exchange) plan(ctx context.Context, b *branch, err error) error {
 	call.Erasures = p.cursor.Erasures
 	switch {
 	case x.Dry:
+		x.hidePurged(ctx, b)
 		x.view, _ = plan.Next(b.path, p.records, x.Settings, p.inform(call, b.path)) // lenient, so it cannot fail
 		return nil
 	case x.attempt.stage == planned && err == nil:
@@ -128,6 +129,7 @@ func (x *Exchange) plan(ctx context.Context, b *branch, err error) error {
 	if err != nil {
 		x.storeFailed(ctx, err)
 	}
+	x.hidePurged(ctx, b)
 	call.Frozen = true
 	x.view, _ = plan.Next(b.path, x.attempt.records, x.Settings, call)
 	return nil

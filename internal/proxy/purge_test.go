@@ -162,6 +162,31 @@ func TestPurgedTermsLeaveTheFilesWhereverTheyWere(t *testing.T) {
 	}
 }
 
+func TestPurgedTextStaysOutOfARequestThatIsNotStored(t *testing.T) {
+	for name, send := range map[string]func(*agent){
+		"counted": func(a *agent) { a.send(a.path()+"/count_tokens", a.body()) },
+		"disk full": func(a *agent) {
+			a.full.Store(true)
+			defer a.full.Store(false)
+			a.try()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "anthropic", false)
+			a := r.agent("s")
+			a.ask()
+			a.answer(privateResult)
+			a.work(2).purge(privateName)
+			a.say("Carry on.")
+			for _, exchange := range r.during(func() { send(a); a.work(1) }) {
+				r.wantIn("the request", string(exchange.Request.Body), transcript.PurgedText)
+				r.wantNotIn("the request", string(exchange.Request.Body), privateName)
+			}
+			r.wantIn("the store", r.stored(), a.fact(1), "Carry on.")
+		})
+	}
+}
+
 func TestAnyKindOfEventCanBePurged(t *testing.T) {
 	eachWay(t, func(_ *testing.T, r *rig) {
 		a := r.agent("s")

@@ -23,6 +23,9 @@ type Eraser interface {
 	// Collect erases, as expired, the sessions that are due.
 	Collect(ctx context.Context, r Retention) (Erased, error)
 
+	// MarkPurged sets Purged on the events that Append would, and stores nothing.
+	MarkPurged(ctx context.Context, owner, session string, entries []*transcript.Entry) error
+
 	// Tombstones gives an owner's tombstones, in the order of their digests.
 	Tombstones(ctx context.Context, owner string) ([]Tombstone, error)
 

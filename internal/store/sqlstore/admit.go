@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -92,6 +93,21 @@ func (c *conn) catchUp(session int64, erasures int) (current bool, err error) {
 	}
 	state.Erasures = erasures
 	return true, c.setState(session, state)
+}
+
+// MarkPurged implements [store.Eraser].
+func (s *Store) MarkPurged(ctx context.Context, owner, session string, entries []*transcript.Entry) error {
+	return s.read(ctx, func(c *conn) error {
+		at, err := c.findSession(owner, session)
+		if err != nil {
+			return err
+		}
+		missing, err := c.appendMissing(nil, at, entries)
+		if err != nil {
+			return err
+		}
+		return c.markPurged(at.owner, session, missing)
+	})
 }
 
 // markPurged sets Purged on those of a session's new events that have a tombstone.
