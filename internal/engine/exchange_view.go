@@ -156,10 +156,7 @@ func (x *Exchange) review() {
 
 // lessons gives what is known of the request's model.
 func (x *Exchange) lessons() lessons {
-	var known lessons
-	if p := x.conv.past; p != nil && p.last.Model == x.request.Model {
-		known = p.lessons
-	}
+	known := x.conv.past.learnt(x.request.Model, x.Settings.Budget)
 	known.Ceiling, known.Alternate = cmp.Or(x.attempt.ceiling, known.Ceiling), known.Alternate || x.attempt.alternate
 	return known
 }

@@ -58,10 +58,7 @@ func (s *Session) View(ctx context.Context, frame []byte) (out Rendered, err err
 		if len(s.path.Entries()) == 0 {
 			return invalid("session", ErrNoMessages)
 		}
-		var known lessons
-		if s.past.last.Model == r.Model {
-			known = s.past.lessons
-		}
+		known := s.past.learnt(r.Model, s.policy.Settings.Budget)
 		call.Correction, call.Ceiling = known.Correction, known.Ceiling
 		next, err := s.engine.view(ctx, s.past, s.path, s.policy.Settings, call, s.policy.aids())
 		if err != nil {

@@ -19,6 +19,7 @@ type past struct {
 	sent           []sentView         // oldest first
 	last           transcript.Request // without its prompt and tools
 	lessons        lessons
+	ceilingSince   int // the window in which the ceiling was learnt
 
 	cursor   store.Cursor
 	read     int                  // the records that came from the store; this process's own follow
@@ -76,7 +77,26 @@ func (e *Engine) loadPast(ctx context.Context, owner, session string) (*past, er
 func (p *past) note(r transcript.Request) {
 	terms := TermsOf(r)
 	r.Prompt, r.Tools = "", ""
+	if terms.Ceiling != p.lessons.Ceiling {
+		p.ceilingSince = r.Window
+	}
 	p.sent, p.last, p.lessons = append(p.sent, sentView{r.Leaf, terms.Budget}), r, terms.lessons
+}
+
+// An overflow may have been a passing fault. Trying the budget again costs one
+// refusal, so a ceiling is kept for only so many folds.
+const ceilingFolds = 8
+
+// learnt gives the lessons that still hold for a model under a budget.
+func (p *past) learnt(model string, budget int) lessons {
+	if p == nil || len(p.sent) == 0 || p.last.Model != model {
+		return lessons{}
+	}
+	known := p.lessons
+	if budget > p.sent[len(p.sent)-1].budget || p.last.Window-p.ceilingSince >= ceilingFolds {
+		known.Ceiling = 0
+	}
+	return known
 }
 
 // inform tells the planner how much of path was sent before.

@@ -26,6 +26,26 @@ func TestAnOverflowFoldsDeeperAndIsRemembered(t *testing.T) {
 	}, smallModel)
 }
 
+func TestAnOverflowThatPassedIsNotRememberedForEver(t *testing.T) {
+	overflows := gives(fake.Reply{Status: http.StatusRequestEntityTooLarge, Body: `{"error":{"message":"too large"}}`})
+	for name, tc := range map[string]struct{ budget, iterations int }{
+		"a higher budget": {budget: 200_000, iterations: enoughToFold},
+		"several folds":   {budget: 100_000, iterations: 5 * enoughToFold},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "chat", false, func(c *proxy.Config, _ *fake.Config) { c.Settings.Budget = 100_000 })
+			a := r.agent("s").work(8)
+			r.will(overflows)
+			refused := r.during(func() { a.work(1) })[0].Request.Tokens
+			r.config.Settings.Budget = tc.budget
+			r.restart()
+			if a.work(tc.iterations); r.last().Request.Tokens <= refused {
+				t.Errorf("got %d tokens, want more than the %d that were once refused", r.last().Request.Tokens, refused)
+			}
+		})
+	}
+}
+
 func TestALongHistoryMeetsASmallModel(t *testing.T) {
 	eachWay(t, func(_ *testing.T, r *rig) {
 		roomy := newRig(r.t, r.api, r.streamed)
