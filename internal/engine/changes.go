@@ -2,27 +2,14 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// errErasedSince says that records were refused because they may repeat what an
-// erasure has just taken.
-var errErasedSince = errors.New("part of the session was erased in the meantime")
-
 // mostUnread bounds the rows that wait to be read back, since a failed write never is.
 const mostUnread = 16
-
-func isErased(err error) bool {
-	return errors.Is(err, transcript.ErrPurged) || errors.Is(err, transcript.ErrExpired)
-}
 
 // catchUp reads what any process has stored since p last looked. If it fails, p is as it was.
 func (e *Engine) catchUp(ctx context.Context, p *past) (store.Changes, error) {
@@ -87,35 +74,4 @@ func (c *conversation) catchUp(ctx context.Context, e *Engine, id Identity) erro
 	})
 	c.past, c.erasures, p.hiddenAt = p, p.cursor.Erasures, nil
 	return nil
-}
-
-// forgetPurged reads the path again, now that the store has said what is purged.
-func (b *branch) forgetPurged(counter plan.Counter, load func(int)) {
-	entries := b.path.Entries()
-	for i := range entries {
-		load(i)
-	}
-	b.path = plan.NewPath(counter)
-	for _, e := range entries {
-		b.path.Append(e)
-	}
-}
-
-// passThrough leaves alone, and stores nothing of, a request to an erased session.
-func (x *Exchange) passThrough(cause error) {
-	const warning = "this session was erased, so its requests are sent as they came and not stored"
-	if x.conv.firstTime(warning) {
-		x.Log.Warn(warning, "cause", cause)
-	}
-	x.conv.past, x.conv.branches = nil, nil
-	x.attempt.stage, x.tools, x.leaf = ownRequest, nil, transcript.ID{}
-}
-
-// succeed moves an exchange without a name on from a session that has expired,
-// which would otherwise shut out every conversation that opens the same way.
-func (x *Exchange) succeed() {
-	x.id.Session = fmt.Sprintf("%016x", xxh3.HashString(x.id.Session))
-	x.conv.mu.Unlock()
-	x.conv = x.engine.live.get(sessionKey{x.id.Owner, x.id.Session})
-	x.conv.mu.Lock()
 }

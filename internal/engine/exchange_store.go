@@ -93,25 +93,6 @@ func (x *Exchange) store(ctx context.Context, b *branch) error {
 	return nil
 }
 
-// hidePurged does for a branch that stays unstored what store would: it takes
-// purged text out of the path.
-func (x *Exchange) hidePurged(ctx context.Context, b *branch) {
-	fresh := b.path.Entries()[b.stored:]
-	if len(fresh) == 0 || x.conv.erasures == 0 {
-		return
-	}
-	// A write that waited in vain for the store may have used up ctx.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
-	defer cancel()
-	if err := x.engine.store.MarkPurged(ctx, x.id.Owner, x.id.Session, fresh); err != nil {
-		x.Log.Warn("the store failed, so text that was purged may be sent as it came", "cause", err)
-	}
-	if slices.ContainsFunc(fresh, (*transcript.Entry).HasPurged) {
-		b.forgetPurged(x.Counter, x.call.Load)
-		x.conv.drop(b) // its entries have lost the bytes that storing them needs
-	}
-}
-
 // folder finds the working folder in what the client put before the first reply.
 func (x *Exchange) folder(opening []*transcript.Entry) string {
 	folder := client.Folder(x.prompt)
