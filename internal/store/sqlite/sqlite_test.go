@@ -291,9 +291,12 @@ func TestRepeatedOutputIsStoredOnce(t *testing.T) {
 func TestWriteAheadLogStaysBounded(t *testing.T) {
 	path := tempPath(t)
 	s := open(t, path)
+	fill := func(c sqlstore.Conn) error { return c.Exec("REPLACE INTO meta VALUES ('filler', randomblob(1 << 20))") }
 	grow := func(megabytes int) int {
 		for range megabytes {
-			must(t, s.db.Write(t.Context(), sqlstore.Lock{}, func(c sqlstore.Conn) error { return c.Exec("REPLACE INTO meta VALUES ('filler', randomblob(1 << 20))") }))
+			must(t, s.db.Write(t.Context(), sqlstore.Lock{}, fill))
+			s.db.checkpointing.Lock()
+			s.db.checkpointing.Unlock() //nolint:gocritic,staticcheck // It only waits.
 		}
 		return len(contents(t, path+"-wal"))
 	}
@@ -305,5 +308,12 @@ func TestWriteAheadLogStaysBounded(t *testing.T) {
 	}))
 	if got, limit := grow(6), 2*checkpointPages*pageBytes; got > limit {
 		t.Errorf("the log has %d bytes after the reader left, want at most %d", got, limit)
+	}
+	// Writes without a pause can keep a checkpoint from ever catching up.
+	for range 100 {
+		must(t, s.db.Write(t.Context(), sqlstore.Lock{}, fill))
+		if info, err := os.Stat(path + "-wal"); err != nil || info.Size() > (truncateWALPages+checkpointPages)*pageBytes {
+			t.Fatalf("got a log of %d bytes and error %v, want it emptied near %d", info.Size(), err, truncateWALPages*pageBytes)
+		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -42,7 +41,7 @@ type database struct {
 	writer chan struct{} // queues this process's writers, which is fairer than polling the file's lock
 	resume time.Time     // when the next may start; guarded by writer
 
-	checkpointing atomic.Bool
+	checkpointing sync.Mutex
 
 	mu     sync.Mutex
 	idle   []*conn

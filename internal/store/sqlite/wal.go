@@ -20,11 +20,17 @@ func (s *database) checkpoint(c *conn) {
 	switch {
 	case c.walPages >= truncateWALPages:
 		// Overlapping readers and writers can keep a passive checkpoint from ever ending.
+		s.checkpointing.Lock() // SQLite would not wait for our own
+		defer s.checkpointing.Unlock()
 		c.emptyWAL()
-	case c.walPages >= checkpointPages && s.checkpointing.CompareAndSwap(false, true):
+	case c.walPages >= checkpointPages && s.checkpointing.TryLock():
 		go func() { // Nothing need wait for it.
-			defer s.checkpointing.Store(false)
-			_ = s.withConn(context.Background(), func(c *conn) error {
+			defer s.checkpointing.Unlock()
+			// Close may hold the free connections while it waits for a writer that waits for us.
+			ctx, cancel := context.WithTimeout(context.Background(), truncateWALWait)
+			defer cancel()
+			_ = s.withConn(ctx, func(c *conn) error {
+				c.db.SetInterrupt(context.Background())
 				// A connection that has read nothing has no log to copy.
 				if _, err := c.Format(); err != nil {
 					return err
