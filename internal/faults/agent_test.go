@@ -43,12 +43,12 @@ type agent struct {
 	recallEvery  int           // turns, or 0 for never
 	thinking     time.Duration // how long the model's next reply takes
 
-	messages  []string
-	results   []string
-	forwarded int  // how many results have reached the provider
-	last      view // that the next must extend
-	folds     int
-	recalls   int
+	messages     []string
+	results      []string
+	acknowledged int  // results, by the start of an answer or by a new fold
+	last         view // that the next must extend
+	folds        int
+	recalls      int
 }
 
 func (r *rig) agent(number int) *agent {
@@ -92,6 +92,8 @@ func (a *agent) body() string {
 		`"messages":[` + strings.Join(a.messages, ",") + `]}`
 }
 
+var errUnanswered = fmt.Errorf("%w, before any answer", errBroken)
+
 // send posts the history, and gives what the provider got: one view, and another
 // after a recall. It leaves the agent as it is.
 func (a *agent) send(url string) ([]view, error) {
@@ -109,7 +111,7 @@ func (a *agent) send(url string) ([]view, error) {
 	defer a.provider.expect(req, s)()
 	resp, err := client.Do(req)
 	if err != nil {
-		return s.seen(), fmt.Errorf("%w: %w", errBroken, err)
+		return s.seen(), fmt.Errorf("%w: %w", errUnanswered, err)
 	}
 	defer resp.Body.Close()
 	reply, err := io.ReadAll(resp.Body)
@@ -132,7 +134,9 @@ func (a *agent) step(url string) error {
 		views = views[:1] // a recall that no reply followed may be forgotten
 	}
 	for _, v := range views {
-		a.forwarded = turn
+		if !errors.Is(err, errUnanswered) || v.omitted() > a.last.omitted() {
+			a.acknowledged = turn
+		}
 		if wrong := a.accept(v); wrong != nil {
 			return fmt.Errorf("%s, turn %d: %w", a.name, turn, wrong)
 		}

@@ -112,7 +112,7 @@ func (r *rig) inspect(look func(store.Store)) {
 	look(e.Store())
 }
 
-// wantStored fails unless the log has every result that went on to the provider.
+// wantStored fails unless the log has every result that was acknowledged.
 // Call it before the agents' next requests, which would put back what was lost.
 func (r *rig) wantStored(agents ...*agent) {
 	r.Helper()
@@ -125,9 +125,9 @@ func (r *rig) wantStored(agents ...*agent) {
 					stored[event.Text] = true
 				}
 			}
-			for i, result := range a.results[:a.forwarded] {
+			for i, result := range a.results[:a.acknowledged] {
 				if !stored[result] {
-					r.Fatalf("%s: the log lacks result %d, want all %d that the provider was sent", a.name, i+1, a.forwarded)
+					r.Fatalf("%s: the log lacks result %d, want all %d that were acknowledged", a.name, i+1, a.acknowledged)
 				}
 			}
 		}
