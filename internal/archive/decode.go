@@ -7,20 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 
+	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
 // maxLineBytes leaves room for an entry's source bytes and its texts.
 const maxLineBytes = 1 << 30
 
-var headerPattern = regexp.MustCompile(`^\x{feff}?\s*\{\s*"unelide_export"\s*:`)
+var headerPattern = textutil.Pattern(`^\x{feff}?\s*\{\s*"unelide_export"\s*:`)
 
 // Is reports whether r starts like an export. It consumes nothing.
 func Is(r *bufio.Reader) bool {
 	head, _ := r.Peek(256) // a read error comes back on the next read
-	return headerPattern.Match(head)
+	return headerPattern().Match(head)
 }
 
 // readLine gives the next line without the space around it, or io.EOF.

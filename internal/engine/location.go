@@ -6,26 +6,26 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/postgres"
 	"github.com/unelide/unelide/internal/store/sqlite"
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 // StoreVariable is the environment variable that names the default store.
 const StoreVariable = "UNELIDE_STORE"
 
 // A mistyped connection string must not become a file that is named for a password.
-var connectionString = regexp.MustCompile(`(?i)^\s*["']?([\w+.:-]{2,}://|postgres(ql)?:|(host|hostaddr|dbname|user|password)=\S+\s+\w+=)`)
+var connectionString = textutil.Pattern(`(?i)^\s*["']?([\w+.:-]{2,}://|postgres(ql)?:|(host|hostaddr|dbname|user|password)=\S+\s+\w+=)`)
 
 // Locate gives the path or URL that [Open] would use for location, without opening it.
 func Locate(location string) (_ string, err error) {
 	if location == "" {
 		location, err = defaultLocation()
 	}
-	if !postgres.IsURL(location) && connectionString.MatchString(location) {
+	if !postgres.IsURL(location) && connectionString().MatchString(location) {
 		return "", errors.New("a store is a file's path, or a URL that starts with postgres://")
 	}
 	return location, err

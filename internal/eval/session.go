@@ -2,7 +2,6 @@ package eval
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/unelide/unelide/internal/client"
@@ -134,8 +133,8 @@ func opening(text string) string { return textutil.Head(strings.TrimSpace(text),
 // The measure has its own idea of a literal, so that the index cannot improve
 // its score by changing what it counts as a name.
 var (
-	literalPattern = regexp.MustCompile(`[A-Za-z0-9_][A-Za-z0-9_./\-]{6,118}[A-Za-z0-9_]`)
-	literalSign    = regexp.MustCompile(`[_./\-0-9]|[a-z][A-Z]`)
+	literalPattern = textutil.Pattern(`[A-Za-z0-9_][A-Za-z0-9_./\-]{6,118}[A-Za-z0-9_]`)
+	literalSign    = textutil.Pattern(`[_./\-0-9]|[a-z][A-Z]`)
 )
 
 func literals(text string) []string {
@@ -145,8 +144,8 @@ func literals(text string) []string {
 		if len(word) < 8 {
 			continue
 		}
-		for _, match := range literalPattern.FindAllString(word, -1) {
-			if literalSign.MatchString(match) {
+		for _, match := range literalPattern().FindAllString(word, -1) {
+			if literalSign().MatchString(match) {
 				found = append(found, match)
 			}
 		}

@@ -8,30 +8,31 @@ import (
 	"strings"
 
 	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
 var (
 	// temporary starts a word, since a project may have a folder named tmp.
-	temporary = regexp.MustCompile(`(?i)(^|[\s"'=<>(:@])(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|\$\{?TMPDIR\}?|[a-z]:[\\/]\S*[\\/]Temp)[\\/][^\s"';|&)]*`)
-	pager     = regexp.MustCompile(`(?: ?\| ?(?:head|tail|cat)(?: -n)?(?: -?\d+)?)+$`)
-	worktree  = regexp.MustCompile(`^(?:\.\w+/)?\.?worktrees/[^/]+/?`)
+	temporary = textutil.Pattern(`(?i)(^|[\s"'=<>(:@])(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|\$\{?TMPDIR\}?|[a-z]:[\\/]\S*[\\/]Temp)[\\/][^\s"';|&)]*`)
+	pager     = textutil.Pattern(`(?: ?\| ?(?:head|tail|cat)(?: -n)?(?: -?\d+)?)+$`)
+	worktree  = textutil.Pattern(`^(?:\.\w+/)?\.?worktrees/[^/]+/?`)
 	// lookup only reads, and fails whenever it finds nothing.
-	lookup  = regexp.MustCompile(`^(?:cd \S+ && )?(?:rg|grep|ls|cat|sed -n|find|which|command -v|test|git (?:grep|check-ignore)) `)
-	trouble = regexp.MustCompile(`(?m)^\W*(?:(?i:error|fatal)(?:\[\w+\])?:|FAIL|panic:|Traceback|npm (?:ERR!|error)|ELIFECYCLE|make.*\*\*\*)|: error\b|\b[1-9]\d* (?:failed|failing)\b`)
+	lookup  = textutil.Pattern(`^(?:cd \S+ && )?(?:rg|grep|ls|cat|sed -n|find|which|command -v|test|git (?:grep|check-ignore)) `)
+	trouble = textutil.Pattern(`(?m)^\W*(?:(?i:error|fatal)(?:\[\w+\])?:|FAIL|panic:|Traceback|npm (?:ERR!|error)|ELIFECYCLE|make.*\*\*\*)|: error\b|\b[1-9]\d* (?:failed|failing)\b`)
 )
 
 // noise is what differs between two runs of one command.
 var noise = []struct {
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	with    string
 }{
 	{temporary, "${1}<tmp>"},
-	{regexp.MustCompile(`(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), "<id>"},
-	{regexp.MustCompile(`\b\d{4}-?\d\d-?\d\d[T_-]\d\d[:-]?\d\d(?:[:-]?\d\d)?(?:\.\d+)?Z?`), "<time>"},
-	{regexp.MustCompile(` ?\b2>(?:&1|/dev/null)`), ""},
+	{textutil.Pattern(`(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), "<id>"},
+	{textutil.Pattern(`\b\d{4}-?\d\d-?\d\d[T_-]\d\d[:-]?\d\d(?:[:-]?\d\d)?(?:\.\d+)?Z?`), "<time>"},
+	{textutil.Pattern(` ?\b2>(?:&1|/dev/null)`), ""},
 	{pager, ""},
-	{regexp.MustCompile(`^timeout \d+\w? `), ""},
+	{textutil.Pattern(`^timeout \d+\w? `), ""},
 }
 
 // local spells a command as it would be typed at the top of the repository. A
@@ -41,7 +42,7 @@ func local(action client.Action, top string) string {
 	if top = strings.TrimRight(top, "/"); len(top) > 1 {
 		arg, folder = strings.ReplaceAll(arg, top+"/", ""), strings.TrimPrefix(folder, top+"/")
 	}
-	folder = worktree.ReplaceAllString(path.Clean(folder), "")
+	folder = worktree().ReplaceAllString(path.Clean(folder), "")
 	if folder == "" || folder == "." || strings.HasPrefix(folder, "..") || strings.ContainsAny(folder[:1], "/~$") || strings.Contains(folder, ":") {
 		return arg
 	}
@@ -51,13 +52,13 @@ func local(action client.Action, top string) string {
 // masked reports whether a command's success may be only that of its closing
 // head or tail, as its output speaks of failure.
 func masked(action client.Action, output string) bool {
-	return pager.MatchString(action.Arg) && !strings.Contains(action.Arg, "pipefail") && trouble.MatchString(output)
+	return pager().MatchString(action.Arg) && !strings.Contains(action.Arg, "pipefail") && trouble().MatchString(output)
 }
 
 // signature is what two runs of a local command have in common.
 func signature(arg string) string {
 	for _, n := range noise {
-		arg = n.pattern.ReplaceAllString(arg, n.with)
+		arg = n.pattern().ReplaceAllString(arg, n.with)
 	}
 	return strings.TrimSpace(arg)
 }

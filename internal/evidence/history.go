@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -44,7 +43,7 @@ type fact struct {
 }
 
 // directive is a line that an agent writes for its client's interface.
-var directive = regexp.MustCompile(`(?m)^::[\w-]+\{.*\}$`)
+var directive = textutil.Pattern(`(?m)^::[\w-]+\{.*\}$`)
 
 // Add reads one session. Sessions must be added oldest first.
 func (h *History) Add(session transcript.Session, entries []*transcript.Entry) {
@@ -151,7 +150,7 @@ func (r *reading) result(at event, call transcript.Event, ev *transcript.Event) 
 		})
 	}
 	for _, file := range action.Changed {
-		if file = r.relative(redact.Text(file)); !at.failed() && !temporary.MatchString(file) {
+		if file = r.relative(redact.Text(file)); !at.failed() && !temporary().MatchString(file) {
 			r.changes, r.lastEdit = append(r.changes, file), at
 			if !slices.Contains(r.changed, file) {
 				r.changed = append(r.changed, file)
@@ -162,7 +161,7 @@ func (r *reading) result(at event, call transcript.Event, ev *transcript.Event) 
 
 func (r *reading) endTurn() {
 	if r.answer != nil && r.once(r.session.ID+" agent "+r.answer.text) {
-		r.answer.text = directive.ReplaceAllString(redact.Text(r.answer.text), "")
+		r.answer.text = directive().ReplaceAllString(redact.Text(r.answer.text), "")
 		r.others = append(r.others, *r.answer)
 	}
 	if files := strings.Join(r.changed, " "); files != "" && r.once(r.session.ID+" files "+files+r.request) {

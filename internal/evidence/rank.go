@@ -151,7 +151,7 @@ func (h *History) rank(req Request, proposed *command) (groups []group) {
 func (f fact) weight() float64 {
 	length := 1 + math.Log(1+float64(len(f.text))/400) // a long answer has most words somewhere
 	weight := kindWeight[f.kind] * (1 + math.Log(max(1, float64(f.count+f.sessions-1)))/2) / length
-	if f.kind == FailedCommand && lookup.MatchString(f.text) {
+	if f.kind == FailedCommand && lookup().MatchString(f.text) {
 		return weight * lookupWeight
 	}
 	return weight

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ type command struct {
 }
 
 // blocking marks a failure that lies outside the code, so that trying again won't help.
-var blocking = regexp.MustCompile(`(?i)permission denied|not permitted|unauthori[sz]ed|forbidden|authenticat|rate limit|quota|` +
+var blocking = textutil.Pattern(`(?i)permission denied|not permitted|unauthori[sz]ed|forbidden|authenticat|rate limit|quota|` +
 	`could not resolve|network is unreachable|no space left|command not found|protected branch`)
 
 // ran takes note of one run of a command.
@@ -64,7 +63,7 @@ func (r *reading) fail(c *command, at event, text, output string) {
 	c.failures, c.failure, c.failing, r.failedAt[c] = c.failures+1, at, true, len(r.changes)
 	c.text, c.why = text, r.relative(index.Diagnostic(output))
 	c.context = textutil.Head(output, contextChars) + "\n" + textutil.Tail(output, contextChars) + "\n" + r.request
-	c.blocked = at.outcome == transcript.Denied || blocking.MatchString(c.why)
+	c.blocked = at.outcome == transcript.Denied || blocking().MatchString(c.why)
 }
 
 func (r *reading) pass(c *command, at event, text string) {
@@ -72,7 +71,7 @@ func (r *reading) pass(c *command, at event, text string) {
 		c.failing, c.fix = false, &fact{event: at, kind: Fix, text: c.text, detail: r.fix(c)}
 	}
 	for _, other := range r.lately {
-		if other.failing && other.fix == nil && !lookup.MatchString(other.text) && resembles(signature(other.text), text) {
+		if other.failing && other.fix == nil && !lookup().MatchString(other.text) && resembles(signature(other.text), text) {
 			other.fix = &fact{event: at, kind: Fix, text: text, detail: "this similar command passed soon after"}
 		}
 	}

@@ -6,10 +6,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 const (
@@ -62,7 +63,7 @@ func cached(folder string) checkout {
 	return c
 }
 
-var worktreeSuffix = regexp.MustCompile(`([/\\]\.(claude|codex|qwen|gemini|git)[/\\]worktrees|[/\\]?\.worktrees|[-_]+worktrees)[/\\].+$`)
+var worktreeSuffix = textutil.Pattern(`([/\\]\.(claude|codex|qwen|gemini|git)[/\\]worktrees|[/\\]?\.worktrees|[-_]+worktrees)[/\\].+$`)
 
 func locate(folder string, hops int) checkout {
 	// A relative name would be looked up in our own working folder, and a
@@ -87,7 +88,7 @@ func locate(folder string, hops int) checkout {
 }
 
 func gone(folder string, hops int) string {
-	main := worktreeSuffix.ReplaceAllString(folder, "")
+	main := worktreeSuffix().ReplaceAllString(folder, "")
 	if home, _ := os.UserHomeDir(); main == folder || main == "" || main == home {
 		return folder // Worktrees kept in the home folder belong to many repositories.
 	}
@@ -125,7 +126,7 @@ func (c checkout) name(top string, hops int) string {
 	return top
 }
 
-var objectName = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+var objectName = textutil.Pattern(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (c checkout) head() (branch, revision string) {
 	value := read(filepath.Join(c.own, "HEAD"))
@@ -142,7 +143,7 @@ func (c checkout) head() (branch, revision string) {
 			value = c.packed(ref)
 		}
 	}
-	return branch, objectName.FindString(value)
+	return branch, objectName().FindString(value)
 }
 
 func (c checkout) packed(ref string) string {

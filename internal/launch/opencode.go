@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 const opencodeContent = "OPENCODE_CONFIG_CONTENT"
@@ -82,7 +82,7 @@ func isRepository(dir string) bool {
 	return err == nil
 }
 
-var opencodeVariable = regexp.MustCompile(`\{env:[^}]+\}`)
+var opencodeVariable = textutil.Pattern(`\{env:[^}]+\}`)
 
 // opencodeUpstreams gives the base URL of each provider that the user has set
 // up. Naming any other would make opencode offer its models.
@@ -102,7 +102,7 @@ func opencodeUpstreams(c *setup, config settings) map[string]string {
 	}
 	for _, m := range config.get("provider").members() {
 		provider := settings(m.Value)
-		upstreams[m.Key] = opencodeVariable.ReplaceAllStringFunc(
+		upstreams[m.Key] = opencodeVariable().ReplaceAllStringFunc(
 			cmp.Or(provider.text("options", "baseURL"), provider.text("api"), upstreams[m.Key]),
 			func(s string) string { return os.Getenv(s[len("{env:") : len(s)-1]) })
 	}

@@ -9,12 +9,12 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/unelide/unelide/internal/proxy"
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 const loopback = "127.0.0.1"
@@ -113,7 +113,7 @@ const (
 	unversioned baseStyle = false // it adds /v1/messages
 )
 
-var hasVersion = regexp.MustCompile(`/v\d\w*(/|$)|/backend-api(/|$)`)
+var hasVersion = textutil.Pattern(`/v\d\w*(/|$)|/backend-api(/|$)`)
 
 // route gives the base URL at which a client reaches upstream through the
 // proxy. The upstream's host stays in it, as clients choose a dialect by that.
@@ -141,7 +141,7 @@ func rebase(u url.URL, style baseStyle) string {
 	u.Path = strings.TrimRight(u.Path, "/")
 	if style == unversioned {
 		u.Path = strings.TrimSuffix(u.Path, "/v1")
-	} else if !hasVersion.MatchString(u.Path) {
+	} else if !hasVersion().MatchString(u.Path) {
 		u.Path += "/v1"
 	}
 	return u.String()

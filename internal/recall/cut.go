@@ -1,7 +1,6 @@
 package recall
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -15,7 +14,7 @@ const (
 	refBytes    = 32   // more than the longest ref
 )
 
-var refPattern = regexp.MustCompile(`r-[0-9a-z]{8,26}`)
+var refPattern = textutil.Pattern(`r-[0-9a-z]{8,26}`)
 
 // around gives the nearest cuts at or before i, and at or after it, that part no
 // character, word, ref or handle. A handle is a tool's own cursor or spill path.
@@ -64,7 +63,7 @@ func literalAround(text string, i int) (start, end int) {
 		}
 	}
 	from := max(0, i-refBytes)
-	for _, m := range refPattern.FindAllStringIndex(text[from:min(len(text), i+refBytes)], -1) {
+	for _, m := range refPattern().FindAllStringIndex(text[from:min(len(text), i+refBytes)], -1) {
 		if from+m[0] < i && i < from+m[1] {
 			start, end = min(start, from+m[0]), max(end, from+m[1])
 		}

@@ -7,19 +7,19 @@ import (
 	"crypto/sha256"
 	"errors"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/unelide/unelide/internal/proxy"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
 const tokenPrefix = "unelide_"
 
-var tokenShape = regexp.MustCompile(tokenPrefix + `[A-Z2-7]{26}`)
+var tokenShape = textutil.Pattern(tokenPrefix + `[A-Z2-7]{26}`)
 
 // NewToken makes an access token, and what is to be stored of it.
 func NewToken(owner, name string) (secret string, t store.Token) {
@@ -46,7 +46,7 @@ func (s *Server) authenticate(ctx context.Context, secret string) (store.Token, 
 	if secret == "" {
 		return store.Token{}, noToken
 	}
-	if !tokenShape.MatchString(secret) {
+	if !tokenShape().MatchString(secret) {
 		return store.Token{}, badToken
 	}
 	bounded, cancel := context.WithTimeout(ctx, storeTimeout)
@@ -68,9 +68,9 @@ func (s *Server) authenticate(ctx context.Context, secret string) (store.Token, 
 // would see it, as when a user takes it for an API key.
 func wouldForwardToken(r *http.Request) bool {
 	for name, values := range r.Header {
-		if name != proxy.TokenHeader && slices.ContainsFunc(values, tokenShape.MatchString) {
+		if name != proxy.TokenHeader && slices.ContainsFunc(values, tokenShape().MatchString) {
 			return true
 		}
 	}
-	return tokenShape.MatchString(r.RequestURI)
+	return tokenShape().MatchString(r.RequestURI)
 }

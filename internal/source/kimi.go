@@ -3,18 +3,18 @@ package source
 import (
 	"crypto/md5" //nolint:gosec // Kimi names a folder by it
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
 var (
-	kimiSessionID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-	kimiFolder    = regexp.MustCompile("current working directory is `([^`\n]+)`")
+	kimiSessionID = textutil.Pattern(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	kimiFolder    = textutil.Pattern("current working directory is `([^`\n]+)`")
 )
 
 func ownedByKimi(o object) bool {
@@ -62,7 +62,7 @@ func nameKimiSession(d *draft) string {
 		agent, dir = filepath.Base(dir), filepath.Dir(filepath.Dir(dir))
 	}
 	s := &d.Session
-	if s.ID = filepath.Base(dir); !kimiSessionID.MatchString(s.ID) {
+	if s.ID = filepath.Base(dir); !kimiSessionID().MatchString(s.ID) {
 		s.ID = placeID(dir)
 	}
 	if agent != "main" {
@@ -98,7 +98,7 @@ func readKimiContext(d *draft, rec record) {
 }
 
 func readKimiPrompt(d *draft, rec record, prompt string) {
-	if m := kimiFolder.FindStringSubmatch(prompt); m != nil && d.folder == "" {
+	if m := kimiFolder().FindStringSubmatch(prompt); m != nil && d.folder == "" {
 		d.enter(m[1])
 	}
 	d.say(rec, newEntry(transcript.System, transcript.Event{Kind: transcript.Message, Text: prompt}))

@@ -3,18 +3,18 @@ package source
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
 var (
-	miniFence = regexp.MustCompile("(?s)```(?:mswea_bash_command|bash)\\s*\n(.*?)\n```")
+	miniFence = textutil.Pattern("(?s)```(?:mswea_bash_command|bash)\\s*\n(.*?)\n```")
 	// miniRequest matches the ways in which the client passes on what the user typed.
-	miniRequest = regexp.MustCompile(`^(The user added a new task|Interrupted by user): `)
+	miniRequest = textutil.Pattern(`^(The user added a new task|Interrupted by user): `)
 )
 
 // ownedByMini knows a run, and also the messages of a bare list.
@@ -38,7 +38,7 @@ func readMini(d *draft, records []record) {
 	for _, rec := range records {
 		o := rec.fields
 		role, extra := o.text("role"), o.object("extra")
-		answers := o.has("call_id") || role == "tool" || role == "user" && len(open) > 0 && !miniRequest.MatchString(o.text("content"))
+		answers := o.has("call_id") || role == "tool" || role == "user" && len(open) > 0 && !miniRequest().MatchString(o.text("content"))
 		switch {
 		case role == "system":
 			d.sayContent(rec, transcript.System, "", o.get("content"))
@@ -48,7 +48,7 @@ func readMini(d *draft, records []record) {
 			d.answer(rec, "", s...)
 		case answers, role == "exit" && len(open) > 0 && extra.text("exit_status") == "Submitted":
 			open = readMiniResult(d, rec, open)
-		case role == "user" && (!replied || miniRequest.MatchString(o.text("content"))):
+		case role == "user" && (!replied || miniRequest().MatchString(o.text("content"))):
 			d.sayContent(rec, transcript.User, transcript.Typed, o.get("content"))
 		case role == "user":
 			d.sayContent(rec, transcript.User, transcript.Injected, o.get("content"))
@@ -82,7 +82,7 @@ func miniStep(o object) step {
 			calls.command(action.text("command"))
 		}
 		// The client runs nothing unless there is exactly one block.
-		if blocks := miniFence.FindAllStringSubmatch(text, 2); len(blocks) == 1 && !listed {
+		if blocks := miniFence().FindAllStringSubmatch(text, 2); len(blocks) == 1 && !listed {
 			calls.command(strings.TrimSpace(blocks[0][1]))
 		}
 	}

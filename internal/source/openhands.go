@@ -3,11 +3,11 @@ package source
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -16,7 +16,7 @@ var (
 		"CondensationRequest", "CondensationSummaryEvent", "ConversationErrorEvent", "ConversationStateUpdateEvent",
 		"HookExecutionEvent", "LLMCompletionLogEvent", "PauseEvent", "TokenEvent",
 	}
-	conversationID = regexp.MustCompile(`^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$`)
+	conversationID = textutil.Pattern(`^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$`)
 )
 
 func ownedByOpenHands(o object) bool {
@@ -46,7 +46,7 @@ func readOpenHands(d *draft, records []record) {
 		r.lengths[string(o.get("id"))] = d.tip.length()
 	}
 	// Other folders' names may repeat. The first event does not: it has a time.
-	if name := filepath.Base(d.name); conversationID.MatchString(name) {
+	if name := filepath.Base(d.name); conversationID().MatchString(name) {
 		d.Session.ID = name
 	} else if i := slices.IndexFunc(d.nodes, func(n *node) bool { return !n.Time.IsZero() }); i >= 0 {
 		d.Session.ID = transcript.ID(d.nodes[i].Digest[:]).String()

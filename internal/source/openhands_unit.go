@@ -3,13 +3,14 @@ package source
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 // eventFile matches the SDK's event-00012-UUID.json and the classic 12.json.
-var eventFile = regexp.MustCompile(`^(?:event-(\d+)-[\w-]+|(\d+))\.json$`)
+var eventFile = textutil.Pattern(`^(?:event-(\d+)-[\w-]+|(\d+))\.json$`)
 
 const openHandsState = "base_state.json"
 
@@ -20,12 +21,12 @@ func openHandsUnit(file string) (Unit, bool) {
 		folder = filepath.Join(folder, "events")
 	} else if filepath.Base(folder) == "event_cache" { // pages that repeat the events
 		folder = filepath.Join(folder, "..", "events")
-	} else if m := eventFile.FindStringSubmatch(name); m == nil || m[1] == "" && !isClassicEvent(peek(file)) {
+	} else if m := eventFile().FindStringSubmatch(name); m == nil || m[1] == "" && !isClassicEvent(peek(file)) {
 		return Unit{}, false
 	}
 	u, numbers := Unit{Path: folder}, map[string]int{}
 	for _, event := range filesIn(folder, ".json") {
-		if m := eventFile.FindStringSubmatch(filepath.Base(event)); m != nil {
+		if m := eventFile().FindStringSubmatch(filepath.Base(event)); m != nil {
 			numbers[event], _ = strconv.Atoi(m[1] + m[2])
 			u.Files = append(u.Files, event)
 		}

@@ -4,8 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 const (
@@ -15,7 +16,7 @@ const (
 	folderClues = 500
 )
 
-var absolutePath = regexp.MustCompile(`(?:[A-Za-z]:\\|/)[^"'` + "`" + `\r\n]+`)
+var absolutePath = textutil.Pattern(`(?:[A-Za-z]:\\|/)[^"'` + "`" + `\r\n]+`)
 
 // place gives the file's absolute path, or "" if the input is a stream.
 func (d *draft) place() string {
@@ -62,7 +63,7 @@ func (d *draft) recoverFolder(want string, hash func(folder []byte) []byte) {
 		for i := range n.Events {
 			text := n.Events[i].Text
 			text = strings.ReplaceAll(text[:min(len(text), folderClueBytes)], `\\`, `\`)
-			for _, path := range absolutePath.FindAllString(text, folderClues-tried) {
+			for _, path := range absolutePath().FindAllString(text, folderClues-tried) {
 				tried++
 				for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], `/\ `) {
 					if hex.EncodeToString(hash([]byte(path[:end]))) == want {

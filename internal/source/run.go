@@ -4,11 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -125,7 +125,7 @@ func (d *draft) nameRun(label, salt string) {
 	d.Session.ID = strings.TrimPrefix(label+"-"+hex.EncodeToString(sum[:8]), "-")
 }
 
-var benchmarkTask = regexp.MustCompile(`^([\w-]+)__([\w.-]+)-\d+$`)
+var benchmarkTask = textutil.Pattern(`^([\w-]+)__([\w.-]+)-\d+$`)
 
 // nameTask names a run after its task. A SWE-bench task's name also gives the
 // repository, which the folder does not: they all run in /testbed.
@@ -133,7 +133,7 @@ func (d *draft) nameTask(task string) {
 	if name, _, ok := strings.Cut(filepath.Base(d.name), ".traj"); ok && task == "" {
 		task = name
 	}
-	if m := benchmarkTask.FindStringSubmatch(task); m != nil && d.Session.Repo == "" {
+	if m := benchmarkTask().FindStringSubmatch(task); m != nil && d.Session.Repo == "" {
 		d.Session.Repo = "github.com/" + m[1] + "/" + m[2]
 	}
 	d.nameRun(task, "")

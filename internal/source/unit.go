@@ -121,7 +121,7 @@ func refuseLonePart(file string, o object) error {
 	const message = "%w: it is one part of %s; import the folder %s"
 	root, kind := opencodeTree(file)
 	switch {
-	case ownedByOpenHands(o) && eventFile.MatchString(filepath.Base(file)):
+	case ownedByOpenHands(o) && eventFile().MatchString(filepath.Base(file)):
 		return fmt.Errorf(message, ErrNotRecognised, "an OpenHands conversation", filepath.Dir(file))
 	case !ownedByOpencode(o) || o.has("messages"):
 		return nil

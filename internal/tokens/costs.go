@@ -1,13 +1,16 @@
 package tokens
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // perToken is the number of cost units in a token.
 const perToken = 100
 
 // pairCosts[a][b] is what byte b costs after byte a. A tokenizer cuts where the
 // kind of character changes and inside unusual words, and a pair shows both.
-var pairCosts = func() *[256][256]uint16 {
+var pairCosts = sync.OnceValue(func() *[256][256]uint16 {
 	var table [256][256]uint16
 	for a := range table {
 		for b := range table[a] {
@@ -15,7 +18,7 @@ var pairCosts = func() *[256][256]uint16 {
 		}
 	}
 	return &table
-}()
+})
 
 // followers lists, for each letter, those that commonly follow it in English.
 var followers = strings.Fields(`

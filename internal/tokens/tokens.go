@@ -9,7 +9,7 @@ import "unicode/utf8"
 // Estimate(a+b) is at most Estimate(a)+Estimate(b)+1 unless the join is inside a
 // character.
 func Estimate(s string) int {
-	sum, prev, table := 0, byte(0), pairCosts
+	sum, prev, table := 0, byte(0), pairCosts()
 	for i := range len(s) {
 		sum += int(table[prev][s[i]])
 		prev = s[i]

@@ -94,7 +94,7 @@ func TestInChromium(t *testing.T) {
 
 	run("markup stays text", func(b browser, s site) {
 		id := s.ingest(messages(30, markup))
-		ref := refPattern.FindString(s.get("search?q=build"))
+		ref := refPattern().FindString(s.get("search?q=build"))
 		for _, path := range []string{"", "session?id=" + id, "event?ref=" + ref, "search?q=build"} {
 			b.do(chromedp.Navigate(s.url + path))
 			b.see("main", `<img src=x onerror="window.ran=1">`)

@@ -73,11 +73,11 @@ func (v *viewer) search(ctx context.Context, in visit) (page, error) {
 	return p, nil
 }
 
-var wordPattern = regexp.MustCompile(`[\pL\pN]{2,64}`)
+var wordPattern = textutil.Pattern(`[\pL\pN]{2,64}`)
 
 // anyWordOf matches the words of a query, in any case.
 func anyWordOf(query string) *regexp.Regexp {
-	words := slices.DeleteFunc(wordPattern.FindAllString(query, markedWords), func(word string) bool {
+	words := slices.DeleteFunc(wordPattern().FindAllString(query, markedWords), func(word string) bool {
 		return terms.Stop(strings.ToLower(word))
 	})
 	const nothing = `[^\s\S]`

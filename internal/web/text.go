@@ -57,9 +57,9 @@ type piece struct {
 	Match bool
 }
 
-var refPattern = regexp.MustCompile(`\br-[0-9a-hjkmnp-tv-z]{8,26}\b`)
+var refPattern = textutil.Pattern(`\br-[0-9a-hjkmnp-tv-z]{8,26}\b`)
 
-func refs(text string) []piece { return split(text, refPattern) }
+func refs(text string) []piece { return split(text, refPattern()) }
 
 // split cuts text around a pattern, so that a template can mark up the matches
 // and still escape everything.

@@ -27,7 +27,7 @@ var (
 func TestPagesNeedATokenAndShowOnlyItsOwnersSessions(t *testing.T) {
 	s := newSite(t, testBudget)
 	id := s.ingest(messages(3, "zebra"))
-	ref := refPattern.FindString(s.get("search?q=zebra"))
+	ref := refPattern().FindString(s.get("search?q=zebra"))
 	for _, path := range []string{"", "session?id=" + id, "event?ref=" + ref, "search?q=build"} {
 		s.get(path, "zebra")
 		for _, bad := range []string{"", "wrong"} {
@@ -202,7 +202,7 @@ func TestPurgedTextLeavesPagesThatWereCached(t *testing.T) {
 	session := "session?id=" + s.ingest(`{"role":"user","content":"Find the zebra for me"},`+messages(30, ""))
 	s.simulate(session)
 	s.get("", "zebra")
-	ref := refPattern.FindString(s.get("search?q=zebra"))
+	ref := refPattern().FindString(s.get("search?q=zebra"))
 	if _, err := s.Store().PurgeEvent(t.Context(), owner, transcript.Ref(ref)); err != nil {
 		t.Fatal(err)
 	}

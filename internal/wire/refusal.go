@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 // Refusal is what an error says about a request that a rewrite could mend.
@@ -34,12 +35,12 @@ var (
 	rateWords     = []string{"rate_limit", "rate limit", "tokens per min"}
 	thinkingWords = []string{"invalid signature", "invalid data", "cannot be modified"}
 
-	limitPattern = regexp.MustCompile(`\d(?: tokens)? > (\d+)(?: maximum|,|"|$)|context length is (?:only )?(\d+)|configured limit of (\d+)|` +
+	limitPattern = textutil.Pattern(`\d(?: tokens)? > (\d+)(?: maximum|,|"|$)|context length is (?:only )?(\d+)|configured limit of (\d+)|` +
 		`"n_ctx": ?(\d+)|(?:context size|tokens allowed) \(?(\d+)`)
-	promptPattern = regexp.MustCompile(`(?:too long:|context limit:|resulted in|request has|you passed|prompt contains) (\d+)|` +
+	promptPattern = textutil.Pattern(`(?:too long:|context limit:|resulted in|request has|you passed|prompt contains) (\d+)|` +
 		`"n_prompt_tokens": ?(\d+)|(?:token count|request) \((\d+)`)
-	totalPattern  = regexp.MustCompile(`you requested (?:about )?(\d+) tokens`)
-	outputPattern = regexp.MustCompile(`\d \+ (\d+) >|(\d+) in the (?:completion|output)|requested (\d+) output tokens|is too large: (\d+)`)
+	totalPattern  = textutil.Pattern(`you requested (?:about )?(\d+) tokens`)
+	outputPattern = textutil.Pattern(`\d \+ (\d+) >|(\d+) in the (?:completion|output)|requested (\d+) output tokens|is too large: (\d+)`)
 )
 
 // ReadRefusal reads an error body, or the data of an error event in a stream.
@@ -59,13 +60,13 @@ func ReadRefusal(body []byte) Refusal {
 		Thinking:    says("bound to a different conversation") || says("thinking") && says(thinkingWords...),
 		Alternation: says("roles must alternate"),
 	}
-	limit, output := stated(limitPattern, text), stated(outputPattern, text)
+	limit, output := stated(limitPattern(), text), stated(outputPattern(), text)
 	if !says(overflowWords...) || says(rateWords...) || limit > 0 && output >= limit { // no prompt would fit
 		return refusal
 	}
 	refusal.Overflow, refusal.Limit = true, max(0, limit-output)
-	if refusal.Tokens = stated(promptPattern, text); refusal.Tokens == 0 {
-		refusal.Tokens = max(0, stated(totalPattern, text)-output)
+	if refusal.Tokens = stated(promptPattern(), text); refusal.Tokens == 0 {
+		refusal.Tokens = max(0, stated(totalPattern(), text)-output)
 	}
 	return refusal
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -31,8 +30,8 @@ var (
 	endpoints = map[transcript.API]string{
 		transcript.Anthropic: "/messages", transcript.Chat: "/chat/completions", transcript.Responses: "/responses",
 	}
-	versioned = regexp.MustCompile(`/v[0-9]+[a-z0-9]*(/|$)`)
-	tooLong   = regexp.MustCompile(`(?i)prompt is too long|input is too long|context[ _](length|window|size|limit)|request too large`)
+	versioned = textutil.Pattern(`/v[0-9]+[a-z0-9]*(/|$)`)
+	tooLong   = textutil.Pattern(`(?i)prompt is too long|input is too long|context[ _](length|window|size|limit)|request too large`)
 
 	errTooLong = errors.New("the prompt is too long for the model")
 
@@ -64,7 +63,7 @@ func NewProvider(upstream, model string, api transcript.API) (*Provider, error) 
 	case !ok:
 		return nil, fmt.Errorf("unknown API %q: use anthropic, chat or responses", api)
 	case strings.HasSuffix(u.Path, endpoint):
-	case versioned.MatchString(u.Path):
+	case versioned().MatchString(u.Path):
 		u.Path += endpoint
 	default:
 		u.Path += "/v1" + endpoint
@@ -110,7 +109,7 @@ func (p *Provider) send(ctx context.Context, request []byte) (wire.Reply, error)
 			return wire.Reply{}, fmt.Errorf("%s: %w", p.Host(), err)
 		case status == http.StatusOK:
 			return wire.ReadReply(p.API, body)
-		case status == http.StatusRequestEntityTooLarge, tooLong.Match(body):
+		case status == http.StatusRequestEntityTooLarge, tooLong().Match(body):
 			return wire.Reply{}, errTooLong
 		case try == maxRetries, status != http.StatusTooManyRequests && status < http.StatusInternalServerError:
 			return wire.Reply{}, fmt.Errorf("%s answered %d: %s", p.Host(), status, cmp.Or(p.reason(body), http.StatusText(status)))

@@ -3,7 +3,6 @@ package quiz
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,9 +29,9 @@ const (
 )
 
 var (
-	word = regexp.MustCompile(`[A-Za-z0-9][A-Za-z0-9_./\-]*[A-Za-z0-9]`)
+	word = textutil.Pattern(`[A-Za-z0-9][A-Za-z0-9_./\-]*[A-Za-z0-9]`)
 	// An ordinary word could be guessed from its line.
-	unguessable = regexp.MustCompile(`[0-9_/]|[a-z][A-Z]`)
+	unguessable = textutil.Pattern(`[0-9_/]|[a-z][A-Z]`)
 )
 
 // questions gives at most limit, on results that every budgeted policy folded.
@@ -95,9 +94,9 @@ func cloze(result, session string) (cue, answer string) {
 		if line = strings.TrimSpace(line); len(line) > maxLineChars || strings.Contains(line, "[redacted:") || strings.Contains(line, blank) {
 			continue
 		}
-		for _, at := range word.FindAllStringIndex(line, -1) {
+		for _, at := range word().FindAllStringIndex(line, -1) {
 			before, answer, after := line[:at[0]], line[at[0]:at[1]], line[at[1]:]
-			if len(answer) < 6 || len(before)+len(after) < minCueChars || !unguessable.MatchString(answer) {
+			if len(answer) < 6 || len(before)+len(after) < minCueChars || !unguessable().MatchString(answer) {
 				continue
 			}
 			if tries++; tries > maxTries {
@@ -112,5 +111,5 @@ func cloze(result, session string) (cue, answer string) {
 }
 
 func (q question) answeredBy(reply string) bool {
-	return slices.Contains(word.FindAllString(reply, -1), q.answer)
+	return slices.Contains(word().FindAllString(reply, -1), q.answer)
 }

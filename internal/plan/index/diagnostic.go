@@ -29,15 +29,15 @@ var cueWords = []string{
 }
 
 // boilerplate says that there was a failure but not which.
-var boilerplate = regexp.MustCompile(`(?i)^(exit (code|status)|make(\[\d+\])?: \*\*\*|npm (err!|error) (code|path|a complete log|command|lifecycle)|error: (could not compile|aborting|test failed|script ".*" exited|process completed)|traceback|warning\b|.*\b(0 (errors|failed|failures)|task failed|ELIFECYCLE)\b|(ok|pass|✓|√|=== RUN|--- PASS)(\s|:))`)
+var boilerplate = textutil.Pattern(`(?i)^(exit (code|status)|make(\[\d+\])?: \*\*\*|npm (err!|error) (code|path|a complete log|command|lifecycle)|error: (could not compile|aborting|test failed|script ".*" exited|process completed)|traceback|warning\b|.*\b(0 (errors|failed|failures)|task failed|ELIFECYCLE)\b|(ok|pass|✓|√|=== RUN|--- PASS)(\s|:))`)
 
-var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+var terminalCodes = textutil.Pattern(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 func withoutTerminalCodes(text string) string {
 	if !strings.Contains(text, "\x1b") {
 		return text
 	}
-	return terminalCodes.ReplaceAllString(text, "")
+	return terminalCodes().ReplaceAllString(text, "")
 }
 
 // Diagnostic picks the line of a failed call's output that best says why.
@@ -63,7 +63,7 @@ func Diagnostic(output string) string {
 		}
 		for r, cue := range cues[:rank] {
 			if cue.MatchString(line) {
-				if !boilerplate.MatchString(line) && !strings.ContainsAny(line[len(line)-1:], ",;{") { // nor source code
+				if !boilerplate().MatchString(line) && !strings.ContainsAny(line[len(line)-1:], ",;{") { // nor source code
 					best, rank = line, r
 					takeNext = strings.HasSuffix(line, ":") || strings.HasPrefix(line, "--- FAIL")
 				}
@@ -79,7 +79,7 @@ func Diagnostic(output string) string {
 
 // verdicts match the line in which a test runner sums up, or a command gives
 // the address of what it made.
-var verdicts = regexp.MustCompile(`(?i)\b\d+ (pass(ed|ing)?|fail(ed|ing|ures?)?)\b|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
+var verdicts = textutil.Pattern(`(?i)\b\d+ (pass(ed|ing)?|fail(ed|ing|ures?)?)\b|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
 
 // verdictWords spare most lines that pattern. Each of its branches needs one.
 var verdictWords = []string{" pass", "fail", "result:", "test:", "tests:", "ok ", "error", "https://", " -> "}
@@ -91,7 +91,7 @@ func verdict(output string) string {
 	lines := strings.Split(strings.TrimSpace(textutil.Tail(output, 10*diagnosticChars)), "\n")
 	for _, line := range slices.Backward(lines[max(0, len(lines)-lastLines):]) {
 		line = textutil.OneLine(withoutTerminalCodes(line))
-		if len(line) <= diagnosticChars && containsAny(strings.ToLower(line), verdictWords) && verdicts.MatchString(line) {
+		if len(line) <= diagnosticChars && containsAny(strings.ToLower(line), verdictWords) && verdicts().MatchString(line) {
 			return line
 		}
 	}

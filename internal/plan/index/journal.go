@@ -109,7 +109,7 @@ func (j *Journal) say(who speaker, ref transcript.Ref, text string) {
 	if text = strings.TrimSpace(text); text != "" {
 		j.speech = append(j.speech, speech{
 			at: j.read, step: j.step, ref: ref, speaker: who, text: text, final: who == agent,
-			rule: who == user && len(text) <= utf8.UTFMax*shortChars && rule.MatchString(text),
+			rule: who == user && len(text) <= utf8.UTFMax*shortChars && rule().MatchString(text),
 		})
 	}
 }

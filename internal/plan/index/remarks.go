@@ -3,7 +3,6 @@ package index
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ type remarks struct {
 }
 
 // finding marks a remark that reports something, rather than announcing a call.
-var finding = regexp.MustCompile(`(?i)\b(found|because|cause|instead|turns out|the (issue|problem|bug|fix)|fail(s|ed|ing|ure)|pass(es|ed)|confirm(s|ed)|decid|actually|but|so)\b`)
+var finding = textutil.Pattern(`(?i)\b(found|because|cause|instead|turns out|the (issue|problem|bug|fix)|fail(s|ed|ing|ure)|pass(es|ed)|confirm(s|ed)|decid|actually|but|so)\b`)
 
 func (w *writer) newRemarks() *remarks {
 	r := &remarks{}
@@ -40,7 +39,7 @@ func (w *writer) newRemarks() *remarks {
 		}
 		if s.remark == "" {
 			s.remark = fmt.Sprintf("[%s %s] %s\n", agent, s.ref, excerpt(textutil.OneLine(s.text), remarkExtent))
-			s.reports = finding.MatchString(s.remark)
+			s.reports = finding().MatchString(s.remark)
 		}
 		if !s.reports && answers > 0 {
 			continue

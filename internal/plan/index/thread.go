@@ -3,7 +3,6 @@ package index
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -46,7 +45,7 @@ type wish struct {
 }
 
 // rule finds requests that are likely to hold for the rest of the session.
-var rule = regexp.MustCompile(`(?i)\b(always|never|don'?t|do not|must|avoid|only|from now on|remember|make sure|no more|stop|prefer)\b`)
+var rule = textutil.Pattern(`(?i)\b(always|never|don'?t|do not|must|avoid|only|from now on|remember|make sure|no more|stop|prefer)\b`)
 
 func (w *writer) newThread() *thread {
 	t := &thread{written: map[wish]string{}}

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"sync"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/unelide/unelide/internal/store/sqlstore"
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 const maxQueuedBytes = 4 << 20
@@ -28,8 +28,8 @@ type conn struct {
 }
 
 var (
-	listSyntax      = regexp.MustCompile(`IN LIST\((\?\d*)\)`)
-	parameterSyntax = regexp.MustCompile(`'[^']*'|\?\d*`)
+	listSyntax      = textutil.Pattern(`IN LIST\((\?\d*)\)`)
+	parameterSyntax = textutil.Pattern(`'[^']*'|\?\d*`)
 
 	translations sync.Map // of the statements that are kept prepared
 )
@@ -37,7 +37,7 @@ var (
 // translate turns sqlstore's SQL into PostgreSQL's.
 func translate(sql string) string {
 	highest := 0
-	return parameterSyntax.ReplaceAllStringFunc(listSyntax.ReplaceAllString(sql, "= ANY ($1)"), func(token string) string {
+	return parameterSyntax().ReplaceAllStringFunc(listSyntax().ReplaceAllString(sql, "= ANY ($1)"), func(token string) string {
 		if token[0] != '?' {
 			return token
 		}

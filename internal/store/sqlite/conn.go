@@ -18,6 +18,7 @@ type conn struct {
 	db         *sqlite3.Conn
 	statements map[string]*sqlite3.Stmt
 	walPages   int // in the write-ahead log after the last commit
+	wrote      bool
 	stageBytes int // that staged terms may take
 	stage      stage
 	erasing    bool
@@ -61,6 +62,18 @@ func (c *conn) QueryEach(sql string, n int, args func(int) []any, visit func(int
 
 func (c *conn) Exec(sql string, args ...any) error {
 	return c.Query(sql, args, func(*sqlstore.Row) error { return nil })
+}
+
+// beginWrite gives a writer a larger cache. A search reads most pages once, and
+// is quicker reusing a few than faulting in many.
+func (c *conn) beginWrite() error {
+	if !c.wrote {
+		if err := c.db.Exec("PRAGMA cache_size = -8192"); err != nil {
+			return err
+		}
+	}
+	c.wrote, c.stage = true, stage{}
+	return c.Exec("BEGIN IMMEDIATE")
 }
 
 //go:embed schema.sql

@@ -132,7 +132,7 @@ func (s *database) configure(c *conn) error {
 	// The writers keep the references right. Checking them too would make each
 	// insert open a savepoint.
 	err = c.db.Exec(fmt.Sprintf(`PRAGMA synchronous = FULL; PRAGMA foreign_keys = OFF; PRAGMA temp_store = MEMORY;
-		PRAGMA cache_size = -8192; PRAGMA journal_size_limit = %d`, 2*checkpointPages*pageBytes))
+		PRAGMA cache_size = -1024; PRAGMA journal_size_limit = %d`, 2*checkpointPages*pageBytes))
 	c.db.WALHook(func(_ *sqlite3.Conn, _ string, pages int) error {
 		c.walPages = pages
 		return nil

@@ -141,12 +141,11 @@ func (s *database) Write(ctx context.Context, _ sqlstore.Lock, change func(sqlst
 	defer func() { <-s.writer }()
 	time.Sleep(time.Until(s.resume))
 	return s.withConn(ctx, func(c *conn) error {
-		if err := c.Exec("BEGIN IMMEDIATE"); err != nil {
+		if err := c.beginWrite(); err != nil {
 			return err
 		}
 		defer s.giveWay(time.Now())
 		defer c.stopErasing()
-		c.stage = stage{}
 		if err := change(c); err != nil {
 			return err
 		}

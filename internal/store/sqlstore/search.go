@@ -13,7 +13,7 @@ import (
 const (
 	defaultLimit = 10
 	// A search of all sessions ranks only so many of the newest matches.
-	maxCandidates = 2000
+	maxCandidates = 1000
 	// So many of a clause's matches tell how common it is.
 	sampleSize = 256
 )

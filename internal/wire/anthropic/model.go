@@ -1,18 +1,19 @@
 package anthropic
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/unelide/unelide/internal/textutil"
 )
 
 // A version has at most two digits in each place, which tells it from a date.
-var modelName = regexp.MustCompile(`(fable|mythos|opus|sonnet|haiku)-(\d{1,2})(?:[-.](\d{1,2}))?(?:\D|$)`)
+var modelName = textutil.Pattern(`(fable|mythos|opus|sonnet|haiku)-(\d{1,2})(?:[-.](\d{1,2}))?(?:\D|$)`)
 
 // parseModel gives a model's family, and its version times 100, such as 408 for
 // Opus 4.8. Other names, those of the oldest models among them, give zero values.
 func parseModel(model string) (family string, version int) {
-	match := modelName.FindStringSubmatch(strings.ToLower(model))
+	match := modelName().FindStringSubmatch(strings.ToLower(model))
 	if match == nil {
 		return "", 0
 	}
