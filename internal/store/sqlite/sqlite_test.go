@@ -296,7 +296,7 @@ func TestWriteAheadLogStaysBounded(t *testing.T) {
 		for range megabytes {
 			must(t, s.db.Write(t.Context(), sqlstore.Lock{}, fill))
 			s.db.checkpointing.Lock()
-			s.db.checkpointing.Unlock() //nolint:gocritic,staticcheck // It only waits.
+			s.db.checkpointing.Unlock() //nolint:staticcheck // It only waits.
 		}
 		return len(contents(t, path+"-wal"))
 	}
