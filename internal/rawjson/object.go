@@ -131,22 +131,6 @@ func AsArray(value []byte) [][]byte {
 	return elements
 }
 
-// Array joins elements into an array.
-func Array(elements ...[]byte) []byte {
-	size := len("[]")
-	for _, e := range elements {
-		size += len(e) + len(",")
-	}
-	array := append(make([]byte, 0, size), '[')
-	for i, e := range elements {
-		if i > 0 {
-			array = append(array, ',')
-		}
-		array = append(array, e...)
-	}
-	return append(array, ']')
-}
-
 func (o Object) index(key string) int {
 	i := len(o.Members) - 1
 	for i >= 0 && o.Members[i].Key != key {
