@@ -52,12 +52,7 @@ func (a *app) compact(ctx context.Context, file string, o compactOptions) error 
 	if to != "" && to != transcript.Anthropic && to != transcript.Chat && to != transcript.Responses {
 		return usageErrorf("unknown API %q for --to: use anthropic, chat or responses", o.to)
 	}
-	name, input, err := a.openInput(ctx, file)
-	if err != nil {
-		return err
-	}
-	defer input.Close()
-	t, err := source.Read(name, input)
+	name, t, err := a.readTranscript(ctx, file)
 	if err != nil {
 		return err
 	}

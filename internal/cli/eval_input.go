@@ -95,12 +95,7 @@ func (l *sessionLoader) addStream(ctx context.Context, path string) error {
 		return nil
 	}
 	l.seen[path] = true
-	name, input, err := l.app.openInput(ctx, path)
-	if err != nil {
-		return err
-	}
-	defer input.Close()
-	t, err := source.Read(name, input)
+	name, t, err := l.app.readTranscript(ctx, path)
 	if err != nil {
 		return err
 	}

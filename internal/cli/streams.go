@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/textutil"
 )
 
@@ -87,4 +88,15 @@ func cell(s string) string {
 		return "-"
 	}
 	return textutil.Printable(s)
+}
+
+// readTranscript reads the one transcript in a file or stream, and names its source.
+func (a *app) readTranscript(ctx context.Context, path string) (string, *source.Transcript, error) {
+	name, input, err := a.openInput(ctx, path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer input.Close()
+	t, err := source.Read(name, input)
+	return name, t, err
 }
