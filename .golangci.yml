@@ -9,7 +9,7 @@ linters:
     depguard:
       rules:
         data:
-          files: ["**/internal/transcript/*.go", "**/internal/redact/*.go", "**/internal/tokens/*.go", "!$test"]
+          files: ["**/internal/transcript/*.go", "**/internal/text/redact/*.go", "**/internal/text/tokens/*.go", "!$test"]
           deny:
             - pkg: github.com/unelide/unelide
               desc: these packages are the bottom layer
@@ -30,15 +30,15 @@ linters:
             - strings
             - unicode
             - github.com/tidwall/gjson
-            - github.com/unelide/unelide/internal/client
-            - github.com/unelide/unelide/internal/notes
+            - github.com/unelide/unelide/internal/clients
+            - github.com/unelide/unelide/internal/recall/notes
             - github.com/unelide/unelide/internal/plan
-            - github.com/unelide/unelide/internal/redact
-            - github.com/unelide/unelide/internal/textutil
-            - github.com/unelide/unelide/internal/tokens
+            - github.com/unelide/unelide/internal/text/redact
+            - github.com/unelide/unelide/internal/text/textutil
+            - github.com/unelide/unelide/internal/text/tokens
             - github.com/unelide/unelide/internal/transcript
         codecs:
-          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/client/**", "!$test"]
+          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/clients/**", "!$test"]
           deny:
             - pkg: github.com/unelide/unelide/internal/store
               desc: formats know nothing of storage
@@ -56,7 +56,7 @@ linters:
             - pkg: github.com/unelide/unelide/internal/recall
               desc: imports point down
         below-engine:
-          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/client/**", "**/internal/store/**", "**/internal/recall/**", "**/internal/archive/**", "**/internal/evidence/**", "**/internal/notes/**", "!$test"]
+          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/clients/**", "**/internal/store/**", "**/internal/recall/**", "**/internal/store/archive/**", "**/internal/recall/evidence/**", "**/internal/recall/notes/**", "!$test"]
           deny:
             - pkg: github.com/unelide/unelide/internal/engine
               desc: imports point down
@@ -66,7 +66,7 @@ linters:
             - pkg: github.com/unelide/unelide/internal/cli$
               desc: imports point down
         fakeprovider:
-          files: ["**/internal/fakeprovider/**"]
+          files: ["**/internal/testing/fakeprovider/**"]
           deny:
             - pkg: github.com/unelide/unelide/internal/wire
               desc: it must not share a mistake with the code that it checks

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"reflect"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 )
 
 // encodeAll gives the JSON of a value, or of each element of a list.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/unelide/unelide/internal/evidence"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/evidence"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/evidence"
+	"github.com/unelide/unelide/internal/recall/evidence"
 )
 
 // A Scope says whose earlier sessions count as evidence. Only the host sets it:

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unelide/unelide/internal/evidence"
-	"github.com/unelide/unelide/internal/fakeprovider"
+	"github.com/unelide/unelide/internal/recall/evidence"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
 )
 
 const askArguments = `{"query":"deploy","trigger":"handoff"}`

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
 )
 
@@ -123,7 +123,7 @@ func (o Options) toolLimits() (map[string]int, error) {
 	}
 	limits := map[string]int{}
 	for _, tool := range slices.Sorted(maps.Keys(o.SpillChars)) {
-		field, name, chars := fmt.Sprintf("SpillChars[%q]", tool), client.Canonical(tool), o.SpillChars[tool]
+		field, name, chars := fmt.Sprintf("SpillChars[%q]", tool), clients.Canonical(tool), o.SpillChars[tool]
 		if err := checkLimit(field, chars); err != nil {
 			return nil, err
 		}

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/wire"
 )
 

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unelide/unelide/internal/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
 )
 
 var apis = []API{Anthropic, Chat, Responses}

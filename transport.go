@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/unelide/unelide/internal/proxy"
+	"github.com/unelide/unelide/internal/serve/proxy"
 )
 
 // Transport is an [http.RoundTripper] that stores what is new in each request to

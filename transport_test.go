@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/unelide/unelide/internal/fakeprovider"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
 )
 
 // longChat is a request of about 10,000 tokens.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/unelide/unelide"
-	"github.com/unelide/unelide/internal/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
 )
 
 const (

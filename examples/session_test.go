@@ -12,7 +12,7 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/unelide/unelide"
-	"github.com/unelide/unelide/internal/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
 )
 
 func TestSessionTakesTheSDKsResponsesStreamedOrNot(t *testing.T) {

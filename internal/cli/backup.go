@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unelide/unelide/internal/archive"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/store/archive"
 )
 
 func newBackupCommand(a *app) *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/testenv"
 )
 
 // BenchmarkCompact times whole processes on the largest corpus file: compact

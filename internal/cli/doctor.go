@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unelide/unelide/internal/config"
-	"github.com/unelide/unelide/internal/doctor"
+	"github.com/unelide/unelide/internal/report/doctor"
 	"github.com/unelide/unelide/internal/version"
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/unelide/unelide/internal/config"
-	"github.com/unelide/unelide/internal/eval"
-	"github.com/unelide/unelide/internal/eval/quiz"
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/report/eval"
+	"github.com/unelide/unelide/internal/report/quiz"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 type evalOptions struct {

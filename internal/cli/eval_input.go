@@ -11,12 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unelide/unelide/internal/discover"
-	"github.com/unelide/unelide/internal/eval"
-	"github.com/unelide/unelide/internal/gitrepo"
-	"github.com/unelide/unelide/internal/redact"
+	"github.com/unelide/unelide/internal/report/eval"
 	"github.com/unelide/unelide/internal/source"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/source/discover"
+	"github.com/unelide/unelide/internal/source/gitrepo"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/unelide/unelide/internal/eval"
+	"github.com/unelide/unelide/internal/report/eval"
 )
 
 func replayed(t *testing.T, paths ...string) eval.Report {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unelide/unelide/internal/evidence"
+	"github.com/unelide/unelide/internal/recall/evidence"
 )
 
 func newEvidenceCommand(a *app) *cobra.Command {

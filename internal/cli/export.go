@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unelide/unelide/internal/archive"
-	"github.com/unelide/unelide/internal/importer"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/source/importer"
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/store/archive"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

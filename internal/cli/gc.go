@@ -8,7 +8,7 @@ import (
 
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 func newGCCommand(a *app) *cobra.Command {

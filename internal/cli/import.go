@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unelide/unelide/internal/importer"
+	"github.com/unelide/unelide/internal/source/importer"
 )
 
 const watchInterval = time.Second

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/testenv"
 )
 
 var historyMB = flag.Int64("history-mb", 1000, "the size of the transcripts that BenchmarkImport builds")

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/unelide/unelide/internal/archive"
-	"github.com/unelide/unelide/internal/importer"
 	"github.com/unelide/unelide/internal/source"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/source/importer"
+	"github.com/unelide/unelide/internal/store/archive"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 const progressInterval = 2 * time.Second

@@ -11,10 +11,10 @@ import (
 
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/mcpserver"
-	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/notes"
+	"github.com/unelide/unelide/internal/serve/mcpserver"
 	"github.com/unelide/unelide/internal/store"
 )
 

@@ -19,11 +19,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/unelide/unelide/internal/config"
-	"github.com/unelide/unelide/internal/doctor"
 	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/evidence"
 	"github.com/unelide/unelide/internal/recall"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/recall/evidence"
+	"github.com/unelide/unelide/internal/report/doctor"
+	"github.com/unelide/unelide/internal/testing/testenv"
 )
 
 var update = flag.Bool("update", false, "add new names to api/names.txt")
@@ -157,7 +157,7 @@ func metricNames(t *testing.T) (names []string) {
 
 // namesInSource finds what a package cannot list when it runs.
 func namesInSource(t *testing.T, pkg, pattern, prefix string) (names []string) {
-	files, _ := filepath.Glob(filepath.Join("..", pkg, "*.go"))
+	files, _ := filepath.Glob(filepath.Join("..", "serve", pkg, "*.go"))
 	for _, file := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 		source, err := os.ReadFile(file)
 		if err != nil {

@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/unelide/unelide/internal/source"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 const problemsShown = 10

@@ -7,7 +7,7 @@ import (
 
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/proxy"
+	"github.com/unelide/unelide/internal/serve/proxy"
 )
 
 // addProxyFlags adds the flags of a command that starts a proxy. Once the command

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/source"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

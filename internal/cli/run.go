@@ -13,11 +13,11 @@ import (
 
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/launch"
-	"github.com/unelide/unelide/internal/mcpserver"
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/proxy"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/serve/launch"
+	"github.com/unelide/unelide/internal/serve/mcpserver"
+	"github.com/unelide/unelide/internal/serve/proxy"
 	"github.com/unelide/unelide/internal/store"
 )
 

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unelide/unelide/internal/fakeprovider"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/testenv"
 )
 
 // realClient is a coding agent with a user's set-up that names the fake

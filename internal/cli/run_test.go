@@ -7,8 +7,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/unelide/unelide/internal/fakeprovider"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/testenv"
 )
 
 // TestRunScript runs shell scripts as clients, with a fake provider at $PROVIDER.

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/unelide/unelide/internal/importer"
 	"github.com/unelide/unelide/internal/recall"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/source/importer"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 func newSearchCommand(a *app) *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/testenv"
 )
 
 // BenchmarkSearch times whole processes: search in the store, and rg on its

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unelide/unelide/internal/config"
-	"github.com/unelide/unelide/internal/proxy"
-	"github.com/unelide/unelide/internal/server"
+	"github.com/unelide/unelide/internal/serve/proxy"
+	"github.com/unelide/unelide/internal/serve/server"
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 func newServeCommand(a *app) *cobra.Command {

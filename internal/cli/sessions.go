@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unelide/unelide/internal/recall"
-	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/text/redact"
 )
 
 type sessionList struct {

@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/importer"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/source/importer"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
 )

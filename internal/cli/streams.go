@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/unelide/unelide/internal/source"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // notef writes one line of progress or warning to stderr.

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unelide/unelide/internal/config"
-	"github.com/unelide/unelide/internal/server"
+	"github.com/unelide/unelide/internal/serve/server"
 	"github.com/unelide/unelide/internal/store"
 )
 

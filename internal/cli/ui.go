@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unelide/unelide/internal/config"
-	"github.com/unelide/unelide/internal/proxy"
-	"github.com/unelide/unelide/internal/web"
+	"github.com/unelide/unelide/internal/serve/proxy"
+	"github.com/unelide/unelide/internal/serve/web"
 )
 
 func newUICommand(a *app) *cobra.Command {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
 )
 
@@ -70,7 +70,7 @@ func TestFlagsBeatTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := plan.Settings{Budget: 3, Mode: plan.Index, KeepFirst: 2, MaxMessages: 1000, Spill: plan.Spill{
-		Chars: 500, Tools: map[string]int{client.Canonical("read"): plan.Off, client.Canonical("bash"): 9, client.Canonical("grep"): 8},
+		Chars: 500, Tools: map[string]int{clients.Canonical("read"): plan.Off, clients.Canonical("bash"): 9, clients.Canonical("grep"): 8},
 	}}
 	if !reflect.DeepEqual(c.Plan, want) {
 		t.Errorf("got %+v, want %+v", c.Plan, want)

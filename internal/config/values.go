@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
 )
 
@@ -105,7 +105,7 @@ func setSpill(c *Config, s string) (err error) {
 	case spill.Tools == nil:
 		spill.Tools = map[string]int{}
 	}
-	spill.Tools[client.Canonical(tool)], err = parseChars(size)
+	spill.Tools[clients.Canonical(tool)], err = parseChars(size)
 	return err
 }
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -53,7 +53,7 @@ func (x *Exchange) account(usage transcript.Usage, answer []*transcript.Entry) S
 	if !x.id.Side {
 		p.noteOwn(row)
 	}
-	var tracker client.Tracker
+	var tracker clients.Tracker
 	parent := x.leaf
 	for _, e := range answer {
 		e.Seal(x.id.Session, parent)

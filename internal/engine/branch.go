@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -16,7 +16,7 @@ import (
 type branch struct {
 	api     transcript.API
 	path    *plan.Path
-	tracker client.Tracker
+	tracker clients.Tracker
 	marks   []mark           // one for each of the client's messages
 	origins []origin         // one for each entry
 	stored  int              // entries that are durable

@@ -13,13 +13,13 @@ import (
 	"testing"
 
 	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/fakeprovider"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
-	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/testenv"
+	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
-	"github.com/unelide/unelide/internal/evidence"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/evidence"
 )
 
 // EvidenceAccess says whose earlier sessions an agent may draw on.

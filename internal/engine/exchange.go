@@ -11,9 +11,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )

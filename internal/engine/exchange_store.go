@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/gitrepo"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/source/gitrepo"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -95,14 +95,14 @@ func (x *Exchange) store(ctx context.Context, b *branch) error {
 
 // folder finds the working folder in what the client put before the first reply.
 func (x *Exchange) folder(opening []*transcript.Entry) string {
-	folder := client.Folder(x.prompt)
+	folder := clients.Folder(x.prompt)
 	for _, e := range opening {
 		if e.Role == transcript.Assistant {
 			break
 		}
 		for _, ev := range e.Events {
 			if folder == "" && ev.Origin == transcript.Injected {
-				folder = client.Folder(ev.Text)
+				folder = clients.Folder(ev.Text)
 			}
 		}
 	}

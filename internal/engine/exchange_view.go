@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )

@@ -12,12 +12,12 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -54,7 +54,7 @@ func (x *Exchange) offerTools() {
 }
 
 func (x *Exchange) hasTool(ours string) bool {
-	return slices.ContainsFunc(x.names, func(name string) bool { return client.Is(name, ours) })
+	return slices.ContainsFunc(x.names, func(name string) bool { return clients.Is(name, ours) })
 }
 
 // Hidden tells the calls that we answer, which the client must not see. It is

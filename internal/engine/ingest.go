@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/unelide/unelide/internal/gitrepo"
 	"github.com/unelide/unelide/internal/source"
+	"github.com/unelide/unelide/internal/source/gitrepo"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/postgres"
 	"github.com/unelide/unelide/internal/store/sqlite"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // StoreVariable is the environment variable that names the default store.

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
-	"github.com/unelide/unelide/internal/terms"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/terms"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -68,7 +68,7 @@ func keywords(message *transcript.Entry) []string {
 		if ev.Origin != transcript.Typed {
 			continue
 		}
-		text := strings.ToLower(textutil.Head(client.Words(ev.Text), mostChars))
+		text := strings.ToLower(textutil.Head(clients.Words(ev.Text), mostChars))
 		var before rune
 		spaced := strings.Map(func(r rune) rune {
 			unspaced := unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)

@@ -10,9 +10,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -54,7 +54,7 @@ func sameWrite(call transcript.Event) func(*transcript.Entry) bool {
 	}
 	return func(e *transcript.Entry) bool {
 		return slices.ContainsFunc(e.Events, func(ev transcript.Event) bool {
-			return ev.Kind == transcript.Call && client.Is(ev.Tool, notes.WriteTool) && what(ev) == what(call)
+			return ev.Kind == transcript.Call && clients.Is(ev.Tool, notes.WriteTool) && what(ev) == what(call)
 		})
 	}
 }

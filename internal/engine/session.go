@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
@@ -124,7 +124,7 @@ func (s *Session) load(ctx context.Context) error {
 func (s *Session) extend(entries []*transcript.Entry) {
 	for _, e := range entries {
 		s.path.Append(e)
-		if slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return client.Is(ev.Tool, notes.WriteTool) }) {
+		if slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return clients.Is(ev.Tool, notes.WriteTool) }) {
 			s.writes = append(s.writes, s.path.Entries()[len(s.path.Entries())-1])
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -160,7 +160,7 @@ type tail struct {
 	session *Session
 	entries []*transcript.Entry
 	leaf    transcript.ID
-	tracker client.Tracker
+	tracker clients.Tracker
 	waiting []waitingCall
 }
 

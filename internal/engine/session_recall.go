@@ -5,13 +5,13 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/evidence"
-	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/evidence"
+	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -84,7 +84,7 @@ func (s *Session) Call(ctx context.Context, name string, arguments []byte) (stri
 			return nil
 		}
 		written, found := s.writesBefore(t, name, arguments)
-		if !found && (client.Is(name, notes.WriteTool) || client.Is(name, notes.ResetTool)) {
+		if !found && (clients.Is(name, notes.WriteTool) || clients.Is(name, notes.ResetTool)) {
 			return invalid("call", errors.New("it takes effect in the log, so append the reply that makes it first"))
 		}
 		r.Notes = func(context.Context) (*notes.Book, error) { return notes.Of(written), nil }
@@ -102,7 +102,7 @@ func (s *Session) writesBefore(t *tail, name string, arguments []byte) (written 
 	sum, _ := rawjson.Hash(arguments) // arguments that are no JSON match each other, and are refused later
 	at := slices.IndexFunc(t.waiting, func(call waitingCall) bool {
 		other, _ := rawjson.Hash([]byte(call.Text))
-		return call.Tool == name && (other == sum || client.Is(name, notes.ResetTool))
+		return call.Tool == name && (other == sum || clients.Is(name, notes.ResetTool))
 	})
 	if at < 0 {
 		return slices.Clone(s.writes), false

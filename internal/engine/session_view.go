@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -46,8 +46,8 @@ func (s *Session) View(ctx context.Context, frame []byte) (out Rendered, err err
 	}
 	call, names := describe(r, counter.Text), r.ToolNames()
 	call.FixedTokens += leadTokens
-	call.CanWriteNotes = slices.ContainsFunc(names, func(name string) bool { return client.Is(name, notes.WriteTool) })
-	if !slices.ContainsFunc(names, func(name string) bool { return client.Is(name, recall.ReadTool) }) {
+	call.CanWriteNotes = slices.ContainsFunc(names, func(name string) bool { return clients.Is(name, notes.WriteTool) })
+	if !slices.ContainsFunc(names, func(name string) bool { return clients.Is(name, recall.ReadTool) }) {
 		call.Reach = plan.ByAsking
 	}
 	if frame == nil && r.API == transcript.Anthropic {

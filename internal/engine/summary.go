@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
-	"github.com/unelide/unelide/internal/redact"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -85,10 +85,10 @@ func summaryPrompt(need *plan.SummaryNeed, budget int) string {
 			switch {
 			case ev.Kind == transcript.Call:
 				turns = append(turns, "call "+ev.Tool+": "+textutil.Clip(text, toolChars))
-			case ev.Kind == transcript.Result && client.ClassOf(ev.Tool) != client.Recall:
+			case ev.Kind == transcript.Result && clients.ClassOf(ev.Tool) != clients.Recall:
 				turns = append(turns, "result, "+ev.Outcome.String()+": "+textutil.Clip(text, toolChars))
 			case ev.Origin == transcript.Typed:
-				turns = append(turns, "user: "+client.Words(text))
+				turns = append(turns, "user: "+clients.Words(text))
 			case ev.Kind == transcript.Message && e.Role == transcript.Assistant:
 				turns = append(turns, "assistant: "+text)
 			case ev.Kind == transcript.Message:

@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -48,7 +48,7 @@ func (c *conversation) thin() {
 // notice that stands for a purged one.
 func bulky(ev *transcript.Event) bool {
 	return !ev.Purged && (ev.Kind == transcript.Thinking ||
-		(ev.Kind == transcript.Call || ev.Kind == transcript.Result) && !client.Is(ev.Tool, notes.WriteTool))
+		(ev.Kind == transcript.Call || ev.Kind == transcript.Result) && !clients.Is(ev.Tool, notes.WriteTool))
 }
 
 // thin lets go of what is stored and that a request can give back.
@@ -56,7 +56,7 @@ func (b *branch) thin() {
 	entries := b.path.Entries()
 	b.path.Forget(b.fold, func(i int) bool {
 		return i >= b.stored || entries[i].Folder != "" || slices.ContainsFunc(entries[i].Events, func(ev transcript.Event) bool {
-			return len(ev.Ref) > shortestRef || client.Is(ev.Tool, notes.WriteTool)
+			return len(ev.Ref) > shortestRef || clients.Is(ev.Tool, notes.WriteTool)
 		})
 	})
 	b.fold = nil // done, until another view has it
@@ -78,7 +78,7 @@ func (b *branch) restore(session string, messages [][]byte, n int) {
 	if !slices.ContainsFunc(entries, plan.IsOutline) {
 		return
 	}
-	var tracker client.Tracker
+	var tracker clients.Tracker
 	for i, e := range entries {
 		if !plan.IsOutline(e) {
 			tracker.Replay(e)

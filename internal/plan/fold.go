@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/unelide/unelide/internal/notes"
 	"github.com/unelide/unelide/internal/plan/index"
+	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

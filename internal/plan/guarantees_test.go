@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/fakeprovider"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/tokens"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
+	"github.com/unelide/unelide/internal/text/tokens"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -169,7 +169,7 @@ func (c *chat) unspillableSince(before plan.Plan) (total int) {
 	}
 	for _, e := range c.path.Entries()[last+1:] {
 		for _, ev := range e.Events {
-			if ev.Kind != transcript.Result || client.ClassOf(ev.Tool) == client.Recall {
+			if ev.Kind != transcript.Result || clients.ClassOf(ev.Tool) == clients.Recall {
 				total += c.path.Count(ev.Text)
 			}
 		}
@@ -265,7 +265,7 @@ func TestGuaranteeRecallIsNeverSpilled(t *testing.T) {
 	eachView(t, func(t *testing.T, _ *chat, _, now plan.Plan) {
 		for _, it := range now.View {
 			for _, swap := range it.Swaps {
-				if ev := it.Entry.Events[swap.Event]; client.ClassOf(ev.Tool) == client.Recall {
+				if ev := it.Entry.Events[swap.Event]; clients.ClassOf(ev.Tool) == clients.Recall {
 					t.Errorf("recall answer %s was spilled", ev.Ref)
 				}
 			}

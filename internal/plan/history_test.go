@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -17,7 +17,7 @@ import (
 type chat struct {
 	tb       testing.TB
 	path     *plan.Path
-	tracker  client.Tracker
+	tracker  clients.Tracker
 	records  []transcript.Record
 	settings plan.Settings
 	call     plan.Call

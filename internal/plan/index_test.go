@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/textutil"
-	"github.com/unelide/unelide/internal/tokens"
+	"github.com/unelide/unelide/internal/text/textutil"
+	"github.com/unelide/unelide/internal/text/tokens"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

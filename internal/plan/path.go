@@ -3,10 +3,10 @@ package plan
 import (
 	"slices"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan/index"
-	"github.com/unelide/unelide/internal/tokens"
+	"github.com/unelide/unelide/internal/recall/notes"
+	"github.com/unelide/unelide/internal/text/tokens"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -152,7 +152,7 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 			if call, ok := p.places[ev.Call]; ok && call < at {
 				p.nodes[call].unanswered--
 				reachesBack = min(reachesBack, call)
-				if s := ev.Outcome.Status; client.Is(ev.Tool, notes.ResetTool) && s != transcript.Failed && s != transcript.Denied {
+				if s := ev.Outcome.Status; clients.Is(ev.Tool, notes.ResetTool) && s != transcript.Failed && s != transcript.Denied {
 					p.resets = append(p.resets, call)
 				}
 			}

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan/index"
-	"github.com/unelide/unelide/internal/redact"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -19,7 +19,7 @@ const (
 // preview renders a spill that shows about chars characters of the event.
 func preview(ev *transcript.Event, chars int, reach Reach) string {
 	text := redact.Text(ev.Text) // before cutting, or part of a secret could pass
-	handles := client.Handles(text)
+	handles := clients.Handles(text)
 	if stated := index.StatedHandle(ev); stated != "" {
 		handles = append(handles, stated)
 	}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -48,7 +48,7 @@ func (d *draft) spillToFit(extra int) {
 	before, replaced := len(d.fresh), map[transcript.ID]*transcript.Record{}
 	d.level(d.shape, extra, func(i int, ev *transcript.Event) bool {
 		replaced[ev.ID] = d.spills[ev.ID]
-		return i >= d.Sent && d.maySpill(ev) && !client.Cut(ev.Text)
+		return i >= d.Sent && d.maySpill(ev) && !clients.Cut(ev.Text)
 	})
 	if !d.fits(d.shape, extra) {
 		for _, r := range d.fresh[before:] {
@@ -84,7 +84,7 @@ func (d *draft) resetAsked() bool {
 	}
 	return slices.ContainsFunc(p.entries[start:reset], func(e *transcript.Entry) bool {
 		return slices.ContainsFunc(e.Events, func(ev transcript.Event) bool {
-			ours := client.Is(ev.Tool, notes.ResetTool) || client.Is(ev.Tool, notes.WriteTool) || client.Is(ev.Tool, notes.ReadTool)
+			ours := clients.Is(ev.Tool, notes.ResetTool) || clients.Is(ev.Tool, notes.WriteTool) || clients.Is(ev.Tool, notes.ReadTool)
 			return ev.Origin == transcript.Typed || ev.Kind == transcript.Call && !ours
 		})
 	})

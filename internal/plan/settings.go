@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -101,19 +101,19 @@ const (
 // Spill holds the size limits for results, in characters. Zero is the default.
 type Spill struct {
 	Chars   int            // for tools without a limit of their own
-	Tools   map[string]int // by client.Canonical name
+	Tools   map[string]int // by clients.Canonical name
 	Preview int
 }
 
 // Limit gives a tool's limit, or Off, with the defaults multiplied by scale.
 func (s Spill) Limit(tool string, scale float64) int {
-	if chars := s.Tools[client.Canonical(tool)]; chars != 0 {
+	if chars := s.Tools[clients.Canonical(tool)]; chars != 0 {
 		return chars
 	}
 	if s.Chars != 0 {
 		return s.Chars
 	}
-	if client.ClassOf(tool) == client.Shell {
+	if clients.ClassOf(tool) == clients.Shell {
 		return int(DefaultShellChars * scale)
 	}
 	return int(DefaultResultChars * scale)

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -18,7 +18,7 @@ func (d *draft) spillOversized(i int) {
 			continue
 		}
 		limit := d.Spill.Limit(ev.Tool, Scale(d.room))
-		if len(ev.Text) <= limit || !d.maySpill(ev) || textutil.Chars(ev.Text) <= limit || client.Cut(ev.Text) {
+		if len(ev.Text) <= limit || !d.maySpill(ev) || textutil.Chars(ev.Text) <= limit || clients.Cut(ev.Text) {
 			continue
 		}
 		d.spill(i, j, min(d.previewChars(), limit/3))
@@ -31,7 +31,7 @@ func isOutput(ev *transcript.Event) bool {
 }
 
 func (d *draft) maySpill(ev *transcript.Event) bool {
-	return isOutput(ev) && d.Spill.Limit(ev.Tool, 1) != Off && client.ClassOf(ev.Tool) != client.Recall
+	return isOutput(ev) && d.Spill.Limit(ev.Tool, 1) != Off && clients.ClassOf(ev.Tool) != clients.Recall
 }
 
 func (d *draft) previewChars() int {
@@ -84,7 +84,7 @@ func (d *draft) squeeze(s shape, markerTokens int) {
 	if d.fits(s, reserve) {
 		return
 	}
-	d.level(s, markerTokens, func(_ int, ev *transcript.Event) bool { return d.maySpill(ev) && !client.Cut(ev.Text) })
+	d.level(s, markerTokens, func(_ int, ev *transcript.Event) bool { return d.maySpill(ev) && !clients.Cut(ev.Text) })
 	if d.fits(s, markerTokens) {
 		return
 	}

@@ -3,9 +3,9 @@ package recall
 import (
 	"time"
 
-	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

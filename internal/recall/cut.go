@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 const (
@@ -55,7 +55,7 @@ func literalAround(text string, i int) (start, end int) {
 	// Handles gives only the last few in a text, so it is asked about ever wider
 	// stretches around the cut.
 	for reach := handleBytes / 16; reach <= handleBytes; reach *= 4 {
-		for _, h := range client.Handles(text[max(0, i-reach):min(len(text), i+reach)]) {
+		for _, h := range clients.Handles(text[max(0, i-reach):min(len(text), i+reach)]) {
 			from := max(0, i-len(h)+1)
 			if at := strings.Index(text[from:min(len(text), i+len(h)-1)], h); at >= 0 {
 				start, end = min(start, from+at), max(end, from+at+len(h))

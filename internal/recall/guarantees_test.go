@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/unelide/unelide/internal/notes"
-	"github.com/unelide/unelide/internal/redact"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/recall/notes"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // ToolsFor gives Tools, and with withNotes those of notes mode too.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

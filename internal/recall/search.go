@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/terms"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/terms"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

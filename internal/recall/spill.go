@@ -3,7 +3,7 @@ package recall
 import (
 	"context"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -11,7 +11,7 @@ import (
 // wholeOf gives the ref of the imported file in which a client put the whole of
 // a result, or "" if there is none in scope.
 func (r Reader) wholeOf(ctx context.Context, found store.Found) (transcript.Ref, error) {
-	if found.Kind != transcript.Result || len(client.SpillPaths(found.Text)) == 0 {
+	if found.Kind != transcript.Result || len(clients.SpillPaths(found.Text)) == 0 {
 		return "", nil
 	}
 	var latest transcript.ID

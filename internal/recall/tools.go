@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/notes"
-	"github.com/unelide/unelide/internal/rawjson"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/recall/notes"
+	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // Tool is one of the model's tools. Its words cost tokens on every request.
@@ -47,7 +47,7 @@ func Tools() []Tool {
 // Call runs one of Tools, whose name may have an MCP client's prefix. The text
 // of an error is fit to show the model.
 func (r Reader) Call(ctx context.Context, name string, arguments []byte) (text string, err error) {
-	if r.Earlier != nil && client.Is(name, Evidence.Name) {
+	if r.Earlier != nil && clients.Is(name, Evidence.Name) {
 		if err := Evidence.decode(arguments, &struct{}{}); err != nil {
 			return "", err
 		}
@@ -82,7 +82,7 @@ func (r Reader) Call(ctx context.Context, name string, arguments []byte) (text s
 
 func toolNamed(name string, withNotes bool) Tool {
 	for _, tool := range ToolsFor(withNotes) {
-		if client.Is(name, tool.Name) {
+		if clients.Is(name, tool.Name) {
 			return tool
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/gitrepo"
+	"github.com/unelide/unelide/internal/source/gitrepo"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -3,7 +3,7 @@ package source
 import (
 	"slices"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )
@@ -51,7 +51,7 @@ func firstEvent(e *transcript.Entry, kind transcript.Kind) *transcript.Event {
 func originOf(e *transcript.Entry) transcript.Origin {
 	probe := *e
 	probe.Events = slices.Clone(e.Events)
-	new(client.Tracker).Annotate(&probe)
+	new(clients.Tracker).Annotate(&probe)
 	var origin transcript.Origin
 	for i := range probe.Events {
 		if origin != transcript.Typed {

@@ -3,7 +3,7 @@ package source
 import (
 	"bytes"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 )
 
 // valueEnd finds where the JSON value at pos ends. It checks only enough to

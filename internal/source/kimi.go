@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/rawjson"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )

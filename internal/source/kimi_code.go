@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unelide/unelide/internal/gitrepo"
+	"github.com/unelide/unelide/internal/source/gitrepo"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )

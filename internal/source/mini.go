@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

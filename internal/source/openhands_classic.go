@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

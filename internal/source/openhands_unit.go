@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // eventFile matches the SDK's event-00012-UUID.json and the classic 12.json.

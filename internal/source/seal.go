@@ -6,7 +6,7 @@ import (
 	"encoding/hex"
 	"slices"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -19,7 +19,7 @@ func (d *draft) seal() *Transcript {
 	}
 	t.Session.Repo = cmp.Or(t.Session.Repo, t.Session.Folder)
 
-	var tracker client.Tracker
+	var tracker clients.Tracker
 	var previous transcript.ID
 	t.Entries = make([]*transcript.Entry, len(d.nodes))
 	for i, n := range d.nodes {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unelide/unelide/internal/gitrepo"
+	"github.com/unelide/unelide/internal/source/gitrepo"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unelide/unelide/internal/fakeprovider"
 	"github.com/unelide/unelide/internal/source"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )

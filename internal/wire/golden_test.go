@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/unelide/unelide/internal/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )

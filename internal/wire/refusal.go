@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/unelide/unelide/internal/rawjson"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // Refusal is what an error says about a request that a rewrite could mend.

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 	"github.com/unelide/unelide/internal/wire/sse"

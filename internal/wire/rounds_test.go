@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unelide/unelide/internal/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )

@@ -10,7 +10,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/anthropic"
 	"github.com/unelide/unelide/internal/wire/chat"

@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unelide/unelide/internal/eval"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/eval"
 	"github.com/unelide/unelide/internal/source"
-	"github.com/unelide/unelide/internal/testenv"
-	"github.com/unelide/unelide/internal/tokens"
+	"github.com/unelide/unelide/internal/testing/testenv"
+	"github.com/unelide/unelide/internal/text/tokens"
 )
 
 // eino counts its whole view for each request and the planner counts a message

@@ -12,7 +12,7 @@ import (
 	"github.com/cloudwego/eino/components/tool"
 	"github.com/cloudwego/eino/schema"
 
-	"github.com/unelide/unelide/internal/eval"
+	"github.com/unelide/unelide/internal/report/eval"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -3,8 +3,8 @@ package rival
 import (
 	"testing"
 
-	"github.com/unelide/unelide/internal/eval"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/eval"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/cloudwego/eino/compose"
 	"github.com/cloudwego/eino/schema"
 
-	"github.com/unelide/unelide/internal/eval"
+	"github.com/unelide/unelide/internal/report/eval"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/transcript"
 )

@@ -13,7 +13,7 @@ import (
 
 	"github.com/unelide/unelide"
 	"github.com/unelide/unelide/examples/internal/files"
-	"github.com/unelide/unelide/internal/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
 )
 
 // Key is the credential that the stand-in takes.

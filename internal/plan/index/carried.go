@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/redact"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 const (

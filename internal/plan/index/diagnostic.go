@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 const (

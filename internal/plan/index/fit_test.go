@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/unelide/unelide/internal/source"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/redact"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // workingFolder gives the folder that most of the work was in or under.

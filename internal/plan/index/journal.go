@@ -7,9 +7,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/redact"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -57,7 +57,7 @@ type speech struct {
 
 // call is a tool call with what is known of its result.
 type call struct {
-	client.Action
+	clients.Action
 	at, step int
 	request  int  // as in Journal
 	poll     bool // it waits on an earlier call's process
@@ -127,10 +127,10 @@ func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
 		j.say(agent, ev.Ref, text)
 		by = byAgent
 	case ev.Origin == transcript.Typed:
-		j.ask(user, ev.Ref, client.Words(text))
+		j.ask(user, ev.Ref, clients.Words(text))
 		by = byUser
 	case ev.Origin == transcript.Command:
-		text = client.Words(text)
+		text = clients.Words(text)
 		j.ask(command, ev.Ref, text)
 		by = byUser
 	}
@@ -143,7 +143,7 @@ func (j *Journal) readCall(ev *transcript.Event) {
 	}
 	clean := *ev
 	clean.Text = string(redact.JSON([]byte(ev.Text)))
-	c := call{Action: client.Describe(&clean), at: j.read, step: j.step, request: j.request, tool: ev.Tool, ref: ev.Ref, callRef: ev.Ref}
+	c := call{Action: clients.Describe(&clean), at: j.read, step: j.step, request: j.request, tool: ev.Tool, ref: ev.Ref, callRef: ev.Ref}
 	if first, ok := j.running[c.Session]; ok && c.Session != "" {
 		// Waiting on a process tells how the command that started it ended.
 		c.Action, c.tool, c.poll = j.calls[first].Action, j.calls[first].tool, true
@@ -166,22 +166,22 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 	}
 	c := &j.calls[i]
 	c.ref, c.outcome, c.answered, c.images = ev.Ref, ev.Outcome, true, ev.Images
-	c.chars, c.output = textutil.Chars(ev.Text), client.Output(text)
-	if c.Class == client.Recall {
+	c.chars, c.output = textutil.Chars(ev.Text), clients.Output(text)
+	if c.Class == clients.Recall {
 		return // its names are in the log already
 	}
-	c.handles = client.Handles(text)
+	c.handles = clients.Handles(text)
 	if c.stated = StatedHandle(ev); c.stated != "" && !slices.Contains(c.handles, c.stated) {
 		c.handles = append(c.handles, c.stated)
 	}
-	if id := client.Running(text); id != "" {
+	if id := clients.Running(text); id != "" {
 		if _, known := j.running[id]; !known || c.Session == "" {
 			j.running[id] = i
 		}
 	}
 	for k := range entries[c.at].Events {
 		if asked := &entries[c.at].Events[k]; asked.ID == ev.Call {
-			j.say(user, ev.Ref, redact.Text(client.Answers(asked, ev)))
+			j.say(user, ev.Ref, redact.Text(clients.Answers(asked, ev)))
 		}
 	}
 	j.sight(ev.ID, c.voice(), i, WithoutHandles(c.output, c.handles))

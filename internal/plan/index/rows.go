@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/notes"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/recall/notes"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -36,7 +36,7 @@ type row struct {
 
 // key is what repeats of a call have in common.
 func (w *writer) key(c *call) string {
-	return client.Canonical(c.tool) + "\x00" + cmp.Or(c.Folder, w.folder) + "\x00" + c.Arg
+	return clients.Canonical(c.tool) + "\x00" + cmp.Or(c.Folder, w.folder) + "\x00" + c.Arg
 }
 
 func (w *writer) newRows() *rows {
@@ -72,7 +72,7 @@ func (w *writer) newRows() *rows {
 		if c := &w.calls[i]; w.folded(c.at) {
 			if r := byKey[w.key(c)+"\x00"+c.stated]; r.call == c {
 				r.score = r.weight(passed[w.key(c)] > c.at) / (1 + float64(w.step-c.step)/rowHalfLife)
-				if len(w.Notes) > 0 && client.Is(c.tool, notes.WriteTool) {
+				if len(w.Notes) > 0 && clients.Is(c.tool, notes.WriteTool) {
 					r.score = 0 // its row would quote a version that may have been replaced
 				}
 				rs.ranked = append(rs.ranked, len(rs.rows))
@@ -95,13 +95,13 @@ func (r *row) weight(passedSince bool) float64 {
 	switch {
 	case r.outcome.Status == transcript.Denied:
 		weight = 30
-	case r.outcome.Status == transcript.Failed && !passedSince && r.Class != client.Read && r.Class != client.Search:
+	case r.outcome.Status == transcript.Failed && !passedSince && r.Class != clients.Read && r.Class != clients.Search:
 		weight = 4
-	case r.Class == client.Agent:
+	case r.Class == clients.Agent:
 		weight = 5
-	case r.Class == client.Plan || r.Class == client.Recall:
+	case r.Class == clients.Plan || r.Class == clients.Recall:
 		return 0 // the state of the work shows the plan
-	case r.Class == client.Edit:
+	case r.Class == clients.Edit:
 		weight = 1.2 // and the files changed
 	case r.Effect:
 		weight = 4

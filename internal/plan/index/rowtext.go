@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -56,11 +56,11 @@ func (c *call) gist() string {
 	case c.outcome.Status == transcript.Denied:
 		sentence, _, _ := strings.Cut(c.diagnostic(), ". ")
 		return textutil.Clip(sentence, refusalChars)
-	case c.Class == client.Agent && c.outcome.Status == transcript.OK:
+	case c.Class == clients.Agent && c.outcome.Status == transcript.OK:
 		return textutil.Clip(textutil.OneLine(textutil.Head(c.output, 2*reportChars)), reportChars)
-	case (c.Class == client.Shell || c.Class == client.Other) && len(c.output) <= briefChars:
+	case (c.Class == clients.Shell || c.Class == clients.Other) && len(c.output) <= briefChars:
 		return textutil.OneLine(c.output)
-	case c.Class == client.Shell && c.voice() == inOutput:
+	case c.Class == clients.Shell && c.voice() == inOutput:
 		return verdict(c.output)
 	}
 	return ""

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -127,16 +127,16 @@ func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 // search through the shell alone.
 func (c *call) voice() voice {
 	program, rest, _ := strings.Cut(c.Arg, " ")
-	if c.Class != client.Shell {
+	if c.Class != clients.Shell {
 		program = ""
 	}
 	switch {
-	case c.Class == client.Read || c.Class == client.Edit || slices.Contains(fileReaders, program),
+	case c.Class == clients.Read || c.Class == clients.Edit || slices.Contains(fileReaders, program),
 		program == "git" && (strings.HasPrefix(rest, "diff") || strings.HasPrefix(rest, "show")):
 		return inFile
-	case c.Class == client.Search || slices.Contains(searchers, program):
+	case c.Class == clients.Search || slices.Contains(searchers, program):
 		return inSearch
-	case c.Class == client.Agent:
+	case c.Class == clients.Agent:
 		return inReport
 	}
 	return inOutput

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -92,7 +92,7 @@ func (w *writer) commits(bytes int) string {
 			continue
 		}
 		// A hash in the output shows a commit even if a later command failed.
-		hash := client.CommitHash(c.output)
+		hash := clients.CommitHash(c.output)
 		subject := textutil.Clip(textutil.OneLine(c.Subject), 72)
 		if amended && !c.poll && c.took() {
 			subject += " (since amended)"
@@ -138,7 +138,7 @@ func (w *writer) lastTest(int) string {
 
 // plan shows the latest to-do list, or else the latest written plan.
 func (w *writer) plan(bytes int) string {
-	var steps []client.Step
+	var steps []clients.Step
 	var listed, written *call
 	created := 0
 	for i := range w.calls {
@@ -188,7 +188,7 @@ func (w *writer) plan(bytes int) string {
 	return text + list(label, items, "; ", bytes-len(text))
 }
 
-func patchSteps(steps []client.Step, patch client.Step) []client.Step {
+func patchSteps(steps []clients.Step, patch clients.Step) []clients.Step {
 	for i, step := range steps {
 		if step.ID == patch.ID {
 			steps[i].Text, steps[i].Status = cmp.Or(patch.Text, step.Text), cmp.Or(patch.Status, step.Status)

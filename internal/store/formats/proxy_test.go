@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/unelide/unelide/internal/fakeprovider"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/fakeprovider"
+	"github.com/unelide/unelide/internal/testing/testenv"
 )
 
 type conversation struct {

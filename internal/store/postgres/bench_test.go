@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/testenv"
 )
 
 // texts makes n texts of 50 words, as uneven in frequency as real ones.

@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/unelide/unelide/internal/store/sqlstore"
-	"github.com/unelide/unelide/internal/textutil"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 const maxQueuedBytes = 4 << 20

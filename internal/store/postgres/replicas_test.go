@@ -12,7 +12,7 @@ import (
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/sqlstore"
 	"github.com/unelide/unelide/internal/store/storetest"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

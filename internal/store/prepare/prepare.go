@@ -7,10 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/redact"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/store/codec"
-	"github.com/unelide/unelide/internal/terms"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/terms"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -65,7 +65,7 @@ type Entry struct {
 // Searchable reports whether search may find event i.
 func (e *Entry) Searchable(i int) bool {
 	event := &e.Events[i]
-	return !e.Bookkeeping() && event.Text != "" && !event.Purged && (event.Tool == "" || client.ClassOf(event.Tool) != client.Recall)
+	return !e.Bookkeeping() && event.Text != "" && !event.Purged && (event.Tool == "" || clients.ClassOf(event.Tool) != clients.Recall)
 }
 
 // Batch is the entries of one append.

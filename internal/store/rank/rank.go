@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/unelide/unelide/internal/terms"
+	"github.com/unelide/unelide/internal/text/terms"
 )
 
 const (

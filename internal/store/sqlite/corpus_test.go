@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/terms"
-	"github.com/unelide/unelide/internal/testenv"
+	"github.com/unelide/unelide/internal/testing/testenv"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/terms"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/unelide/unelide/internal/store/sqlstore"
-	"github.com/unelide/unelide/internal/terms"
+	"github.com/unelide/unelide/internal/text/terms"
 )
 
 // A stagedBody is one that FTS5 has yet to see. It is matched as FTS5 would.

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/codec"
 	"github.com/unelide/unelide/internal/store/prepare"
-	"github.com/unelide/unelide/internal/terms"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/terms"
 )
 
 // wanted holds for a row of bodies that belongs in the search index.

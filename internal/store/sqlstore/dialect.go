@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/rank"
-	"github.com/unelide/unelide/internal/terms"
+	"github.com/unelide/unelide/internal/text/terms"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -101,7 +101,7 @@ func (f Filter) Where() (sql string, args []any) {
 // SameTool compares a stored tool's name with a filter's. Aliases are resolved on
 // reading, so that one which is added later applies to what is already stored.
 func SameTool(stored, asked string) bool {
-	return strings.EqualFold(stored, asked) || stored != "" && strings.EqualFold(client.Canonical(stored), client.Canonical(asked))
+	return strings.EqualFold(stored, asked) || stored != "" && strings.EqualFold(clients.Canonical(stored), clients.Canonical(asked))
 }
 
 // MaxCount is where a [Matcher] stops counting a phrase in a body. More repeats

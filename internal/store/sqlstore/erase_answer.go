@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/client"
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -80,12 +80,12 @@ func (x *erasure) survey() (answers map[transcript.Ref][]answer, remains map[tra
 			remains[ev.Ref] = in.id
 		}
 		switch {
-		case ev.Kind == transcript.Call && (client.ClassOf(ev.Tool) == client.Recall || strings.Contains(ev.Text, "unelide read")):
+		case ev.Kind == transcript.Call && (clients.ClassOf(ev.Tool) == clients.Recall || strings.Contains(ev.Text, "unelide read")):
 			asked[ev.ID] = refsIn(strings.ToLower(ev.Text))
 		case ev.Kind == transcript.Result || ev.Origin == transcript.Command || injected:
 			read, recalled := asked[ev.Call]
 			for _, ref := range append(refsIn(ev.Text), read...) {
-				if answers[ref] = append(answers[ref], answer{in, ev.ID}); recalled && client.ClassOf(ev.Tool) == client.Recall {
+				if answers[ref] = append(answers[ref], answer{in, ev.ID}); recalled && clients.ClassOf(ev.Tool) == clients.Recall {
 					answers[ref] = append(answers[ref], answer{in, ev.Call}) // a query has words of what it finds
 				}
 			}

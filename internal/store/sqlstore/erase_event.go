@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/client"
-	"github.com/unelide/unelide/internal/notes"
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/store/codec"
-	"github.com/unelide/unelide/internal/terms"
+	"github.com/unelide/unelide/internal/text/terms"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -54,14 +54,14 @@ func (d *doomed) add(e *transcript.Entry, i int) {
 	if ev.Kind == transcript.Result {
 		d.subjects[spillFileOf(ev.CallID)] = true
 	}
-	d.notes = d.notes || ev.Kind == transcript.Call && client.Is(ev.Tool, notes.WriteTool)
+	d.notes = d.notes || ev.Kind == transcript.Call && clients.Is(ev.Tool, notes.WriteTool)
 }
 
 func (d *doomed) covers(e *transcript.Entry, i int) bool {
 	ev := &e.Events[i]
 	return e.Bookkeeping() || d.quotedIn(ev.Text, leastQuotedBytes) ||
 		slices.ContainsFunc(subjectsOf(e, i), func(s subject) bool { return d.subjects[s] }) ||
-		d.notes && ev.Kind == transcript.Result && client.Is(ev.Tool, notes.ReadTool)
+		d.notes && ev.Kind == transcript.Result && clients.Is(ev.Tool, notes.ReadTool)
 }
 
 // doom finds the named events and all their copies.

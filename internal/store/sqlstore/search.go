@@ -7,7 +7,7 @@ import (
 
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/rank"
-	"github.com/unelide/unelide/internal/terms"
+	"github.com/unelide/unelide/internal/text/terms"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/unelide/unelide/internal/rawjson"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/unelide/unelide/internal/redact"
 	"github.com/unelide/unelide/internal/store/prepare"
-	"github.com/unelide/unelide/internal/terms"
+	"github.com/unelide/unelide/internal/text/redact"
+	"github.com/unelide/unelide/internal/text/terms"
 )
 
 const (

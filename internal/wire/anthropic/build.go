@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )

@@ -3,7 +3,7 @@ package chat
 import (
 	"slices"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 

@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/unelide/unelide/internal/rawjson"
-	"github.com/unelide/unelide/internal/tokens"
+	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/text/tokens"
 	"github.com/unelide/unelide/internal/transcript"
 )
 

@@ -3,7 +3,7 @@ package codec
 import (
 	"slices"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 )
 
 // blockLevels counts a message's blocks and the blocks of a result. Below them,

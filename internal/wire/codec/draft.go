@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 )
 
 // A Draft is a JSON value that a stream sends in pieces. Strings stay as they are

@@ -3,7 +3,7 @@ package codec
 import (
 	"encoding/json"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 )
 
 // Tool is a function that a model may call.

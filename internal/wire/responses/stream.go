@@ -5,7 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 
-	"github.com/unelide/unelide/internal/rawjson"
+	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/wire/codec"
 	"github.com/unelide/unelide/internal/wire/sse"
 )

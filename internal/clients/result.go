@@ -1,0 +1,120 @@
+package clients
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// cutLines open a line that a client writes where it cut a result.
+var cutLines = []string{
+	"<persisted-output>",
+	"Warning: truncated output",
+	"[Showing lines ",
+	"[Showing last ",
+	"...output truncated...",
+	"... [CONTENT TRUNCATED] ...",
+	"[CONTENT TRUNCATED]",
+	"Tool output was too large and has been truncated",
+	"Output too large",
+	"[OUTPUT TRUNCATED - exceeded",
+	"[... Observation truncated due to length ...]",
+	"<response clipped>",
+	"<elided_chars>",
+	"Output is truncated to fit in the message",
+	"(Omitted ",
+}
+
+// Cut reports whether a result carries a client's own truncation or spill marker.
+func Cut(resultText string) bool {
+	for line := range strings.Lines(resultText) {
+		if hasPrefix(line, cutLines...) {
+			return true
+		}
+	}
+	// A count tells a marker in mid-line from text that mentions one.
+	for rest := resultText; ; {
+		before, after, ok := strings.Cut(rest, " truncated")
+		if !ok {
+			return false
+		}
+		i := strings.LastIndexByte(before, ' ')
+		if i > 0 && isDigit(before[i-1]) && cutUnits[before[i+1:]] && hasPrefix(after, "…", "]", "...") {
+			return true
+		}
+		rest = after
+	}
+}
+
+var cutUnits = setOf(`tokens chars characters bytes lines`)
+
+// CommitHash gives the hash from the last "[branch hash] subject" line that git
+// commit printed, or "".
+func CommitHash(resultText string) string {
+	found := ""
+	output := Output(resultText)
+	counted := contains(output, " changed") // tells a hash that is all digits from a date
+	for line := range strings.Lines(output) {
+		if !hasPrefix(line, "[") {
+			continue
+		}
+		label := between(line, "[", "] ")
+		i := strings.LastIndexByte(label, ' ')
+		hash := label[i+1:]
+		isHash := len(hash) >= 7 && len(hash) <= 64 && strings.Trim(hash, "0123456789abcdef") == ""
+		if i > 0 && isHash && (counted || leading(hash, isDigit) != hash) {
+			found = hash
+		}
+	}
+	return found
+}
+
+// Answers gives what the user said through a result: the answers to a tool's
+// questions, or the feedback in a refusal. Otherwise it gives "".
+func Answers(call, result *transcript.Event) string {
+	if result == nil {
+		return ""
+	}
+	text := Output(result.Text)
+	if status := result.Outcome.Status; status != transcript.OK && isRefusal(text, status != "") {
+		for _, opening := range []string{"the user said:", "reason for the rejection:", "with the following feedback:", "User feedback:"} {
+			if _, feedback, ok := strings.Cut(text, opening); ok {
+				feedback, _, _ = strings.Cut(feedback, "\n\nNote: The user's next message")
+				return strings.TrimSpace(feedback)
+			}
+		}
+		return ""
+	}
+	if call == nil || Canonical(call.Tool) != "ask_user" || result.Outcome.Status == transcript.Failed || isInterruption(text, Other) {
+		return ""
+	}
+	if answers := object(text).Get("answers"); answers.IsObject() {
+		return keyedAnswers(object(call.Text), answers)
+	}
+	text, _ = cutPrefix(text, "User has answered your questions: ", "Your questions have been answered: ", "User responded: ", "User selected: ")
+	text, _, _ = strings.Cut(text, ". You can now continue with")
+	return strings.TrimSpace(text)
+}
+
+// keyedAnswers words answers that are keyed by question id as Claude Code words its own.
+func keyedAnswers(args, answers gjson.Result) string {
+	questions := map[string]string{}
+	for _, q := range args.Get("questions").Array() {
+		questions[q.Get("id").Str] = q.Get("question").Str
+	}
+	var pairs []string
+	answers.ForEach(func(id, answer gjson.Result) bool {
+		question := questions[id.Str]
+		if question == "" {
+			question = id.Str
+		}
+		if answer.IsObject() {
+			answer = answer.Get("answers")
+		}
+		pairs = append(pairs, `"`+question+`"="`+strings.Join(stringsOf(answer), "; ")+`"`)
+		return true
+	})
+	return strings.Join(pairs, ", ")
+}

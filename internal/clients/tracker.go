@@ -1,0 +1,108 @@
+// Package clients knows the conventions of agent clients: which text in the
+// user's role the user typed, what a call does, and what a client wraps around
+// a result. It works from events alone, so transcripts and requests share it.
+//
+// Start with [Tracker] to annotate entries and [Describe] to read a call.
+package clients
+
+import "github.com/unelide/unelide/internal/transcript"
+
+// Tracker annotates the entries of one conversation. The zero value is ready.
+type Tracker struct {
+	open     map[string][]waiting // by call id, oldest reply first
+	reply    int                  // counts replies
+	replyID  string
+	replying bool // the last conversation entry was the assistant's
+}
+
+// waiting holds the unanswered calls of one reply that share a call id.
+type waiting struct {
+	reply int
+	calls []openCall
+}
+
+type openCall struct {
+	id   transcript.ID
+	tool string
+}
+
+// Annotate pairs the entry's results with their calls, settles their outcomes
+// and gives its messages an origin. Call it on each sealed entry in order.
+func (t *Tracker) Annotate(e *transcript.Entry) {
+	if e.Bookkeeping() {
+		return
+	}
+	t.countReply(e)
+	for i := range e.Events {
+		switch ev := &e.Events[i]; ev.Kind {
+		case transcript.Call:
+			t.push(ev)
+		case transcript.Result:
+			t.pair(ev)
+			ev.Outcome = settle(ev, e.API)
+		case transcript.Message:
+			if ev.Origin == "" {
+				ev.Origin = origin(e.Role, ev.Text)
+			}
+		case transcript.Thinking, transcript.Other:
+		}
+	}
+}
+
+func (t *Tracker) countReply(e *transcript.Entry) {
+	if e.Role != transcript.Assistant {
+		t.replying = false
+		return
+	}
+	// A reply that names itself may be interleaved with its own results. One that
+	// does not is a run of entries, except in Chat, where a message is a reply.
+	continues := e.Reply != "" || t.replying && e.API != transcript.Chat
+	if !continues || e.Reply != t.replyID {
+		t.reply++
+	}
+	t.replyID, t.replying = e.Reply, true
+}
+
+func (t *Tracker) push(call *transcript.Event) {
+	if t.open == nil {
+		t.open = map[string][]waiting{}
+	}
+	replies := t.open[call.CallID]
+	if len(replies) == 0 || replies[len(replies)-1].reply != t.reply {
+		replies = append(replies, waiting{reply: t.reply})
+	}
+	last := &replies[len(replies)-1]
+	last.calls = append(last.calls, openCall{call.ID, call.Tool})
+	t.open[call.CallID] = replies
+}
+
+func (t *Tracker) pair(result *transcript.Event) {
+	replies := t.open[result.CallID]
+	if len(replies) == 0 {
+		result.Call = transcript.ID{}
+		return
+	}
+	last := &replies[len(replies)-1]
+	result.Call, result.Tool = last.calls[0].id, last.calls[0].tool
+	last.calls = last.calls[1:]
+	switch {
+	case len(last.calls) > 0:
+	case len(replies) > 1:
+		t.open[result.CallID] = replies[:len(replies)-1]
+	default:
+		delete(t.open, result.CallID)
+	}
+}
+
+// Replay takes note of an entry that is already annotated, and leaves it as it is.
+func (t *Tracker) Replay(e *transcript.Entry) {
+	t.countReply(e)
+	for _, ev := range e.Events {
+		switch ev.Kind {
+		case transcript.Call:
+			t.push(&ev)
+		case transcript.Result:
+			t.pair(&ev)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package eval
+
+import (
+	_ "embed" // for the page
+	"fmt"
+	"html/template"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/unelide/unelide/internal/text/textutil"
+)
+
+//go:embed html.tmpl
+var pageText string
+
+// Terms says in two lines what was replayed, and how it was counted.
+func (r *Report) Terms() string {
+	return fmt.Sprintf("%s and %s, at a budget of %s tokens.\nThe fixed prompt is %s tokens. A cached token costs %g, and any other %g.",
+		textutil.Count(len(r.Sessions), "session"), textutil.Count(r.Requests, "request"),
+		textutil.Number(r.Budget), textutil.Number(r.FixedTokens), r.CacheRead, r.CacheWrite)
+}
+
+// Table gives the figures as text: two rows of headings, then one for each policy.
+func (r *Report) Table() [][]string {
+	rows := [][]string{
+		{"", "Miss", "Thread", "", "Cached", "Mean", "Peak", "Over", "", "Blind", "Found", "Found by"},
+		{"Policy", "rate", "kept", "Cost", "share", "tokens", "tokens", "budget", "Folds", "repeats", "by ref", "search"},
+	}
+	for _, f := range r.Policies {
+		byRef, bySearch := "-", "-"
+		if f.Recovery != nil {
+			byRef, bySearch = percent(f.Recovery.ByRef), percent(f.Recovery.BySearch)
+		}
+		rows = append(rows, []string{
+			f.Policy.Title(), percent(f.MissRate), percent(f.ThreadKept), fmt.Sprintf("%.2f", f.Cost), percent(f.CachedShare),
+			textutil.Number(f.MeanTokens), textutil.Number(f.PeakTokens), textutil.Number(f.OverBudget),
+			textutil.Number(f.Folds), textutil.Number(f.BlindRepeats), byRef, bySearch,
+		})
+	}
+	return rows
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+type page struct {
+	*Report
+	Index, Sliding Figures
+	Headings       [][]string
+	Rows           [][]string // in the order of Policies
+	Rivals         []Policy
+	Scatter        chart
+	Timelines      []timeline
+}
+
+type timeline struct {
+	Trace
+	Title    string
+	Requests int
+	Chart    chart
+}
+
+// WriteHTML writes the report as one page that needs no script and no other file.
+func (r *Report) WriteHTML(w io.Writer) error {
+	t, err := template.New("page").Funcs(template.FuncMap{
+		"percent": percent, "number": textutil.Number, "count": textutil.Count,
+	}).Parse(pageText)
+	if err != nil {
+		return err
+	}
+	table := r.Table()
+	p := page{Report: r, Index: r.Of(Index), Sliding: r.Of(Sliding), Headings: table[:2], Rows: table[2:], Scatter: r.scatter()}
+	for _, f := range r.Policies {
+		if f.Policy != Full && f.Policy != Index {
+			p.Rivals = append(p.Rivals, f.Policy)
+		}
+	}
+	for _, s := range r.Sessions {
+		p.Timelines = append(p.Timelines, timeline{s, filepath.Base(s.Name), len(s.Tokens[Full]), r.timeline(s)})
+	}
+	slices.SortStableFunc(p.Timelines, func(a, b timeline) int { return b.Requests - a.Requests })
+	return t.Execute(w, p)
+}

@@ -1,0 +1,141 @@
+package eval
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/text/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Policy is a way to keep history inside a budget.
+type Policy string
+
+// The policies. All but Full go through the real planner, with its pins and spills.
+const (
+	Full    Policy = "full"
+	Sliding Policy = "sliding"
+	Masking Policy = "masking"
+	Status  Policy = "status"
+	Marker  Policy = "marker"
+	Index   Policy = "index"
+)
+
+// Policies lists them in the order of the report.
+var Policies = []Policy{Full, Sliding, Masking, Status, Marker, Index}
+
+// Title names the policy for a person.
+func (p Policy) Title() string {
+	switch p {
+	case Full:
+		return "full history"
+	case Sliding:
+		return "sliding window"
+	case Masking:
+		return "masked results"
+	case Status:
+		return "status lines"
+	}
+	return string(p)
+}
+
+// HasRecall reports whether the policy comes with tools that read the log.
+func (p Policy) HasRecall() bool { return p == Marker || p == Index }
+
+// FourChars counts as the published figures do, whatever the model.
+var FourChars = plan.Counter{Text: func(s string) int { return (textutil.Chars(s) + 3) / 4 }}
+
+// maskAfter is how many replies a result stays whole under Masking.
+const maskAfter = 10
+
+// player plans one session's views in turn under one policy.
+type player struct {
+	session  *Session
+	policy   Policy
+	settings plan.Settings
+	call     plan.Call
+	path     *plan.Path
+	records  []transcript.Record
+}
+
+func newPlayer(s *Session, policy Policy, o Options) *player {
+	p := &player{
+		session: s, policy: policy, settings: o.Settings, path: plan.NewPath(FourChars),
+		call: plan.Call{FixedTokens: o.FixedTokens},
+	}
+	p.settings.Mode = plan.Marker
+	if !policy.HasRecall() {
+		p.call.Reach = plan.ByAsking
+	}
+	switch policy {
+	case Full:
+		p.settings.Budget, p.settings.MaxMessages, p.settings.Spill = math.MaxInt32, 0, plan.Spill{Chars: plan.Off}
+	case Sliding, Masking:
+		p.settings.Rival = &plan.Rival{Slide: true}
+	case Status:
+		p.settings.Rival = &plan.Rival{Lines: statusLines}
+	case Index:
+		p.settings.Mode = plan.Index
+	}
+	return p
+}
+
+// play gives the view for step n. Steps must be played in order.
+func (p *player) play(n int) plan.Plan {
+	s := p.session
+	for _, e := range s.entries[len(p.path.Entries()):s.steps[n].entries] {
+		p.path.Append(e)
+	}
+	if p.policy == Masking && n > maskAfter {
+		p.mask(s.entries[s.steps[n-maskAfter-1].entries:s.steps[n-maskAfter].entries])
+	}
+	// Where the pins are over the budget, the smallest view is what would be sent.
+	next, _ := plan.Next(p.path, p.records, p.settings, p.call)
+	p.records, p.call.Sent = append(p.records, next.New...), len(p.path.Entries())
+	return next
+}
+
+func (p *player) mask(entries []*transcript.Entry) {
+	const placeholder = "[old result omitted]"
+	for _, e := range entries {
+		for _, ev := range e.Events {
+			if ev.Kind == transcript.Result && len(ev.Text) > len(placeholder) {
+				p.records = append(p.records, transcript.Record{
+					Anchor: e.ID, Kind: transcript.SpillRecord, Text: placeholder, Detail: transcript.Detail{Target: ev.ID},
+				})
+			}
+		}
+	}
+}
+
+// statusLines says of each folded call that it ran, keeping the newest that fit.
+func statusLines(folded []*transcript.Entry, tokens int) string {
+	var lines []string
+	left := 4 * tokens
+	for _, e := range slices.Backward(folded) {
+		for _, ev := range slices.Backward(e.Events) {
+			if ev.Kind != transcript.Result {
+				continue
+			}
+			line := fmt.Sprintf("\n[%s: %s]", ev.Tool, ev.Outcome)
+			if left -= len(line); left >= 0 {
+				lines = append(lines, line)
+			}
+		}
+	}
+	slices.Reverse(lines)
+	return strings.Join(lines, "")
+}
+
+// LastView replays the session and gives the view of its last model call.
+func (s *Session) LastView(policy Policy, o Options) plan.Plan {
+	var last plan.Plan
+	p := newPlayer(s, policy, o)
+	for n := range s.steps {
+		last = p.play(n)
+	}
+	return last
+}

@@ -1,0 +1,154 @@
+package eval
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/plan/index"
+	"github.com/unelide/unelide/internal/source"
+	"github.com/unelide/unelide/internal/text/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Session is a transcript made ready for replay.
+type Session struct {
+	Name      string
+	ToolCalls int
+
+	info    transcript.Session
+	entries []*transcript.Entry
+	texts   []string // what can be read in each entry
+	steps   []step
+}
+
+// step is one model call, and what the real reply drew on.
+type step struct {
+	entries  int      // the length of the history before it
+	literals []string // that the reply's calls took from the history
+	thread   []string // openings of the last requests and final answers
+	repeats  []repeat
+}
+
+// repeat is a call that the agent had made before.
+type repeat struct{ arg, folder string }
+
+const (
+	threadLength = 20
+	openingChars = 200
+	repeatChars  = 80
+)
+
+// NewSession takes the main agent's messages in file order, without thinking,
+// images or the client's own summaries. System messages are left to the fixed prompt.
+func NewSession(name string, t *source.Transcript) *Session {
+	s := &Session{Name: name, info: t.Session}
+	for _, e := range t.Entries {
+		if e.Bookkeeping() || e.Role == transcript.System {
+			continue
+		}
+		plain := &transcript.Entry{Role: e.Role, Reply: e.Reply, Folder: e.Folder, Time: e.Time, Digest: e.Digest}
+		var text []string
+		for _, ev := range e.Events {
+			if ev.Kind == transcript.Thinking || ev.Kind == transcript.Other || ev.Origin == transcript.Summary {
+				continue
+			}
+			ev.Images, ev.OpaqueTokens = 0, 0
+			plain.Events = append(plain.Events, ev)
+			s.ToolCalls += count(ev.Kind == transcript.Call)
+			text = append(text, readable(ev)...)
+		}
+		if len(plain.Events) > 0 {
+			plain.ID = plain.Events[0].ID
+			s.entries, s.texts = append(s.entries, plain), append(s.texts, strings.Join(text, "\n"))
+		}
+	}
+	s.findSteps()
+	return s
+}
+
+// readable gives what a model can read in an event.
+func readable(ev transcript.Event) []string {
+	if ev.Kind == transcript.Call {
+		return append(index.Arguments(ev.Text), clients.Describe(&ev).Arg)
+	}
+	return []string{ev.Text}
+}
+
+// Entries gives the history that is replayed.
+func (s *Session) Entries() []*transcript.Entry { return s.entries }
+
+func (s *Session) findSteps() {
+	var (
+		known   = map[string]int{} // the entry in which each literal first stood
+		made    = map[string]bool{}
+		needed  map[string]bool
+		thread  []string
+		answer  string // the reply's text, while it has made no call
+		replyID string
+	)
+	for i, e := range s.entries {
+		continues := i > 0 && s.entries[i-1].Role == transcript.Assistant
+		if e.Reply != "" && replyID != "" {
+			continues = e.Reply == replyID
+		}
+		if answer != "" && (e.Role != transcript.Assistant || !continues) {
+			thread, answer = append(thread, answer), ""
+		}
+		if e.Role == transcript.Assistant && !continues {
+			s.steps = append(s.steps, step{entries: i, thread: thread[max(0, len(thread)-threadLength):]})
+			needed, replyID = map[string]bool{}, e.Reply
+		}
+		for _, ev := range e.Events {
+			switch {
+			case ev.Origin == transcript.Typed && opening(clients.Words(ev.Text)) != "":
+				thread = append(thread, opening(clients.Words(ev.Text)))
+			case ev.Kind == transcript.Message && e.Role == transcript.Assistant:
+				answer = opening(ev.Text)
+			case ev.Kind == transcript.Call && len(s.steps) > 0:
+				answer = ""
+				now := &s.steps[len(s.steps)-1]
+				for _, literal := range literals(strings.Join(index.Arguments(ev.Text), "\n")) {
+					if at, ok := known[literal]; ok && at < now.entries && !needed[literal] {
+						needed[literal], now.literals = true, append(now.literals, literal)
+					}
+				}
+				key, action := ev.Tool+"\x00"+ev.Text, clients.Describe(&ev)
+				if made[key] && action.Session == "" && action.Arg != "" && action.Class != clients.Plan {
+					now.repeats = append(now.repeats, repeat{action.Arg, cmp.Or(e.Folder, s.info.Folder)})
+				}
+				made[key] = true
+			}
+		}
+		for _, literal := range literals(s.texts[i]) {
+			if _, ok := known[literal]; !ok {
+				known[literal] = i
+			}
+		}
+	}
+}
+
+func opening(text string) string { return textutil.Head(strings.TrimSpace(text), openingChars) }
+
+// The measure has its own idea of a literal, so that the index cannot improve
+// its score by changing what it counts as a name.
+var (
+	literalPattern = textutil.Pattern(`[A-Za-z0-9_][A-Za-z0-9_./\-]{6,118}[A-Za-z0-9_]`)
+	literalSign    = textutil.Pattern(`[_./\-0-9]|[a-z][A-Z]`)
+)
+
+func literals(text string) []string {
+	var found []string
+	// Splitting first spares the patterns most of the text.
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > 127 || !textutil.NameByte(byte(r)) }) {
+		if len(word) < 8 {
+			continue
+		}
+		for _, match := range literalPattern().FindAllString(word, -1) {
+			if literalSign().MatchString(match) {
+				found = append(found, match)
+			}
+		}
+	}
+	return found
+}

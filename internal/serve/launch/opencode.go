@@ -1,0 +1,141 @@
+package launch
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/text/textutil"
+)
+
+const opencodeContent = "OPENCODE_CONFIG_CONTENT"
+
+// opencode sets up opencode through the variable that beats its files.
+func opencode(c *setup) error {
+	ours, err := parseSettings(opencodeContent, []byte(os.Getenv(opencodeContent)))
+	if err != nil {
+		return err
+	}
+	config, err := readSettings(opencodeFiles(c)...)
+	if err != nil {
+		return err
+	}
+	config = config.merge(ours)
+	for name, upstream := range opencodeUpstreams(c, config) {
+		// A URL that only opencode can complete stays as it is, and so does the
+		// provider, which may well be one that this run never uses.
+		if strings.Contains(upstream, "{") {
+			continue
+		}
+		if base, err := c.route(upstream, versioned); err == nil {
+			ours = ours.withText(base, "provider", name, "options", "baseURL")
+		}
+	}
+	if c.config.Tools != nil {
+		// A lone action is short for a rule about every tool.
+		if action := config.get("permission"); rawjson.IsString(action) {
+			ours = ours.with(action, "permission", "*")
+		}
+		server := settings(`{"type":"remote","enabled":true,"oauth":false}`).withText(c.toolsURL(), "url")
+		ours = ours.with(server, "mcp", toolServer).withText("allow", "permission", toolServer+"_*")
+	}
+	if !c.config.Shadow {
+		ours = ours.with([]byte("false"), "compaction", "prune")
+	}
+	c.setenv(opencodeContent, string(ours))
+	return nil
+}
+
+// opencodeFiles lists the places of opencode's settings, the weakest first.
+func opencodeFiles(c *setup) []string {
+	in := func(dir string) []string {
+		return []string{filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc")}
+	}
+	global := filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), "opencode")
+	files := append([]string{filepath.Join(global, "config.json")}, in(global)...)
+	files = append(files, os.Getenv("OPENCODE_CONFIG"))
+
+	var project []string
+	if off := os.Getenv("OPENCODE_DISABLE_PROJECT_CONFIG"); off != "1" && off != "true" {
+		project = ancestors(c.dir)
+	}
+	if top := slices.IndexFunc(project, isRepository); top >= 0 {
+		project = project[:top+1]
+	}
+	for _, dir := range slices.Backward(project) {
+		files = append(files, in(dir)...)
+	}
+	for _, dir := range append(project, c.home) {
+		files = append(files, in(filepath.Join(dir, ".opencode"))...)
+	}
+	if dir := os.Getenv("OPENCODE_CONFIG_DIR"); dir != "" {
+		files = append(files, in(dir)...)
+	}
+	return files
+}
+
+func isRepository(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, ".git"))
+	return err == nil
+}
+
+var opencodeVariable = textutil.Pattern(`\{env:[^}]+\}`)
+
+// opencodeUpstreams gives the base URL of each provider that the user has set
+// up. Naming any other would make opencode offer its models.
+func opencodeUpstreams(c *setup, config settings) map[string]string {
+	logins, _ := readSettings(filepath.Join(c.folder("XDG_DATA_HOME", ".local", "share"), "opencode", "auth.json"))
+	upstreams := map[string]string{}
+	for _, known := range opencodeCatalogue(c).members() {
+		name, provider := known.Key, settings(known.Value)
+		hasKey := slices.ContainsFunc(rawjson.AsArray(provider.get("env")), func(variable []byte) bool {
+			return os.Getenv(rawjson.Unquote(variable)) != ""
+		})
+		// An OAuth login brings its own URL. opencode's own provider needs no key.
+		inUse := hasKey || logins.get(name) != nil || config.get("provider", name) != nil || name == "opencode"
+		if inUse && logins.text(name, "type") != "oauth" && hasOneURL(provider) {
+			upstreams[name] = provider.text("api")
+		}
+	}
+	for _, m := range config.get("provider").members() {
+		provider := settings(m.Value)
+		upstreams[m.Key] = opencodeVariable().ReplaceAllStringFunc(
+			cmp.Or(provider.text("options", "baseURL"), provider.text("api"), upstreams[m.Key]),
+			func(s string) string { return os.Getenv(s[len("{env:") : len(s)-1]) })
+	}
+	for name, upstream := range upstreams {
+		if upstream == "" && (c.config.Upstream == nil || config.get("provider", name, "npm") == nil) {
+			delete(upstreams, name)
+		}
+	}
+	return upstreams
+}
+
+// opencodeCatalogue is opencode's cached list of providers, with the URLs that
+// it leaves to their SDKs.
+func opencodeCatalogue(c *setup) settings {
+	// Without the cache, the providers below still work.
+	cached, _ := os.ReadFile(filepath.Join(c.folder("XDG_CACHE_HOME", ".cache"), "opencode", "models.json"))
+	catalogue := settings(cached)
+	if rawjson.Validate(cached) != nil {
+		catalogue = nil
+	}
+	for _, p := range []struct{ name, key, url string }{
+		{"anthropic", "ANTHROPIC_API_KEY", cmp.Or(os.Getenv("ANTHROPIC_BASE_URL"), anthropicURL+"/v1")},
+		{"openai", "OPENAI_API_KEY", cmp.Or(os.Getenv("OPENAI_BASE_URL"), openaiURL)},
+	} {
+		catalogue = catalogue.with(settings{}.withText(p.url, "api").with(rawjson.Array(rawjson.Quote(p.key)), "env"), p.name)
+	}
+	return catalogue
+}
+
+// hasOneURL reports whether all of a provider's models share its base URL.
+func hasOneURL(provider settings) bool {
+	api := provider.text("api")
+	return !slices.ContainsFunc(provider.get("models").members(), func(m rawjson.Member) bool {
+		return cmp.Or(settings(m.Value).text("provider", "api"), api) != api
+	})
+}

@@ -1,0 +1,64 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"net/http"
+
+	"github.com/unelide/unelide/internal/serve/web"
+)
+
+func (s *Server) newViewer() http.Handler {
+	return http.StripPrefix("/ui", web.Handler(s.engine, s.config.Proxy.Settings, func(ctx context.Context, token string) (string, bool) {
+		v := visitOf(ctx)
+		if !v.admitted {
+			v.refused = s.admit(ctx, v, token)
+		}
+		return v.Owner, v.admitted
+	}))
+}
+
+func (s *Server) serveViewer(v *visit, r *http.Request) {
+	if r.URL.Path == "/ui" {
+		// Relative, as a proxy in front may have added a prefix.
+		to := *r.URL
+		to.Scheme, to.Host, to.Path, to.RawPath = "", "", "ui/", ""
+		v.Header().Set("Location", to.String())
+		v.WriteHeader(http.StatusFound)
+		return
+	}
+	r = r.Clone(r.Context())
+	if token := ownToken(r); token != "" {
+		r.Header.Set("Authorization", "Bearer "+token)
+	}
+	if r.TLS == nil && r.Header.Get("X-Forwarded-Proto") == "https" {
+		// Anyone may claim this: all it does is make the viewer's cookie Secure.
+		r.TLS = &tls.ConnectionState{}
+	}
+	s.viewer.ServeHTTP(&viewerWriter{visit: v}, r)
+}
+
+// viewerWriter gives the real refusal where the viewer, which is told only yes
+// or no, would blame the token.
+type viewerWriter struct {
+	*visit
+	replaced bool
+}
+
+func (w *viewerWriter) WriteHeader(status int) {
+	if status == http.StatusUnauthorized && w.refused == nil {
+		w.refused = noToken
+	}
+	if w.replaced = w.refused != nil && w.refused.status != status; w.replaced {
+		w.refuse(w.refused)
+		return
+	}
+	w.visit.WriteHeader(status)
+}
+
+func (w *viewerWriter) Write(p []byte) (int, error) {
+	if w.replaced {
+		return len(p), nil
+	}
+	return w.visit.Write(p)
+}

@@ -1,0 +1,112 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/text/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+const titleWords = 3
+
+// replay is a session with what its pages share. It never changes once loaded.
+type replay struct {
+	*engine.Replay
+	summary
+	stored   *engine.Replay // as it is in the store, even where Replay is a simulation
+	version  string
+	settings plan.Settings
+	points   []point // one for each request
+	folds    []int   // the requests that opened a window
+	doings   doings
+
+	lastChild map[transcript.ID]*transcript.Entry
+}
+
+// summary is what the list says of a session.
+type summary struct {
+	engine.Savings
+	Title      string
+	Simulated  bool
+	Simulating bool // the figures are still to come
+}
+
+// Saved is the share of tokens that were not sent.
+func (s summary) Saved() float64 { return share(s.FullTokens-s.SentTokens, s.FullTokens) }
+
+// Cached is the share of the tokens sent that came from the provider's cache.
+func (s summary) Cached() float64 { return share(s.CachedTokens, s.SentTokens) }
+
+// CostShare is the input's cost over that of the full history.
+func (s summary) CostShare() float64 { return share(s.Cost, s.FullCost) }
+
+func newReplay(shown, stored *engine.Replay, settings plan.Settings, version string) *replay {
+	r := &replay{
+		Replay: shown, stored: stored, settings: settings, version: version, doings: doingsOf(shown),
+		summary:   summary{Title: title(shown.Entries), Simulated: shown.Simulated},
+		lastChild: map[transcript.ID]*transcript.Entry{},
+	}
+	for _, e := range shown.Entries {
+		if e.Reply != transcript.SpillFile {
+			r.lastChild[e.Parent] = e
+		}
+	}
+	var before transcript.Request
+	full := 0
+	for i, request := range shown.Requests {
+		var one engine.Savings
+		one.Add(request, before)
+		r.Merge(one)
+		// A request that only answered a recall has no full history to stand against.
+		full = cmp.Or(one.FullTokens, full)
+		r.points = append(r.points, point{Request: i + 1, Full: full, Sent: one.SentTokens, Cached: one.CachedTokens})
+		if request.Window > 1 && request.Window != before.Window {
+			r.folds = append(r.folds, i)
+		}
+		before = request
+	}
+	r.Folds = len(r.folds)
+	return r
+}
+
+// title is the start of the user's first request, passing over a greeting or
+// a command if more follows.
+func title(entries []*transcript.Entry) (first string) {
+	for _, e := range entries {
+		for i := range e.Events {
+			if ev := &e.Events[i]; ev.Origin == transcript.Typed && ev.Text != "" {
+				text := line(clean(ev.Text), lineChars)
+				if first = cmp.Or(first, text); len(strings.Fields(text)) >= titleWords || textutil.Chars(text) > 8*titleWords {
+					return text
+				}
+			}
+		}
+	}
+	return first
+}
+
+// reply gives what the model answered to a request. Of several tries it takes the last.
+func (r *replay) reply(request transcript.Request) []placed {
+	var events []placed
+	for e := r.lastChild[request.Leaf]; e != nil && (e.Role == transcript.Assistant || e.Bookkeeping()); e = r.lastChild[e.ID] {
+		if !e.Bookkeeping() {
+			events = appendEvents(events, e)
+		}
+	}
+	return events
+}
+
+// firstWith gives the first request whose history holds an event, or -1.
+func (r *replay) firstWith(ref transcript.Ref) int {
+	after := map[transcript.ID]bool{}
+	for _, e := range r.Entries { // parents are stored first
+		if after[e.Parent] || slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.Ref == ref }) {
+			after[e.ID] = true
+		}
+	}
+	return slices.IndexFunc(r.Requests, func(q transcript.Request) bool { return after[q.Leaf] })
+}

@@ -1,0 +1,200 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/notes"
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/text/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+const foldsPerPage = 50
+
+type sessionPage struct {
+	Info    store.SessionInfo
+	Parent  string // if it is in the store
+	Summary summary
+	Budget  int
+	Chart   chart
+	Tabs    []tab
+	Tab     string
+	Base    query // names the session and nothing in it
+
+	Request    *position           // nil if there is none yet
+	Compacted  *transcript.Request // the last `compact` of a session that was never proxied
+	Comparison comparison
+	Folds      []foldRow
+	Notes      []notes.Note
+	Breakdown  breakdown
+	Pager      pager
+}
+
+type tab struct {
+	Name, Label, URL string
+	Count            int
+}
+
+// position is the chosen request, and the numbers of its neighbours, or 0.
+type position struct {
+	point
+	Row                                    transcript.Request
+	Terms                                  engine.Terms
+	Following                              bool // the address names no request, so it is the latest
+	Previous, Next, PreviousFold, NextFold int
+}
+
+type foldRow struct {
+	Request, Before, After int
+	Fold                   *transcript.Fold
+}
+
+func (v *viewer) session(ctx context.Context, in visit) (page, error) {
+	q := in.query
+	budget, err := q.number("budget")
+	if err != nil {
+		return page{}, err
+	}
+	settings := v.settings
+	settings.Budget = cmp.Or(budget, settings.Budget)
+	if err := settings.Validate(); err != nil {
+		return page{}, fmt.Errorf("%w budget: %w", recall.ErrInvalid, err)
+	}
+	r, err := v.replay(ctx, sessionKey{in.owner, q.Get("id"), budget}, in.background)
+	if err != nil {
+		return page{}, err
+	}
+	data := sessionPage{
+		Info: r.Info, Summary: r.summary, Budget: r.settings.Budget,
+		Tab: q.Get("tab"), Base: q.only("id", "budget"), Tabs: r.tabs(q), Compacted: r.compacted(),
+	}
+	if id := r.Info.Parent; id != "" {
+		if _, err := v.engine.Store().Session(ctx, in.owner, id); err == nil {
+			data.Parent = id
+		}
+	}
+	if data.Request, err = r.position(q); err != nil {
+		return page{}, err
+	}
+	if data.Request != nil {
+		data.Chart = draw(r.points, r.folds, r.settings.Budget, data.Request.Request-1)
+	}
+	switch data.Tab {
+	case "":
+		data.Comparison = r.compare(data.Request, q)
+	case "compacted":
+		if data.Compacted == nil {
+			return page{}, fmt.Errorf("%w tab: the session has no view from `unelide compact` alone", transcript.ErrNotFound)
+		}
+		path, view := r.stored.At(len(r.stored.Requests) - 1)
+		data.Comparison = compare(path, view, nil, q)
+	case "breakdown":
+		data.Breakdown = breakdownOf(r)
+	case "folds":
+		data.Folds, data.Pager = paginate(r.foldRows(), foldsPerPage, 0, q, "page", "#detail")
+	case "spills":
+		data.Comparison = rowsOf(r.doings.spills, string(transcript.SpillRecord), q)
+	case "recalls":
+		data.Comparison = rowsOf(r.doings.recalls, string(transcript.RecallRecord), q)
+	case "notes":
+		data.Notes = r.doings.notes
+	default:
+		return page{}, fmt.Errorf("%w tab", recall.ErrInvalid)
+	}
+	return page{
+		Template: "session", Title: cmp.Or(line(r.Title, nameChars), name(r.Info.ID)), Data: data,
+		Watch: "version?id=" + url.QueryEscape(r.Info.ID), Version: r.version,
+	}, nil
+}
+
+func (r *replay) tabs(q query) []tab {
+	tabs := []tab{
+		{Label: "Request"},
+		{Name: "breakdown", Label: "Breakdown"},
+		{Name: "folds", Label: "Folds", Count: len(r.folds)},
+		{Name: "spills", Label: "Spills", Count: len(r.doings.spills)},
+		{Name: "recalls", Label: "Recalls", Count: len(r.doings.recalls)},
+		{Name: "notes", Label: "Notes", Count: len(r.doings.notes)},
+	}
+	if r.compacted() != nil {
+		tabs = slices.Insert(tabs, 1, tab{Name: "compacted", Label: "Compacted"})
+	}
+	for i := range tabs {
+		tabs[i].URL = q.only("id", "budget", "request").With("tab", tabs[i].Name)
+	}
+	return tabs
+}
+
+// compacted gives the last stored view that a simulation stands in for, or nil.
+func (r *replay) compacted() *transcript.Request {
+	if n := len(r.stored.Requests); n > 0 && r.Replay != r.stored {
+		return &r.stored.Requests[n-1]
+	}
+	return nil
+}
+
+// position finds the request that q names by its number or by a ref, or else the latest.
+func (r *replay) position(q query) (*position, error) {
+	n, err := q.number("request")
+	if err != nil {
+		return nil, err
+	}
+	total := len(r.points)
+	if n > total {
+		return nil, fmt.Errorf("%w request: the session has %s", transcript.ErrNotFound, textutil.Count(total, "request"))
+	}
+	if total == 0 {
+		return nil, nil
+	}
+	if ref := q.Get("ref"); n == 0 && ref != "" {
+		n = r.firstWith(transcript.Ref(ref)) + 1
+	}
+	i := cmp.Or(n, total) - 1
+	p := &position{point: r.points[i], Row: r.Requests[i], Following: n == 0, Previous: i}
+	p.Terms = engine.TermsOf(p.Row)
+	if i+1 < total {
+		p.Next = i + 2
+	}
+	if at, _ := slices.BinarySearch(r.folds, i); at > 0 {
+		p.PreviousFold = r.folds[at-1] + 1
+	}
+	if at, _ := slices.BinarySearch(r.folds, i+1); at < len(r.folds) {
+		p.NextFold = r.folds[at] + 1
+	}
+	return p, nil
+}
+
+func (r *replay) compare(p *position, q query) comparison {
+	if p == nil {
+		path, view := r.Live()
+		return compare(path, view, nil, q)
+	}
+	path, view := r.At(p.Request - 1)
+	c := compare(path, view, r.reply(p.Row), q)
+	c.Prompt, c.Tools = textutil.Clip(clean(p.Row.Prompt), promptChars), textutil.Clip(clean(p.Row.Tools), promptChars)
+	return c
+}
+
+func (r *replay) foldRows() []foldRow {
+	byWindow := map[int]*transcript.Fold{}
+	for _, record := range r.Records {
+		if fold := record.Detail.Fold; fold != nil {
+			byWindow[fold.Window] = fold
+		}
+	}
+	rows := make([]foldRow, len(r.folds))
+	for n, i := range r.folds {
+		before := r.points[i].Full
+		if i > 0 {
+			before = r.points[i-1].Sent
+		}
+		rows[n] = foldRow{i + 1, before, r.points[i].Sent, byWindow[r.Requests[i].Window]}
+	}
+	return rows
+}

@@ -1,0 +1,55 @@
+package web
+
+import (
+	"fmt"
+	"html"
+	"strings"
+	"testing"
+
+	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/doctor"
+	"github.com/unelide/unelide/internal/source"
+	"github.com/unelide/unelide/internal/text/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+func TestCompactedSessionShowsTheFoldThatWasStored(t *testing.T) {
+	s := newSite(t, plan.DefaultBudget)
+	history, err := source.Read("history.json", strings.NewReader(`[`+messages(60, "")+`]`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := s.Compact(t.Context(), owner, history, plan.Defaults(testBudget), false)
+	if err != nil || len(c.New) == 0 {
+		t.Fatalf("got error %v, want a fold", err)
+	}
+	session := "session?id=" + history.Session.ID
+	s.get(session, "tab=compacted")
+	text := html.UnescapeString(tagPattern.ReplaceAllString(s.get(session+"&budget=90000&tab=compacted"), ""))
+	if fold := strings.TrimSpace(c.New[0].Text); !strings.Contains(text, fold) {
+		t.Errorf("the page lacks the stored fold:\n%s", fold)
+	}
+}
+
+func TestBreakdownIsTheDoctorsNotTheSimulations(t *testing.T) {
+	s := newSite(t, testBudget)
+	id := s.ingest(messages(60, ""))
+	stored, err := s.Replay(t.Context(), owner, id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.simulate("session?id=" + id)
+	s.get("session?tab=breakdown&id="+id, fmt.Sprintf("About %s tokens", textutil.Number(doctor.Session(stored, plan.Spill{}).Tokens)))
+}
+
+func TestOnlyAStoredParentIsLinked(t *testing.T) {
+	s := newSite(t, testBudget)
+	for _, session := range []transcript.Session{{ID: "fork", Parent: "elsewhere"}, {ID: "sub", Parent: "fork"}} {
+		if _, err := s.Ingest(t.Context(), owner, &source.Transcript{Session: session}); err != nil {
+			t.Fatal(err)
+		}
+		if got, want := strings.Contains(s.get("session?id="+session.ID), "Parent session"), session.ID == "sub"; got != want {
+			t.Errorf("%s links to its parent: got %t, want %t", session.ID, got, want)
+		}
+	}
+}
