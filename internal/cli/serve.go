@@ -85,7 +85,6 @@ func (a *app) serve(ctx context.Context) (err error) {
 		say("stopping: open requests have %s to finish; interrupt again to quit now", c.DrainDelay+c.DrainTimeout)
 		stop()
 	})()
-	go boundGarbage(serving)
 	err = s.Serve(serving, l)
 	say("%s", s.Stats())
 	return err

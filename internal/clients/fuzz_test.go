@@ -34,7 +34,7 @@ func FuzzResult(f *testing.F) {
 			}
 		}
 		read := transcript.Event{Tool: "Read", Text: text, Outcome: transcript.Outcome{Status: transcript.OK}}
-		if got := settle(&read, transcript.Anthropic); got != read.Outcome {
+		if got := settle(&read, transcript.Rules{FlagsErrors: true}); got != read.Outcome {
 			t.Errorf("a file's content made the outcome %s, want ok", got)
 		}
 		Running(text)

@@ -59,7 +59,7 @@ var launchOpenings = []string{"Async agent launched", "Spawned successfully", "M
 
 // settle gives the outcome of a paired result, whose Outcome so far holds what
 // its reader found.
-func settle(result *transcript.Event, api transcript.API) transcript.Outcome {
+func settle(result *transcript.Event, rules transcript.Rules) transcript.Outcome {
 	flag := result.Outcome
 	if flag.HasExit || flag.Status == transcript.Denied || flag.Status == transcript.Unknown {
 		return flag
@@ -68,13 +68,13 @@ func settle(result *transcript.Event, api transcript.API) transcript.Outcome {
 	if flag.Status == "" {
 		if toolError {
 			flag.Status = transcript.Failed
-		} else if api == transcript.Anthropic && unflaggedTools[result.Tool] {
+		} else if rules.FlagsErrors && unflaggedTools[result.Tool] {
 			flag.Status = transcript.OK
 		}
 	}
 	class := ClassOf(result.Tool)
 	// Where the wire has an error flag, a client that reports a failure sets it.
-	mayHaveFailed := flag.Status == transcript.Failed || flag.Status == "" && api != transcript.Anthropic
+	mayHaveFailed := flag.Status == transcript.Failed || flag.Status == "" && !rules.FlagsErrors
 	switch {
 	case mayHaveFailed && isRefusal(text, flag.Status == transcript.Failed):
 		return transcript.Outcome{Status: transcript.Denied}

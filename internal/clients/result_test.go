@@ -69,7 +69,7 @@ func TestOutcomeComesFromFlagAndEnvelope(t *testing.T) {
 		{anthropic, "TaskOutput", "", "<retrieval_status>success</retrieval_status>\n<status>completed</status>\n<exit_code>None</exit_code>", "unknown"},
 	} {
 		result := transcript.Event{Tool: tc.tool, Text: tc.text, Outcome: transcript.Outcome{Status: tc.flag}}
-		if got := settle(&result, tc.api).String(); got != tc.want {
+		if got := settle(&result, transcript.Rules{FlagsErrors: tc.api == transcript.Anthropic}).String(); got != tc.want {
 			t.Errorf("%s, flag %q, %q: got %s, want %s", tc.tool, tc.flag, tc.text, got, tc.want)
 		}
 	}

@@ -9,10 +9,10 @@ import "github.com/unelide/unelide/internal/transcript"
 
 // Tracker annotates the entries of one conversation. The zero value is ready.
 type Tracker struct {
-	open     map[string][]waiting // by call id, oldest reply first
-	reply    int                  // counts replies
-	replyID  string
-	replying bool // the last conversation entry was the assistant's
+	open      map[string][]waiting // by call id, oldest reply first
+	reply     int                  // counts replies
+	lastReply *transcript.Entry
+	replying  bool // the last conversation entry was the assistant's
 }
 
 // waiting holds the unanswered calls of one reply that share a call id.
@@ -39,7 +39,7 @@ func (t *Tracker) Annotate(e *transcript.Entry) {
 			t.push(ev)
 		case transcript.Result:
 			t.pair(ev)
-			ev.Outcome = settle(ev, e.API)
+			ev.Outcome = settle(ev, e.Rules)
 		case transcript.Message:
 			if ev.Origin == "" {
 				ev.Origin = origin(e.Role, ev.Text)
@@ -50,17 +50,13 @@ func (t *Tracker) Annotate(e *transcript.Entry) {
 }
 
 func (t *Tracker) countReply(e *transcript.Entry) {
-	if e.Role != transcript.Assistant {
-		t.replying = false
-		return
+	if e.Role == transcript.Assistant {
+		if !e.Continues(t.lastReply, t.replying) {
+			t.reply++
+		}
+		t.lastReply = e
 	}
-	// A reply that names itself may be interleaved with its own results. One that
-	// does not is a run of entries, except in Chat, where a message is a reply.
-	continues := e.Reply != "" || t.replying && e.API != transcript.Chat
-	if !continues || e.Reply != t.replyID {
-		t.reply++
-	}
-	t.replyID, t.replying = e.Reply, true
+	t.replying = e.Role == transcript.Assistant
 }
 
 func (t *Tracker) push(call *transcript.Event) {

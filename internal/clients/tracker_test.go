@@ -27,7 +27,7 @@ func TestResultsPairWithTheLatestReplyAndItsFirstOpenCall(t *testing.T) {
 			toolOf := map[transcript.ID]string{}
 			for step := range strings.SplitSeq(tc.steps, ",") {
 				f := append(strings.Split(step, " "), "", "", "")
-				e := transcript.Entry{Role: transcript.User, Reply: f[3], Events: []transcript.Event{
+				e := transcript.Entry{Role: transcript.User, Reply: f[3], Rules: transcript.Rules{SplitReplies: true}, Events: []transcript.Event{
 					{Kind: transcript.Kind(f[0]), CallID: f[1], Tool: f[2]},
 				}}
 				if f[0] == "call" {

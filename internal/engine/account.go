@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -16,10 +17,10 @@ const (
 
 // account learns from a reply's usage, and stores the request's row and the
 // model's answer in the background.
-func (x *Exchange) account(usage transcript.Usage, answer []*transcript.Entry) Savings {
+func (x *Exchange) account(usage transcript.Usage, answer []*transcript.Entry) cost.Savings {
 	p := x.conv.past
 	terms := termsOf(x.Settings)
-	terms.Shadow, terms.Fallback, terms.lessons = x.Shadow, x.attempt.stage != planned, x.lessons()
+	terms.Shadow, terms.Fallback, terms.Calibration = x.Shadow, x.attempt.stage != planned, x.lessons()
 	row := transcript.Request{
 		Leaf: x.leaf, Window: x.view.Window, API: x.request.API, Model: x.request.Model,
 		Prompt: x.prompt, Tools: string(x.request.Tools), Usage: usage, Time: time.Now(),
@@ -41,9 +42,9 @@ func (x *Exchange) account(usage transcript.Usage, answer []*transcript.Entry) S
 	if x.recall.rounds > 0 {
 		row.FullTokens = 0 // without us there would have been no such request
 	}
-	row.Settings = terms.encode()
+	row.Settings = terms.Encode()
 
-	var spent Savings
+	var spent cost.Savings
 	if p == nil || x.leaf.IsZero() {
 		spent.Add(row, transcript.Request{})
 		return spent

@@ -17,10 +17,9 @@ type branch struct {
 	api     transcript.API
 	path    *plan.Path
 	tracker clients.Tracker
-	marks   []mark           // one for each of the client's messages
-	origins []origin         // one for each entry
-	stored  int              // entries that are durable
-	fold    *transcript.Fold // of its last view
+	marks   []mark   // one for each of the client's messages
+	origins []origin // one for each entry
+	stored  int      // entries that are durable
 }
 
 type mark struct {
@@ -63,7 +62,7 @@ func (c *conversation) follow(api transcript.API, messages [][]byte, sums []uint
 		}
 	}
 	if shared < len(b.marks) {
-		b = b.fork(c.past.session, messages[:shared])
+		b = b.fork(messages[:shared])
 	}
 	b.extend(c.past, entries)
 	return b, nil
@@ -86,12 +85,11 @@ func (b *branch) shared(api transcript.API, messages [][]byte, sums []uint64) in
 }
 
 // fork gives a branch of the messages that b starts with.
-func (b *branch) fork(session string, messages [][]byte) *branch {
+func (b *branch) fork(messages [][]byte) *branch {
 	entries := 0
 	if len(messages) > 0 {
 		entries = b.marks[len(messages)-1].entries
 	}
-	b.restore(session, messages, entries)
 	fork := &branch{
 		api: b.api, path: b.path.Fork(entries), stored: min(b.stored, entries),
 		marks: slices.Clone(b.marks[:len(messages)]), origins: slices.Clone(b.origins[:entries]),
@@ -109,7 +107,7 @@ func (b *branch) extend(p *past, entries []*transcript.Entry) {
 		n := 1
 		var turns []*transcript.Entry
 		if entries[0].Role == transcript.Assistant {
-			for b.api == transcript.Responses && n < len(entries) && entries[n].Role == transcript.Assistant {
+			for n < len(entries) && entries[n].Continues(entries[n-1], true) {
 				n++
 			}
 			turns = p.hiddenTurns(b.api, b.leaf(), entries[:n])

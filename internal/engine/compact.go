@@ -46,8 +46,8 @@ func (e *Engine) Compact(ctx context.Context, owner string, t *source.Transcript
 	var call plan.Call
 	if t.Request != nil {
 		call = describe(t.Request, plan.Estimate.Text)
-	} else if wire.BindsThinking(t.Session.Model) {
-		call.Thinking = plan.BoundThinking
+	} else {
+		call.Thinking = wire.ThinkingRuleOf(t.Session.Model)
 	}
 	call.FixedTokens += frameTokens
 	call.Reach = plan.ByToolsOrShell
@@ -68,7 +68,7 @@ func (e *Engine) Compact(ctx context.Context, owner string, t *source.Transcript
 	leaf := t.Path[len(t.Path)-1].ID
 	if len(c.New) > 0 || !slices.Contains(p.sent, sentView{leaf, settings.Budget}) {
 		err = e.store.AddRequest(ctx, owner, t.Session.ID, transcript.Request{
-			Leaf: leaf, Window: c.Window, Model: t.Session.Model, Settings: termsOf(settings).encode(),
+			Leaf: leaf, Window: c.Window, Model: t.Session.Model, Settings: termsOf(settings).Encode(),
 			FullTokens: c.FullTokens, ViewTokens: c.Tokens, Time: time.Now(),
 		})
 	}

@@ -34,17 +34,14 @@ func (x *Exchange) hidePurged(ctx context.Context, b *branch) {
 		x.Log.Warn("the store failed, so text that was purged may be sent as it came", "cause", err)
 	}
 	if slices.ContainsFunc(fresh, (*transcript.Entry).HasPurged) {
-		b.forgetPurged(x.Counter, x.call.Load)
+		b.forgetPurged(x.Counter)
 		x.conv.drop(b) // its entries have lost the bytes that storing them needs
 	}
 }
 
 // forgetPurged reads the path again, now that the store has said what is purged.
-func (b *branch) forgetPurged(counter plan.Counter, load func(int)) {
+func (b *branch) forgetPurged(counter plan.Counter) {
 	entries := b.path.Entries()
-	for i := range entries {
-		load(i)
-	}
 	b.path = plan.NewPath(counter)
 	for _, e := range entries {
 		b.path.Append(e)

@@ -108,8 +108,8 @@ func (e *Engine) Begin(id Identity, r *wire.Request, p Policy) (*Exchange, error
 // directives counts a request's leading system messages and their tokens, and
 // gives their text after that of its top-level prompt.
 func directives(r *wire.Request, counter plan.Counter) (lead int, prompt string, tokens int, err error) {
-	prompts := []string{r.Prompt}
-	for ; lead < len(r.Messages) && r.API != transcript.Anthropic && wire.IsDirective(r.Messages[lead]); lead++ {
+	prompts, leading := []string{r.Prompt}, r.Directives()
+	for ; lead < leading; lead++ {
 		entry, err := wire.DecodeEvents(r.API, r.Messages[lead])
 		if err != nil {
 			return 0, "", 0, err

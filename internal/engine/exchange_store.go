@@ -88,7 +88,7 @@ func (x *Exchange) store(ctx context.Context, b *branch) error {
 	}
 	b.stored += len(fresh)
 	if slices.ContainsFunc(fresh, (*transcript.Entry).HasPurged) {
-		b.forgetPurged(x.Counter, x.call.Load)
+		b.forgetPurged(x.Counter)
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
-	"github.com/unelide/unelide/internal/wire"
 )
 
 // build writes the request for the present stage, or falls to a later one.
@@ -67,12 +66,10 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	if x.leaf = b.leaf(); x.recall.rounds == 0 {
 		x.recall.anchor, x.erasures = x.leaf, c.erasures
 	}
-	x.call.Load = b.loader(x.id.Session, messages)
 	if err := x.plan(ctx, b, unread); err != nil {
 		return nil, err
 	}
-	x.recall.path, b.fold = b.path.Entries(), x.view.Fold
-	defer x.engine.live.warm(c)
+	x.recall.path = b.path.Entries()
 
 	view := make(transcript.View, 0, x.lead+len(x.view.View))
 	for i := range x.lead {
@@ -87,7 +84,7 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	whole.Unmarked = !slices.ContainsFunc(b.marks, func(m mark) bool { return m.cached })
 	body, err := whole.Splice(view)
 	if err == nil && x.lessons().Alternate {
-		body = wire.Alternate(body)
+		body = x.request.Alternate(body)
 	}
 	return body, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/recall/notes"
@@ -74,7 +75,7 @@ func (x *Exchange) ours(tool string) bool {
 type Step struct {
 	Again  bool   // it only recalled: send Body again
 	Notice string // to add to the reply that the client sees
-	Spent  Savings
+	Spent  cost.Savings
 }
 
 // Receive takes a whole reply and answers its recall. Once it gives no Again,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire"
 )
 
 // log is a stored session's entries, of all branches.
@@ -25,6 +26,7 @@ func (e *Engine) loadLog(ctx context.Context, owner, session string) (*log, erro
 		if err != nil {
 			return nil, err
 		}
+		entry.Rules = wire.RulesOf(entry.API)
 		l.entries = append(l.entries, entry)
 	}
 	return l, nil

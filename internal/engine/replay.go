@@ -83,7 +83,7 @@ func (r *Replay) Simulate(ctx context.Context, settings plan.Settings) (*Replay,
 		}
 		next, _ := plan.Next(path, s.Records, settings, call) // lenient, so it cannot fail
 		row := transcript.Request{
-			Leaf: e.ID, Window: next.Window, Model: r.Info.Model, Settings: termsOf(settings).encode(), Time: e.Time,
+			Leaf: e.ID, Window: next.Window, Model: r.Info.Model, Settings: termsOf(settings).Encode(), Time: e.Time,
 			FullTokens: next.FullTokens, ViewTokens: next.Tokens, Usage: transcript.Usage{Input: next.Tokens},
 		}
 		if next.Window == last.Window {

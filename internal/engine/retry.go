@@ -58,6 +58,7 @@ func (x *Exchange) Retry(ctx context.Context, refusal wire.Refusal) []byte {
 // adapt makes the next change that could get past the refusal.
 func (x *Exchange) adapt(refusal wire.Refusal) bool {
 	a := &x.attempt
+	mends := x.request.Mendable(refusal)
 	switch {
 	case refusal.Overflow:
 		// Every fallback is larger still, so only a deeper fold can help.
@@ -70,12 +71,12 @@ func (x *Exchange) adapt(refusal wire.Refusal) bool {
 		}
 		a.ceiling = max(1, int(cut*float64(x.view.Tokens)))
 		return true
-	case refusal.Thinking && !a.dropThinking && x.request.API == transcript.Anthropic:
+	case mends.Thinking && !a.dropThinking:
 		a.dropThinking = true
 		return true
 	case !a.changed && !refusal.Thinking:
 		return false // the fault is the client's own
-	case refusal.Alternation && !a.alternate && x.request.API == transcript.Chat:
+	case mends.Alternation && !a.alternate:
 		a.alternate = true
 		return true
 	}
@@ -102,7 +103,7 @@ func (x *Exchange) remedy(refusal wire.Refusal) string {
 }
 
 func (x *Exchange) thinkingBound() bool {
-	return x.call.Thinking == plan.BoundThinking || x.attempt.dropThinking
+	return x.call.Thinking == transcript.BoundThinking || x.attempt.dropThinking
 }
 
 // dropThinking records that the provider no longer takes the thinking so far.

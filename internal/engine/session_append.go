@@ -87,9 +87,8 @@ func (s *Session) place(entries []*transcript.Entry) ([]*transcript.Entry, error
 	t := s.tail()
 	known := len(t.entries)
 	for i, e := range entries {
-		// In Responses a reply is a run of items, which the host may append one by one.
-		continues := s.blank.API == transcript.Responses && e.Role == transcript.Assistant && (i > 0 || s.viewed == nil) &&
-			len(t.entries) > 0 && t.entries[len(t.entries)-1].Role == transcript.Assistant
+		// The host may append a reply's items one by one, but a view in between ends it.
+		continues := len(t.entries) > 0 && e.Continues(t.entries[len(t.entries)-1], i > 0 || s.viewed == nil)
 		if !continues && !onlyResults(e) {
 			if err := t.abandon(e.Events); err != nil {
 				return nil, err
@@ -175,9 +174,10 @@ func (s *Session) tail() *tail {
 	for start > 0 && onlyResults(path[start-1]) {
 		start--
 	}
-	for start > 0 && path[start-1].Role == transcript.Assistant {
-		if start--; s.blank.API != transcript.Responses {
-			break
+	if start > 0 && path[start-1].Role == transcript.Assistant {
+		start--
+		for start > 0 && path[start].Continues(path[start-1], true) {
+			start--
 		}
 	}
 	t := &tail{session: s, leaf: leafOf(path)}

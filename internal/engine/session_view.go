@@ -50,8 +50,8 @@ func (s *Session) View(ctx context.Context, frame []byte) (out Rendered, err err
 	if !slices.ContainsFunc(names, func(name string) bool { return clients.Is(name, recall.ReadTool) }) {
 		call.Reach = plan.ByAsking
 	}
-	if frame == nil && r.API == transcript.Anthropic {
-		call.Thinking = plan.BoundThinking // the strictest rule, since the model is unknown
+	if frame == nil {
+		call.Thinking = r.StrictestThinkingRule() // since the model is unknown
 	}
 
 	show := func() error {
@@ -123,11 +123,11 @@ func (s *Session) account(usage transcript.Usage) {
 		return
 	}
 	row, terms := s.viewed.row, termsOf(s.policy.Settings)
-	terms.lessons, s.viewed = s.viewed.lessons, nil
+	terms.Calibration, s.viewed = s.viewed.lessons, nil
 	if usage.Input > 0 {
 		terms.Correction = correction(usage.Input, float64(row.ViewTokens)/max(1, terms.Correction), terms.Budget)
 	}
-	row.Usage, row.Settings = usage, terms.encode()
+	row.Usage, row.Settings = usage, terms.Encode()
 	s.past.sent = s.past.sent[:0] // a session's path only grows, so the last view covers the others
 	s.past.noteOwn(row)
 	s.engine.later.add(func() {

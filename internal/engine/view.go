@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -32,39 +31,11 @@ type sentView struct {
 	budget int
 }
 
-// lessons are what a model's provider has taught us about it.
-type lessons struct {
-	Correction float64 `json:"correction,omitempty"`
-	Ceiling    int     `json:"ceiling,omitempty"`
-	Alternate  bool    `json:"alternate,omitempty"` // its template refuses two user messages in a row
+func termsOf(s plan.Settings) transcript.Terms {
+	return transcript.Terms{Budget: s.Budget, Mode: string(s.Mode), KeepFirst: s.KeepFirst, MaxMessages: s.MaxMessages}
 }
 
-// Terms is the JSON in a request's row: the settings that it was sent under.
-type Terms struct {
-	Budget      int       `json:"budget"`
-	Mode        plan.Mode `json:"mode"`
-	KeepFirst   int       `json:"keep_first"`
-	MaxMessages int       `json:"max_messages,omitempty"`
-	Shadow      bool      `json:"shadow,omitempty"`   // the view was planned but not sent
-	Fallback    bool      `json:"fallback,omitempty"` // something other than the view was
-	lessons
-}
-
-func termsOf(s plan.Settings) Terms {
-	return Terms{Budget: s.Budget, Mode: s.Mode, KeepFirst: s.KeepFirst, MaxMessages: s.MaxMessages}
-}
-
-func (t Terms) encode() string {
-	text, _ := json.Marshal(t) // plain fields cannot fail
-	return string(text)
-}
-
-// TermsOf reads a request's settings. They are zero if the row has none.
-func TermsOf(r transcript.Request) Terms {
-	var t Terms
-	_ = json.Unmarshal([]byte(r.Settings), &t)
-	return t
-}
+type lessons = transcript.Calibration
 
 func (e *Engine) loadPast(ctx context.Context, owner, session string) (*past, error) {
 	p := &past{owner: owner, session: session}
@@ -75,12 +46,12 @@ func (e *Engine) loadPast(ctx context.Context, owner, session string) (*past, er
 }
 
 func (p *past) note(r transcript.Request) {
-	terms := TermsOf(r)
+	terms := r.Terms()
 	r.Prompt, r.Tools = "", ""
 	if terms.Ceiling != p.lessons.Ceiling {
 		p.ceilingSince = r.Window
 	}
-	p.sent, p.last, p.lessons = append(p.sent, sentView{r.Leaf, terms.Budget}), r, terms.lessons
+	p.sent, p.last, p.lessons = append(p.sent, sentView{r.Leaf, terms.Budget}), r, terms.Calibration
 }
 
 // An overflow may have been a passing fault. Trying the budget again costs one
@@ -164,13 +135,5 @@ func (e *Engine) view(ctx context.Context, p *past, path *plan.Path, settings pl
 
 // describe gives what the planner needs to know of a request beside its messages.
 func describe(r *wire.Request, count func(string) int) plan.Call {
-	call := plan.Call{FixedTokens: count(string(r.Frame()))}
-	switch {
-	case r.API != transcript.Anthropic:
-	case wire.BindsThinking(r.Model):
-		call.Thinking = plan.BoundThinking
-	case r.ManualThinking():
-		call.Thinking = plan.LeadingThinking
-	}
-	return call
+	return plan.Call{FixedTokens: count(string(r.Frame())), Thinking: r.ThinkingRule()}
 }

@@ -21,11 +21,11 @@ func (d *draft) asides(i int) []*transcript.Record {
 	})
 }
 
-// joinsAsides reports whether the entry takes its asides into its own text. Chat
-// templates may refuse two user messages in a row, or one in a tool loop.
+// joinsAsides reports whether the entry takes its asides into its own text,
+// because they could not follow it as a message of their own.
 func joinsAsides(e *transcript.Entry) bool {
 	last := &e.Events[len(e.Events)-1]
-	return e.API == transcript.Chat && last.OpaqueTokens == 0 && last.Kind != transcript.Other
+	return e.Rules.AlternatingRoles && last.OpaqueTokens == 0 && last.Kind != transcript.Other
 }
 
 // appendWithAsides adds the item to items, and what follows it.
@@ -37,7 +37,6 @@ func (d *draft) appendWithAsides(items transcript.View, it transcript.Item) tran
 			items = append(items, transcript.Item{Record: r})
 			continue
 		}
-		d.load(it.Position)
 		last := len(it.Entry.Events) - 1
 		text, _ := items[at].Text(last)
 		items[at].Swaps = slices.DeleteFunc(items[at].Swaps, func(s transcript.Swap) bool { return s.Event == last })

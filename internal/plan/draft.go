@@ -95,21 +95,11 @@ func (d *draft) leaveRoomToWork() {
 	}
 }
 
-func (d *draft) load(i int) {
-	if d.Load != nil {
-		d.Load(i)
-	}
-}
-
 // item gives entry i as the view would show it.
 func (d *draft) item(i int) transcript.Item {
-	if IsOutline(d.path.entries[i]) { // another fold is in force than the one that omitted it
-		d.load(i)
-	}
 	e := d.path.entries[i]
 	if (i >= d.Sent || d.folding) && !d.checked[i] && !d.Frozen && i >= d.path.ignored {
 		d.checked[i] = true
-		d.load(i)
 		d.spillOversized(i)
 	}
 	it := transcript.Item{Entry: e, Position: i, DropThinking: i < d.thinking && has(e, transcript.Thinking)}

@@ -35,15 +35,12 @@ func (d *draft) shrink(cause string) {
 	before := len(d.fresh)
 	p := d.path
 	defer clear(p.counted)
-	for i := range p.entries {
-		d.load(i)
-	}
 	head := p.head(d.KeepFirst)
 	if d.fold != nil && d.shape.head >= p.compacted {
 		head = min(head, d.shape.head) // what was folded stays folded
 	}
 	thinking := d.thinking
-	if d.Thinking == BoundThinking && p.lastReply >= 0 {
+	if d.Thinking == transcript.BoundThinking && p.lastReply >= 0 {
 		d.thinking = p.iterationEnd(p.lastReply)
 	}
 
@@ -105,7 +102,7 @@ func (d *draft) deepCut(smallest shape, markerTokens int) shape {
 		}
 		s := p.shapeAt(smallest.head, i, d.Thinking)
 		if kept > keep || d.MaxMessages > 0 && d.messages(s) > d.MaxMessages/2 ||
-			d.foldedTurns(s) == 0 || d.Thinking == LeadingThinking && !d.fits(s, markerTokens) {
+			d.foldedTurns(s) == 0 || d.Thinking == transcript.LeadingThinking && !d.fits(s, markerTokens) {
 			break
 		}
 		best = s

@@ -107,7 +107,7 @@ func thought(c *chat, think bool) {
 
 func TestBoundThinkingGoesAtAFoldAndNewThinkingStays(t *testing.T) {
 	c := newChat(t, 8000)
-	c.call.Thinking = plan.BoundThinking
+	c.call.Thinking = transcript.BoundThinking
 	c.user("Port the parser.")
 	for c.next().Window < 2 {
 		thought(c, true)
@@ -121,7 +121,7 @@ func TestBoundThinkingGoesAtAFoldAndNewThinkingStays(t *testing.T) {
 
 func TestOpenTurnKeepsItsLeadingThinking(t *testing.T) {
 	c := newChat(t, 8000)
-	c.call.Thinking = plan.LeadingThinking
+	c.call.Thinking = transcript.LeadingThinking
 	c.user("Port the parser.")
 	thought(c, true)
 	for c.next().Window < 3 {

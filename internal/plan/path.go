@@ -104,7 +104,7 @@ func (p *Path) Append(e *transcript.Entry) {
 	p.add(e, counts)
 }
 
-// Fork gives a new path that holds the first n entries. None may be an outline.
+// Fork gives a new path that holds the first n entries.
 func (p *Path) Fork(n int) *Path {
 	fork := NewPath(p.counter)
 	for i, e := range p.entries[:n] {
@@ -131,13 +131,17 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 	reachesBack := at // the earliest entry that this one cannot be parted from
 
 	if e.Role == transcript.Assistant {
-		if p.continuesReply(e) {
+		adjacent := at > 0 && p.entries[at-1].Role == transcript.Assistant
+		if p.lastReply >= 0 && e.Continues(p.entries[p.lastReply], adjacent) {
 			reachesBack = p.lastReply
 			if e.Reply != "" {
 				n.turns--
 			}
 		} else {
-			n.starts, p.lastReply = true, at
+			// A provider may read neighbouring replies as one, so no cut parts those
+			// that their source has not told apart.
+			n.starts = !adjacent || e.Reply != "" && p.entries[p.lastReply].Reply != ""
+			p.lastReply = at
 			if p.firstReply < 0 {
 				p.firstReply = at
 			}
@@ -173,7 +177,8 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 	}
 
 	if e.Compacts && has(e, transcript.Other) {
-		if p.compacted = at + 1; e.API == transcript.Anthropic {
+		p.compacted = at + 1
+		if e.Rules.CompactionHidesPast {
 			p.ignored = at
 		}
 	}
@@ -185,17 +190,6 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 	for i := reachesBack + 1; i <= at; i++ {
 		p.nodes[i].starts = false
 	}
-}
-
-// continuesReply reports whether e is a later part of the newest reply.
-func (p *Path) continuesReply(e *transcript.Entry) bool {
-	if p.lastReply < 0 {
-		return false
-	}
-	if reply := p.entries[p.lastReply].Reply; reply != "" && e.Reply != "" {
-		return reply == e.Reply
-	}
-	return p.entries[len(p.entries)-1].Role == transcript.Assistant
 }
 
 func (p *Path) turnsBefore(i int) int {

@@ -51,9 +51,9 @@ func (p *Path) head(keepFirst int) int {
 	if head = max(head, p.compacted); head > opening {
 		head = p.iterationEnd(head - 1)
 	}
-	// Anthropic wants a reply after a system message, so the index cannot follow one.
+	// The index cannot follow a system message that needs a reply.
 	for head > 0 && head < len(p.entries) && p.entries[head-1].Role == transcript.System &&
-		p.entries[head-1].API == transcript.Anthropic {
+		p.entries[head-1].Rules.SystemNeedsReply {
 		head = p.iterationEnd(head)
 	}
 	return head
@@ -89,7 +89,7 @@ func (p *Path) newest() int {
 }
 
 // shapeAt gives the view that folds all that it may between head and cut.
-func (p *Path) shapeAt(head, cut int, thinking Thinking) shape {
+func (p *Path) shapeAt(head, cut int, thinking transcript.ThinkingRule) shape {
 	s := shape{head: head, cut: cut}
 	pin := func(i int) {
 		if i < 0 || i >= cut {
@@ -100,7 +100,7 @@ func (p *Path) shapeAt(head, cut int, thinking Thinking) shape {
 			end = p.iterationEnd(i)
 		}
 		for j := max(start, head); j < min(end, cut); j++ {
-			if e := p.entries[j]; e.Role != transcript.System || e.API != transcript.Anthropic {
+			if e := p.entries[j]; e.Role != transcript.System || !e.Rules.SystemNeedsReply {
 				s.pins = append(s.pins, j)
 			}
 		}
@@ -112,7 +112,7 @@ func (p *Path) shapeAt(head, cut int, thinking Thinking) shape {
 	if p.command > p.request {
 		pin(p.command)
 	}
-	if thinking == LeadingThinking && cut < len(p.entries) && p.entries[cut].Role == transcript.Assistant &&
+	if thinking == transcript.LeadingThinking && cut < len(p.entries) && p.entries[cut].Role == transcript.Assistant &&
 		!has(p.entries[cut], transcript.Thinking) {
 		pin(p.openingThought(cut))
 	}

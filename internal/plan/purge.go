@@ -58,7 +58,7 @@ func (d *draft) afterErasure(records []transcript.Record) {
 			dropped = dropped || on
 		}
 	}
-	if d.Thinking != BoundThinking || dropped || !d.voids.some && !d.path.purged {
+	if d.Thinking != transcript.BoundThinking || dropped || !d.voids.some && !d.path.purged {
 		return
 	}
 	if record, ok := DropThinking(d.path); ok {

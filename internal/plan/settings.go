@@ -30,16 +30,6 @@ const (
 	ByAsking                    // it has neither
 )
 
-// Thinking says what a provider demands of thinking blocks at a fold.
-type Thinking int
-
-// The rules for thinking.
-const (
-	FreeThinking    Thinking = iota // kept blocks stay valid
-	BoundThinking                   // a block is valid only after the prefix that produced it
-	LeadingThinking                 // the open turn must start with a block
-)
-
 // Settings are the user's choices.
 type Settings struct {
 	Budget      int // tokens for the whole request
@@ -129,7 +119,7 @@ type Call struct {
 	FixedTokens int     // system prompt and tools
 	Correction  float64 // the provider's count over our estimate; 0 if unknown
 	Reach       Reach
-	Thinking    Thinking
+	Thinking    transcript.ThinkingRule
 
 	// Sent counts the path's entries that an earlier view held or folded, and
 	// SentBudget is that view's budget.
@@ -141,10 +131,6 @@ type Call struct {
 	CanWriteNotes bool        // the model has the tool, so a reminder makes sense
 	Matches       []Match     // for chat recall, the best first; see WantsMatches
 	Summary       *Summarized // the answer to Plan.Need
-
-	// Load, if set, is called before entry i's text is read, for a caller that
-	// lets go of it between views. See Path.Forget.
-	Load func(i int)
 
 	Ceiling int  // tokens, if the provider has refused a request inside the budget
 	Frozen  bool // no new record can be stored, so the last view only grows

@@ -227,7 +227,7 @@ func (c *claudeReader) describeReply(e *transcript.Entry, message object) {
 	model := message.text("model")
 	if model == "<synthetic>" && firstEvent(e, transcript.Call) == nil {
 		// The client wrote this. Its wire form would put it in the model's mouth.
-		e.Role, e.API, e.Wire = transcript.User, "", nil
+		e.Role, e.API, e.Rules, e.Wire = transcript.User, "", transcript.Rules{}, nil
 		setOrigin(e, transcript.Injected)
 		return
 	}

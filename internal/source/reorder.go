@@ -90,8 +90,7 @@ func (d *draft) replyEnds() map[*node]*node {
 		if ends[n] == nil {
 			ends[n] = n
 		}
-		split := n.Reply != "" || n.API == transcript.Responses
-		if p := n.parent; split && p != nil && p.Role == transcript.Assistant && p.Reply == n.Reply {
+		if p := n.parent; p != nil && n.Continues(p.Entry, true) {
 			ends[p] = ends[n]
 		}
 	}

@@ -53,10 +53,10 @@ func (d *draft) seal() *Transcript {
 	return &t
 }
 
-// joinReply marks a run of the model's Responses items as one reply, since
+// joinReply marks a run of the model's items as one reply, since
 // the items have no id in common.
 func (n *node) joinReply() {
-	if n.API != transcript.Responses || n.Role != transcript.Assistant {
+	if !n.Rules.SplitReplies || n.Role != transcript.Assistant {
 		return
 	}
 	if n.parent != nil && n.parent.Role == transcript.Assistant {

@@ -43,6 +43,7 @@ type Entry struct {
 
 	Raw    []byte   // the source's exact bytes, without the line ending
 	API    API      // the format of Wire, if there is one
+	Rules  Rules    // of that format. They are not stored: package wire sets them.
 	Wire   []byte   // the part of Raw that is a provider's message or item
 	Digest [32]byte // SHA-256 of the canonical content
 

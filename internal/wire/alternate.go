@@ -4,14 +4,13 @@ import (
 	"strings"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
-	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
 // Alternate gives a Chat body with each run of user messages merged into one, for
 // templates that demand alternating roles. With nothing to merge it gives body itself.
-func Alternate(body []byte) []byte {
-	r, err := Split(transcript.Chat, body)
+func (r *Request) Alternate(body []byte) []byte {
+	r, err := Split(r.API, body)
 	if err != nil {
 		return body
 	}

@@ -100,7 +100,7 @@ func (a *arranger) add(entry *transcript.Entry, parts []codec.Part) {
 		}
 	}
 	if entry.Role == transcript.Assistant {
-		if !a.continues(entry) {
+		if !entry.Continues(a.reply, a.adjacent) {
 			a.replyAt = len(a.messages)
 			a.messages = append(a.messages, codec.Message{Role: transcript.Assistant})
 		}
@@ -118,17 +118,6 @@ func (a *arranger) add(entry *transcript.Entry, parts []codec.Part) {
 	if a.say(role, said...) {
 		a.reply = nil
 	}
-}
-
-// continues reports whether entry is one more piece of the latest reply.
-func (a *arranger) continues(entry *transcript.Entry) bool {
-	switch {
-	case a.reply == nil:
-		return false
-	case entry.Reply != "" && a.reply.Reply != "":
-		return entry.Reply == a.reply.Reply
-	}
-	return a.adjacent && entry.API == transcript.Responses && a.reply.API == transcript.Responses
 }
 
 // say adds a message of the parts that are not blank, and reports whether there were any.

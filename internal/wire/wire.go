@@ -87,7 +87,7 @@ func DecodeEvents(api transcript.API, message []byte) (*transcript.Entry, error)
 	role, parts := c.Decode(object)
 	entry := &transcript.Entry{
 		Role: role, Events: make([]transcript.Event, len(parts)),
-		Raw: message, Wire: message, API: api,
+		Raw: message, Wire: message, API: api, Rules: RulesOf(api),
 	}
 	for i, part := range parts {
 		entry.Events[i] = part.Event

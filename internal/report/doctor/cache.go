@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -72,7 +71,7 @@ func sentTokens(row transcript.Request) int {
 	switch {
 	case row.Usage.Input > 0:
 		return row.Usage.Input
-	case engine.TermsOf(row).Shadow:
+	case row.Terms().Shadow:
 		return row.FullTokens
 	}
 	return row.ViewTokens
@@ -141,7 +140,7 @@ func (t tree) cause(before, row transcript.Request) Cause {
 		return PromptChanged
 	case !t.extends(row.Leaf, before.Leaf):
 		return Rewound
-	case row.Window != before.Window && !engine.TermsOf(row).Shadow:
+	case row.Window != before.Window && !row.Terms().Shadow:
 		return Folded
 	case row.Time.Sub(before.Time) > cacheLife:
 		return Idle

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/source/discover"
 	"github.com/unelide/unelide/internal/source/importer"
@@ -104,7 +103,7 @@ func (x *exam) checkTraffic(ctx context.Context, c *Client, files []discover.Fil
 	}
 	if replay, err := x.engine.Replay(ctx, x.Owner, latest); err == nil {
 		rows := proxied(replay.Requests)
-		if len(rows) > 0 && !engine.TermsOf(rows[len(rows)-1]).Shadow {
+		if len(rows) > 0 && !rows[len(rows)-1].Terms().Shadow {
 			if n := newTree(replay.Entries).compactions(rows); n > 0 {
 				c.Compacting = true
 				x.find(compactingFinding(c.Agent, latest, n))

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/unelide/unelide/internal/clients"
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -88,7 +87,7 @@ func (h History) spillAdvice(tool string) string {
 func (h History) proxyFindings(rows []transcript.Request) []Finding {
 	var found []Finding
 	last := rows[len(rows)-1]
-	terms := engine.TermsOf(last)
+	terms := last.Terms()
 	if terms.Shadow {
 		found = append(found, Finding{Note, "shadow", "The last request went in shadow mode: this view was planned, but the full history was sent.",
 			"Drop `--shadow` to send the view."})
@@ -105,7 +104,7 @@ func (h History) proxyFindings(rows []transcript.Request) []Finding {
 	}
 	fallbacks := 0
 	for _, row := range rows {
-		if engine.TermsOf(row).Fallback {
+		if row.Terms().Fallback {
 			fallbacks++
 		}
 	}

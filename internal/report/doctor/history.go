@@ -67,7 +67,7 @@ func Session(replay *engine.Replay, spill plan.Spill) History {
 	h := c.describe(replay.Info.Session, spill)
 	h.Folds = folds(path, replay.Records)
 	if n := len(replay.Requests); n > 0 {
-		h.Budget = engine.TermsOf(replay.Requests[n-1]).Budget
+		h.Budget = replay.Requests[n-1].Terms().Budget
 	}
 	h.Findings = h.sizeFindings()
 	if len(rows) > 0 {

@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
 // Stats is what a transport has done.
 type Stats struct {
-	engine.Savings
+	cost.Savings
 	Shadow bool
 }
 
@@ -22,7 +22,7 @@ func (t *Transport) Stats() Stats {
 	return t.stats
 }
 
-func (t *Transport) count(s engine.Savings) {
+func (t *Transport) count(s cost.Savings) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.stats.Merge(s)
@@ -30,7 +30,7 @@ func (t *Transport) count(s engine.Savings) {
 
 // countAside counts a request that we made for ourselves, which saves nothing.
 func (t *Transport) countAside(usage transcript.Usage) {
-	t.count(engine.Savings{SentTokens: usage.Input, Cost: float64(usage.Input)})
+	t.count(cost.Savings{SentTokens: usage.Input, Cost: float64(usage.Input)})
 }
 
 // String sums up on one line. Fewer tokens can still cost more, since a fold

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/engine/cost"
 )
 
 // Visit says whose request it is, and collects what became of it. A transport
@@ -13,7 +13,7 @@ type Visit struct {
 	Owner string
 
 	Session  string // "" unless the request held a history
-	Spent    engine.Savings
+	Spent    cost.Savings
 	Added    time.Duration // spent storing, planning and recalling
 	TooLarge bool          // it was refused for its size
 }

@@ -171,8 +171,8 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 	}
 	settings := v.settings
 	if n := len(stored.Requests); n > 0 {
-		if terms := engine.TermsOf(stored.Requests[n-1]); terms.Budget > 0 {
-			settings.Budget, settings.Mode, settings.KeepFirst, settings.MaxMessages = terms.Budget, terms.Mode, terms.KeepFirst, terms.MaxMessages
+		if terms := stored.Requests[n-1].Terms(); terms.Budget > 0 {
+			settings.Budget, settings.Mode, settings.KeepFirst, settings.MaxMessages = terms.Budget, plan.Mode(terms.Mode), terms.KeepFirst, terms.MaxMessages
 		}
 	}
 	l := &loading{done: make(chan struct{}), impatient: make(chan struct{})}

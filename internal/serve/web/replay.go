@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
@@ -29,7 +30,7 @@ type replay struct {
 
 // summary is what the list says of a session.
 type summary struct {
-	engine.Savings
+	cost.Savings
 	Title      string
 	Simulated  bool
 	Simulating bool // the figures are still to come
@@ -58,7 +59,7 @@ func newReplay(shown, stored *engine.Replay, settings plan.Settings, version str
 	var before transcript.Request
 	full := 0
 	for i, request := range shown.Requests {
-		var one engine.Savings
+		var one cost.Savings
 		one.Add(request, before)
 		r.Merge(one)
 		// A request that only answered a recall has no full history to stand against.

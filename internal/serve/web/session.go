@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/store"
@@ -45,7 +44,7 @@ type tab struct {
 type position struct {
 	point
 	Row                                    transcript.Request
-	Terms                                  engine.Terms
+	Terms                                  transcript.Terms
 	Following                              bool // the address names no request, so it is the latest
 	Previous, Next, PreviousFold, NextFold int
 }
@@ -157,7 +156,7 @@ func (r *replay) position(q query) (*position, error) {
 	}
 	i := cmp.Or(n, total) - 1
 	p := &position{point: r.points[i], Row: r.Requests[i], Following: n == 0, Previous: i}
-	p.Terms = engine.TermsOf(p.Row)
+	p.Terms = p.Row.Terms()
 	if i+1 < total {
 		p.Next = i + 2
 	}

@@ -8,7 +8,6 @@ import (
 	fake "github.com/unelide/unelide/internal/testing/fakeprovider"
 )
 
-// Sessions that take turns let go of their text, and of what is folded, in between.
 func TestOtherSessionsDoNotChangeAView(t *testing.T) {
 	views := func(api string, others int) (all []string) {
 		r := newRig(t, api, false, inMode(plan.Notes))

@@ -1,4 +1,5 @@
-package engine
+// Package cost is the one model of what requests cost under a prompt cache.
+package cost
 
 import "github.com/unelide/unelide/internal/transcript"
 
@@ -21,7 +22,7 @@ type Savings struct {
 
 // Add counts a request, given the one before it in its session.
 func (s *Savings) Add(r, before transcript.Request) {
-	terms, usage := TermsOf(r), r.Usage
+	terms, usage := r.Terms(), r.Usage
 	s.Requests++
 	if terms.Fallback {
 		s.Fallbacks++
