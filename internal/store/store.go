@@ -110,6 +110,9 @@ type SessionInfo struct {
 	Expires   time.Time // zero for never
 }
 
+// Expired reports whether the session's retention has run out by now.
+func (s SessionInfo) Expired(now time.Time) bool { return !s.Expires.IsZero() && !s.Expires.After(now) }
+
 // Scope is what a reader may see. The zero value sees nothing.
 type Scope struct {
 	Owner    string

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -34,9 +34,9 @@ func TestABreakNamesItsCause(t *testing.T) {
 		second := first
 		second.Leaf, second.Usage = trunk[2].ID, transcript.Usage{Input: 11_000, CacheRead: 1000}
 		c.change(&second)
-		replay := &engine.Replay{Entries: append(append(trunk[:3:3], fork...), restart...), Requests: []row{first, second}}
-		replay.Info.Leaf = second.Leaf
-		h := Session(replay, plan.Spill{})
+		stored := &replay.Session{Entries: append(append(trunk[:3:3], fork...), restart...), Requests: []row{first, second}}
+		stored.Info.Leaf = second.Leaf
+		h := Session(stored, plan.Spill{})
 		got := h.Cache.Breaks
 		if c.want == "" && len(got) > 0 || c.want != "" && (len(got) != 1 || got[0].Cause != c.want || got[0].Tokens != 9000 || got[0].Request != 2) {
 			t.Errorf("got %+v, want 9000 tokens lost to %q", got, c.want)

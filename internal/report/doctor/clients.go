@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/source/discover"
 	"github.com/unelide/unelide/internal/source/importer"
@@ -101,10 +102,10 @@ func (x *exam) checkTraffic(ctx context.Context, c *Client, files []discover.Fil
 	if latest == "" {
 		return
 	}
-	if replay, err := x.engine.Replay(ctx, x.Owner, latest); err == nil {
-		rows := proxied(replay.Requests)
+	if stored, err := replay.Load(ctx, x.engine.Store(), x.Owner, latest); err == nil {
+		rows := proxied(stored.Requests)
 		if len(rows) > 0 && !rows[len(rows)-1].Terms().Shadow {
-			if n := newTree(replay.Entries).compactions(rows); n > 0 {
+			if n := newTree(stored.Entries).compactions(rows); n > 0 {
 				c.Compacting = true
 				x.find(compactingFinding(c.Agent, latest, n))
 			}

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/textutil"
@@ -54,24 +54,24 @@ type Fold struct {
 
 // Session describes a stored session's current view. One that has never had a
 // view, having only been imported, is described as its client holds it.
-func Session(replay *engine.Replay, spill plan.Spill) History {
-	path, live := replay.Live()
+func Session(stored *replay.Session, spill plan.Spill) History {
+	path, live := stored.Live()
 	c := contents{path: path, view: live.View}
-	if len(replay.Requests) == 0 && len(replay.Records) == 0 {
+	if len(stored.Requests) == 0 && len(stored.Records) == 0 {
 		c.view = held(path)
 	}
-	rows := proxied(replay.Requests)
+	rows := proxied(stored.Requests)
 	if len(rows) > 0 {
 		c.prompt, c.tools = rows[len(rows)-1].Prompt, rows[len(rows)-1].Tools
 	}
-	h := c.describe(replay.Info.Session, spill)
-	h.Folds = folds(path, replay.Records)
-	if n := len(replay.Requests); n > 0 {
-		h.Budget = replay.Requests[n-1].Terms().Budget
+	h := c.describe(stored.Info.Session, spill)
+	h.Folds = folds(path, stored.Records)
+	if n := len(stored.Requests); n > 0 {
+		h.Budget = stored.Requests[n-1].Terms().Budget
 	}
 	h.Findings = h.sizeFindings()
 	if len(rows) > 0 {
-		log := newTree(replay.Entries)
+		log := newTree(stored.Entries)
 		h.Cache, h.Compactions = newCache(rows, log), log.compactions(rows)
 		h.Findings = append(h.Findings, h.proxyFindings(rows)...)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/source/discover"
 	"github.com/unelide/unelide/internal/source/gitrepo"
@@ -123,12 +124,12 @@ func (x *exam) history(ctx context.Context) error {
 }
 
 func (x *exam) session(ctx context.Context, id string) {
-	replay, err := x.engine.Replay(ctx, x.Owner, id)
+	stored, err := replay.Load(ctx, x.engine.Store(), x.Owner, id)
 	if err != nil {
 		x.unreadable(err, "Name the client's own transcript instead, if it still has one: `unelide doctor FILE`.")
 		return
 	}
-	x.show(Session(replay, x.Config.Plan.Spill))
+	x.show(Session(stored, x.Config.Plan.Spill))
 }
 
 func (x *exam) file(name string, t *source.Transcript, err error) {

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -125,7 +125,7 @@ func TestAClientHoldsOnlyWhatItsCompactionKept(t *testing.T) {
 		path := chain(transcript.ID{}, transcript.Event{Text: "rules"}, result("a", xs(100)), result("b", xs(10)),
 			transcript.Event{Origin: transcript.Summary, Text: "so far"}, result("c", "x"))
 		path[0].Role, path[3].Compacts, path[3].Kept = transcript.System, true, kept
-		imported := &engine.Replay{Entries: path}
+		imported := &replay.Session{Entries: path}
 		imported.Info.Leaf = path[4].ID
 		for _, h := range []History{File("f", &source.Transcript{Path: path}, plan.Spill{}), Session(imported, plan.Spill{})} {
 			if h.Retention.TotalChars != want || h.Breakdown[0].Kind != Prompt || h.Compactions != 1 {

@@ -19,7 +19,7 @@ type bar struct {
 	Width      string // against the largest part
 }
 
-func breakdownOf(r *replay) breakdown {
+func breakdownOf(r *timeline) breakdown {
 	b := breakdown{History: doctor.Session(r.stored, r.settings.Spill)}
 	largest, before := 0, 0
 	for _, part := range b.Breakdown {

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/store"
 )
 
@@ -113,12 +113,10 @@ func (c *cache) drop(unwanted func(*slot) bool) {
 	c.slots = kept
 }
 
-func expired(s store.SessionInfo) bool { return !s.Expires.IsZero() && !time.Now().Before(s.Expires) }
-
 func versionOf(sessions ...store.SessionInfo) string {
 	h := fnv.New64a()
 	for _, s := range sessions {
-		fmt.Fprintln(h, s, expired(s))
+		fmt.Fprintln(h, s, s.Expired(time.Now()))
 	}
 	return fmt.Sprintf("%x", h.Sum64())
 }
@@ -135,9 +133,9 @@ func (v *viewer) sessionVersion(ctx context.Context, owner, id string) (version 
 	return fmt.Sprintf("%s-%d-%d-%d", versionOf(info), at.Record, at.Request, at.Erasures), info.Events, err
 }
 
-// replay gives a session, simulated if need be. If somebody is waiting and the
+// timeline gives a session, simulated if need be. If somebody is waiting and the
 // simulation takes too long, it gives the log as it is, marked Simulating.
-func (v *viewer) replay(ctx context.Context, key sessionKey, background bool) (*replay, error) {
+func (v *viewer) timeline(ctx context.Context, key sessionKey, background bool) (*timeline, error) {
 	version, events, err := v.sessionVersion(ctx, key.owner, key.id)
 	if err != nil {
 		return nil, err
@@ -160,12 +158,12 @@ func (v *viewer) replay(ctx context.Context, key sessionKey, background bool) (*
 
 // loading is a replay that may yet be replaced by its simulation.
 type loading struct {
-	best            atomic.Pointer[replay]
+	best            atomic.Pointer[timeline]
 	done, impatient chan struct{}
 }
 
 func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loading, error) {
-	stored, err := v.engine.Replay(ctx, key.owner, key.id)
+	stored, err := replay.Load(ctx, v.engine.Store(), key.owner, key.id)
 	if err != nil {
 		return nil, err
 	}
@@ -176,8 +174,8 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 		}
 	}
 	l := &loading{done: make(chan struct{}), impatient: make(chan struct{})}
-	finish := func(shown *engine.Replay) {
-		r := newReplay(shown, stored, settings, version)
+	finish := func(shown *replay.Session) {
+		r := newTimeline(shown, stored, settings, version)
 		if key.budget == 0 {
 			v.cache.summaries.Store(key, knownSummary{r.summary, version})
 		}
@@ -189,7 +187,7 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 		return l, nil
 	}
 	settings.Budget = cmp.Or(key.budget, settings.Budget)
-	meanwhile := newReplay(&engine.Replay{Info: stored.Info, Entries: stored.Entries}, stored, settings, unfinished)
+	meanwhile := newTimeline(&replay.Session{Info: stored.Info, Entries: stored.Entries}, stored, settings, unfinished)
 	meanwhile.Simulating = true
 	l.best.Store(meanwhile)
 	time.AfterFunc(patience, func() { close(l.impatient) })
@@ -202,7 +200,7 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 }
 
 // simulate waits for its turn. It fails only if ctx ends.
-func (v *viewer) simulate(ctx context.Context, stored *engine.Replay, settings plan.Settings) (*engine.Replay, error) {
+func (v *viewer) simulate(ctx context.Context, stored *replay.Session, settings plan.Settings) (*replay.Session, error) {
 	if stored.Info.Events > shortSimulated {
 		select {
 		case v.simulating <- struct{}{}:

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/replay"
 )
 
 func TestCacheLoadsAVersionOnceAndStaysBounded(t *testing.T) {
@@ -33,11 +33,11 @@ func TestLogIsShownWhileASlowSimulationRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	slow, meanwhile := &loading{done: make(chan struct{}), impatient: make(chan struct{})}, &replay{version: unfinished}
+	slow, meanwhile := &loading{done: make(chan struct{}), impatient: make(chan struct{})}, &timeline{version: unfinished}
 	slow.best.Store(meanwhile)
 	close(slow.impatient)
 	_, _ = v.cache.get(t.Context(), key, version, events, func(context.Context) (*loading, error) { return slow, nil })
-	if got, err := v.replay(t.Context(), key, false); got != meanwhile {
+	if got, err := v.timeline(t.Context(), key, false); got != meanwhile {
 		t.Errorf("got %v and error %v, want the unfinished replay", got, err)
 	}
 }
@@ -78,7 +78,7 @@ func TestOnlyALongSimulationWaitsForItsTurn(t *testing.T) {
 		finished := make(chan int, 2)
 		for _, events := range []int{shortSimulated, shortSimulated + 1} {
 			go func() {
-				stored := &engine.Replay{}
+				stored := &replay.Session{}
 				stored.Info.Events = events
 				_, _ = v.simulate(t.Context(), stored, plan.Defaults(testBudget))
 				finished <- events

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/unelide/unelide/internal/clients"
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/recall/notes"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -24,7 +24,7 @@ type doings struct {
 	notes           []notes.Note
 }
 
-func doingsOf(r *engine.Replay) doings {
+func doingsOf(r *replay.Session) doings {
 	d := doings{notes: notes.Of(r.Entries).Notes}
 	previews, snippets := map[transcript.ID]string{}, map[transcript.ID]string{}
 	for _, record := range r.Records {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"time"
 
 	"github.com/unelide/unelide/internal/store"
 )
@@ -37,14 +38,14 @@ func (v *viewer) list(ctx context.Context, in visit) (page, error) {
 		version, _, err := v.sessionVersion(ctx, key.owner, key.id)
 		cached, _ := v.cache.summaries.Load(key)
 		switch known, _ := cached.(knownSummary); {
-		case expired(info):
+		case info.Expired(time.Now()):
 			row.Problem = "expired"
 		case err == nil && known.version == version:
 			row.Summary = &known.summary
 		case replayed+info.Events > eventsPerVisit && (replayed > 0 || !in.background):
 			p.Version = unfinished
 		default:
-			if r, err := v.replay(ctx, key, in.background); err != nil {
+			if r, err := v.timeline(ctx, key, in.background); err != nil {
 				row.Problem = "unreadable"
 			} else if r.Simulating {
 				p.Version, replayed = unfinished, eventsPerVisit

@@ -5,20 +5,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
 const titleWords = 3
 
-// replay is a session with what its pages share. It never changes once loaded.
-type replay struct {
-	*engine.Replay
+// timeline is a session with what its pages share. It never changes once loaded.
+type timeline struct {
+	*replay.Session
 	summary
-	stored   *engine.Replay // as it is in the store, even where Replay is a simulation
+	stored   *replay.Session // as it is in the store, even where Session is a simulation
 	version  string
 	settings plan.Settings
 	points   []point // one for each request
@@ -45,9 +45,9 @@ func (s summary) Cached() float64 { return share(s.CachedTokens, s.SentTokens) }
 // CostShare is the input's cost over that of the full history.
 func (s summary) CostShare() float64 { return share(s.Cost, s.FullCost) }
 
-func newReplay(shown, stored *engine.Replay, settings plan.Settings, version string) *replay {
-	r := &replay{
-		Replay: shown, stored: stored, settings: settings, version: version, doings: doingsOf(shown),
+func newTimeline(shown, stored *replay.Session, settings plan.Settings, version string) *timeline {
+	r := &timeline{
+		Session: shown, stored: stored, settings: settings, version: version, doings: doingsOf(shown),
 		summary:   summary{Title: title(shown.Entries), Simulated: shown.Simulated},
 		lastChild: map[transcript.ID]*transcript.Entry{},
 	}
@@ -91,7 +91,7 @@ func title(entries []*transcript.Entry) (first string) {
 }
 
 // reply gives what the model answered to a request. Of several tries it takes the last.
-func (r *replay) reply(request transcript.Request) []placed {
+func (r *timeline) reply(request transcript.Request) []placed {
 	var events []placed
 	for e := r.lastChild[request.Leaf]; e != nil && (e.Role == transcript.Assistant || e.Bookkeeping()); e = r.lastChild[e.ID] {
 		if !e.Bookkeeping() {
@@ -102,7 +102,7 @@ func (r *replay) reply(request transcript.Request) []placed {
 }
 
 // firstWith gives the first request whose history holds an event, or -1.
-func (r *replay) firstWith(ref transcript.Ref) int {
+func (r *timeline) firstWith(ref transcript.Ref) int {
 	after := map[transcript.ID]bool{}
 	for _, e := range r.Entries { // parents are stored first
 		if after[e.Parent] || slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.Ref == ref }) {

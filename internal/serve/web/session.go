@@ -65,7 +65,7 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 	if err := settings.Validate(); err != nil {
 		return page{}, fmt.Errorf("%w budget: %w", recall.ErrInvalid, err)
 	}
-	r, err := v.replay(ctx, sessionKey{in.owner, q.Get("id"), budget}, in.background)
+	r, err := v.timeline(ctx, sessionKey{in.owner, q.Get("id"), budget}, in.background)
 	if err != nil {
 		return page{}, err
 	}
@@ -112,7 +112,7 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 	}, nil
 }
 
-func (r *replay) tabs(q query) []tab {
+func (r *timeline) tabs(q query) []tab {
 	tabs := []tab{
 		{Label: "Request"},
 		{Name: "breakdown", Label: "Breakdown"},
@@ -131,15 +131,15 @@ func (r *replay) tabs(q query) []tab {
 }
 
 // compacted gives the last stored view that a simulation stands in for, or nil.
-func (r *replay) compacted() *transcript.Request {
-	if n := len(r.stored.Requests); n > 0 && r.Replay != r.stored {
+func (r *timeline) compacted() *transcript.Request {
+	if n := len(r.stored.Requests); n > 0 && r.Session != r.stored {
 		return &r.stored.Requests[n-1]
 	}
 	return nil
 }
 
 // position finds the request that q names by its number or by a ref, or else the latest.
-func (r *replay) position(q query) (*position, error) {
+func (r *timeline) position(q query) (*position, error) {
 	n, err := q.number("request")
 	if err != nil {
 		return nil, err
@@ -169,7 +169,7 @@ func (r *replay) position(q query) (*position, error) {
 	return p, nil
 }
 
-func (r *replay) compare(p *position, q query) comparison {
+func (r *timeline) compare(p *position, q query) comparison {
 	if p == nil {
 		path, view := r.Live()
 		return compare(path, view, nil, q)
@@ -180,7 +180,7 @@ func (r *replay) compare(p *position, q query) comparison {
 	return c
 }
 
-func (r *replay) foldRows() []foldRow {
+func (r *timeline) foldRows() []foldRow {
 	byWindow := map[int]*transcript.Fold{}
 	for _, record := range r.Records {
 		if fold := record.Detail.Fold; fold != nil {

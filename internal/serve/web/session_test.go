@@ -8,6 +8,7 @@ import (
 
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/report/doctor"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
@@ -34,7 +35,7 @@ func TestCompactedSessionShowsTheFoldThatWasStored(t *testing.T) {
 func TestBreakdownIsTheDoctorsNotTheSimulations(t *testing.T) {
 	s := newSite(t, testBudget)
 	id := s.ingest(messages(60, ""))
-	stored, err := s.Replay(t.Context(), owner, id)
+	stored, err := replay.Load(t.Context(), s.Store(), owner, id)
 	if err != nil {
 		t.Fatal(err)
 	}
