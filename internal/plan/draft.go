@@ -33,6 +33,9 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 	if call.Correction <= 0 {
 		call.Correction = 1
 	}
+	if settings.Policy == nil {
+		settings.Policy = Deep{}
+	}
 	limit := settings.Budget
 	if call.Ceiling > 0 {
 		limit = min(limit, call.Ceiling)
@@ -68,6 +71,9 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 		for _, id := range f.Pins {
 			d.shape.pins = append(d.shape.pins, path.places[id])
 		}
+	}
+	for _, r := range d.Policy.Rewrite(path) {
+		d.spills[r.Detail.Target], d.fresh = &r, append(d.fresh, &r)
 	}
 	d.afterErasure(records)
 	if call.Lenient && len(path.entries) > 0 && call.Ceiling == 0 {

@@ -1,21 +1,13 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
-	"github.com/unelide/unelide/internal/plan/index"
-	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// How a fold divides the room that the pinned start leaves. The rest stays
-// free, so that the next fold is far off.
 const (
-	keptShare  = 0.17
-	indexShare = 0.45
-
 	// The newest iteration is squeezed to squeezedShare once it would leave the
 	// index less than leastIndexShare.
 	leastIndexShare = 0.12
@@ -24,9 +16,6 @@ const (
 	// A fold that cannot reach the budget must save this share of the request,
 	// or it is not worth the cache that it breaks.
 	leastGain = 0.15
-
-	mostIndexTokens  = 16_000
-	smallIndexTokens = 1_000 // an index this small need not be smaller than what it replaces
 )
 
 // shrink folds deep, and spills more if the pins alone are too large.
@@ -47,7 +36,7 @@ func (d *draft) shrink(cause string) {
 	smallest := p.shapeAt(head, max(head, d.shape.cut, p.newest()), d.Thinking)
 	markerTokens := 0
 	if d.foldedTurns(smallest) > 0 {
-		markerTokens = d.textTokens(d.marker(smallest, cause))
+		markerTokens = d.textTokens(d.marker(smallest, cause, d.window()))
 	}
 	d.squeeze(smallest, markerTokens)
 
@@ -85,13 +74,10 @@ func (d *draft) free(s shape) int {
 
 func share(tokens int, fraction float64) int { return int(float64(tokens) * fraction) }
 
-// deepCut keeps as many whole iterations before the newest as fit the kept share.
+// deepCut keeps as many whole iterations before the newest as the policy allows.
 func (d *draft) deepCut(smallest shape, markerTokens int) shape {
 	p, best := d.path, smallest
-	keep := share(d.free(smallest), keptShare)
-	if d.Rival != nil && d.Rival.Slide {
-		keep = d.free(smallest) - markerTokens
-	}
+	keep := d.Policy.Keep(d.free(smallest), markerTokens)
 	kept := 0
 	for i := len(p.entries) - 1; i > smallest.head && i >= d.shape.cut; i-- {
 		if _, pinned := slices.BinarySearch(smallest.pins, i); !pinned {
@@ -129,14 +115,8 @@ func (d *draft) foldTo(s shape, cause string) {
 	for _, i := range s.pins {
 		fold.Pins = append(fold.Pins, entries[i].ID)
 	}
-	text := d.marker(s, cause)
-	tokens := d.indexTokens(s, text)
-	switch summary := d.summary(s, fold, tokens); {
-	case d.Mode != Marker:
-		text += d.index(s, tokens, summary)
-	case d.Rival != nil && d.Rival.Lines != nil:
-		text += d.Rival.Lines(entries[s.head:s.cut], tokens)
-	}
+	d.carrySummary(fold)
+	text := (&Folding{draft: d, shape: s, detail: fold}).text()
 	forced := cause == causeMode || cause == causeLowerBudget || cause == causeReset || cause == causePurge
 	if d.fold != nil && !forced && fold.Turns == d.fold.Detail.Fold.Turns && d.textTokens(text) >= d.foldTokens() {
 		d.need = nil
@@ -147,46 +127,4 @@ func (d *draft) foldTo(s shape, cause string) {
 		Text: text, Detail: transcript.Detail{Fold: fold},
 	}
 	d.fresh = append(d.fresh, d.fold)
-}
-
-// marker opens a fold. It holds nothing from the conversation.
-func (d *draft) marker(s shape, cause string) string { return d.markerOf(s, cause, d.window()) }
-
-// markerOf opens the fold that ends a window.
-func (d *draft) markerOf(s shape, cause string, window int) string {
-	earlier := "window 1"
-	if window > 1 {
-		earlier = fmt.Sprintf("windows 1-%d", window)
-	}
-	if cause != causeBudget {
-		earlier += "; cause: " + cause
-	}
-	return fmt.Sprintf("[earlier %d turns omitted]\nThis is context window %d (folded: %s). %s",
-		d.foldedTurns(s), window+1, earlier, d.Reach.recallSentence())
-}
-
-// indexTokens is the most that may follow the marker in a fold of that shape.
-func (d *draft) indexTokens(s shape, marker string) int {
-	folded := 0
-	for _, n := range d.path.nodes[s.head:s.cut] {
-		folded += n.total()
-	}
-	left := d.room - d.total(s) - d.textTokens(marker) - 1
-	most := min(left, share(d.free(s), indexShare), mostIndexTokens)
-	if d.Mode == Notes { // the agent's notes may be most of what there is
-		return most
-	}
-	return min(most, max(folded/2, smallIndexTokens))
-}
-
-func (d *draft) index(s shape, tokens int, summary string) string {
-	p := d.path
-	in := index.Input{Entries: p.entries, From: s.head, To: s.cut, Pins: s.pins, Tokens: tokens, Count: p.counter.Text, Summary: summary}
-	if d.Mode == Notes {
-		in.Notes = notes.Of(p.entries).Notes
-	}
-	for _, i := range s.shown(len(p.entries)) {
-		in.Shown = append(in.Shown, d.item(i))
-	}
-	return p.journal.Write(in)
 }

@@ -29,12 +29,13 @@ type Path struct {
 	places  map[transcript.ID]int // of entries and calls
 	hosted  map[string]int        // where each of a provider's own calls began
 
-	firstReply, lastReply int // where those replies start; -1 before any
-	request, command      int // the latest of each; -1 before any
-	tokens                int
-	purged                bool  // some event is
-	pinned                []int // by the host
-	resets                []int // the calls to new_context that were answered
+	replies          []int // where each starts
+	lastReply        int   // the last of those; -1 before any
+	request, command int   // the latest of each; -1 before any
+	tokens           int
+	purged           bool  // some event is
+	pinned           []int // by the host
+	resets           []int // the calls to new_context that were answered
 	// A provider's own compaction stands for all before it. compacted counts
 	// the entries up to the latest, and ignored those that it no longer reads.
 	compacted, ignored int
@@ -61,12 +62,15 @@ func (n node) total() (tokens int) {
 func NewPath(counter Counter) *Path {
 	return &Path{
 		counter: counter, places: map[transcript.ID]int{}, hosted: map[string]int{}, counted: map[string]int{},
-		firstReply: -1, lastReply: -1, request: -1, command: -1,
+		lastReply: -1, request: -1, command: -1,
 	}
 }
 
 // Entries gives the path's entries, which the caller must not change.
 func (p *Path) Entries() []*transcript.Entry { return p.entries }
+
+// Replies gives the position at which each reply starts. The caller must not change it.
+func (p *Path) Replies() []int { return p.replies }
 
 // Tokens estimates the whole path with nothing folded or spilled.
 func (p *Path) Tokens() int { return p.tokens }
@@ -141,10 +145,7 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 			// A provider may read neighbouring replies as one, so no cut parts those
 			// that their source has not told apart.
 			n.starts = !adjacent || e.Reply != "" && p.entries[p.lastReply].Reply != ""
-			p.lastReply = at
-			if p.firstReply < 0 {
-				p.firstReply = at
-			}
+			p.lastReply, p.replies = at, append(p.replies, at)
 		}
 	}
 	for i := range e.Events {

@@ -29,9 +29,9 @@ func (s shape) shown(n int) []int {
 // head counts the entries that are pinned at the start: the leading
 // directives, then keepFirst messages, rounded up to a whole iteration.
 func (p *Path) head(keepFirst int) int {
-	opening := p.firstReply
-	if opening < 0 {
-		opening = len(p.entries)
+	opening := len(p.entries)
+	if len(p.replies) > 0 {
+		opening = p.replies[0]
 	}
 	first := slices.IndexFunc(p.entries[:opening], typed)
 	head := first

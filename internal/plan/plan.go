@@ -95,6 +95,7 @@ const (
 // foldCause says why the view must change, or "" if it may simply grow.
 func (d *draft) foldCause() string {
 	recallTokens, recallOverflows := d.recallReserve()
+	unused := d.room - d.Policy.FoldAt(d.room, d.Call)
 	switch {
 	case d.fold != nil && d.mustRefold():
 		return causePurge
@@ -104,7 +105,7 @@ func (d *draft) foldCause() string {
 		return causeLowerBudget
 	case d.resetAsked():
 		return causeReset
-	case !d.fits(d.shape, d.foldTokens()+recallTokens):
+	case !d.fits(d.shape, d.foldTokens()+recallTokens+unused):
 		if d.mustRefold() {
 			return causePurge
 		}

@@ -45,7 +45,7 @@ func (d *draft) afterErasure(records []transcript.Record) {
 	void := d.fold != nil && d.fold.Detail.Void
 	if void {
 		fold := *d.fold
-		fold.Text = d.markerOf(d.shape, causePurge, fold.Detail.Fold.Window-1)
+		fold.Text = d.marker(d.shape, causePurge, fold.Detail.Fold.Window-1)
 		d.fold, d.lostWindow = &fold, fold.Detail.Fold.Window
 	}
 	key, dropped := causePurge+"/"+strconv.Itoa(d.Erasures), false

@@ -37,17 +37,8 @@ type Settings struct {
 	KeepFirst   int // messages pinned after the leading directives
 	MaxMessages int // 0 for no limit
 	Spill       Spill
-	ChatRecall  bool // add snippets of folded turns beside a message that matches them
-
-	Rival *Rival // for comparison only
-}
-
-// Rival makes Marker mode stand for another way of shrinking history, so that
-// eval compares policies under the same pins, cuts and spills.
-type Rival struct {
-	Slide bool // cut only as much as the budget demands
-	// Lines, if set, writes what follows the marker, within so many tokens.
-	Lines func(folded []*transcript.Entry, tokens int) string
+	ChatRecall  bool   // add snippets of folded turns beside a message that matches them
+	Policy      Policy // nil for Deep
 }
 
 // DefaultBudget is in tokens. docs/evaluation.md gives the reason for it.

@@ -25,17 +25,27 @@ type Summarized struct {
 	Text string
 }
 
-// summary carries the rolling summary into a fold, and gives the text to show.
-func (d *draft) summary(s shape, fold *transcript.Fold, indexTokens int) string {
-	from := s.head
-	if d.fold != nil {
-		last := d.fold.Detail.Fold
-		if at, ok := d.path.Position(last.Summarized); ok {
-			fold.Summary, fold.Summarized, from = last.Summary, last.Summarized, at+1
-		}
+// carrySummary hands the rolling summary on to a new fold in any mode, so that
+// a return to Summary mode need not start again.
+func (d *draft) carrySummary(fold *transcript.Fold) {
+	if d.fold == nil {
+		return
 	}
+	last := d.fold.Detail.Fold
+	if _, ok := d.path.Position(last.Summarized); ok {
+		fold.Summary, fold.Summarized = last.Summary, last.Summarized
+	}
+}
+
+// summary gives the summary to show, or notes the need for one and gives "".
+func (f *Folding) summary(indexTokens int) string {
+	d, s, fold := f.draft, f.shape, f.detail
 	if d.Mode != Summary {
 		return ""
+	}
+	from := s.head
+	if at, ok := d.path.Position(fold.Summarized); ok {
+		from = at + 1
 	}
 	tokens := min(share(indexTokens-d.path.Count(index.SummaryFrame()), summaryShare), mostSummaryTokens)
 	switch got := d.Summary; {

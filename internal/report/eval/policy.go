@@ -48,8 +48,63 @@ func (p Policy) HasRecall() bool { return p == Marker || p == Index }
 // FourChars counts as the published figures do, whatever the model.
 var FourChars = plan.Counter{Text: func(s string) int { return (textutil.Chars(s) + 3) / 4 }}
 
-// maskAfter is how many replies a result stays whole under Masking.
-const maskAfter = 10
+// configure gives the settings and the call under which the planner follows the policy.
+func (p Policy) configure(o Options) (plan.Settings, plan.Call) {
+	settings, call := o.Settings, plan.Call{FixedTokens: o.FixedTokens}
+	settings.Mode = plan.Marker
+	if !p.HasRecall() {
+		call.Reach = plan.ByAsking
+	}
+	switch p {
+	case Full:
+		settings.Budget, settings.MaxMessages, settings.Spill = math.MaxInt32, 0, plan.Spill{Chars: plan.Off}
+	case Sliding:
+		settings.Policy = sliding{}
+	case Masking:
+		settings.Policy = masking{}
+	case Status:
+		settings.Policy = status{}
+	case Index:
+		settings.Mode = plan.Index
+	}
+	return settings, call
+}
+
+// sliding cuts only as much as the budget demands.
+type sliding struct{ plan.Deep }
+
+func (sliding) Keep(free, markerTokens int) int { return free - markerTokens }
+
+// masking slides too, and hides each result once it is ten replies old.
+type masking struct{ sliding }
+
+func (masking) Rewrite(path *plan.Path) (records []transcript.Record) {
+	const keptReplies, placeholder = 10, "[old result omitted]"
+	replies := path.Replies()
+	oldestKept := len(replies) - keptReplies
+	if oldestKept < 1 {
+		return nil
+	}
+	for _, e := range path.Entries()[replies[oldestKept-1]:replies[oldestKept]] {
+		for _, ev := range e.Events {
+			if ev.Kind == transcript.Result && len(ev.Text) > len(placeholder) {
+				records = append(records, transcript.Record{
+					Anchor: e.ID, Kind: transcript.SpillRecord, Text: placeholder, Detail: transcript.Detail{Target: ev.ID},
+				})
+			}
+		}
+	}
+	return records
+}
+
+// status gives the index's room to one line for each folded call.
+type status struct{ plan.Deep }
+
+func (status) Sections(plan.Mode) []plan.Section {
+	section := plan.IndexSection()
+	section.Name, section.Render = "status lines", statusLines
+	return []plan.Section{section}
+}
 
 // player plans one session's views in turn under one policy.
 type player struct {
@@ -62,25 +117,8 @@ type player struct {
 }
 
 func newPlayer(s *Session, policy Policy, o Options) *player {
-	p := &player{
-		session: s, policy: policy, settings: o.Settings, path: plan.NewPath(FourChars),
-		call: plan.Call{FixedTokens: o.FixedTokens},
-	}
-	p.settings.Mode = plan.Marker
-	if !policy.HasRecall() {
-		p.call.Reach = plan.ByAsking
-	}
-	switch policy {
-	case Full:
-		p.settings.Budget, p.settings.MaxMessages, p.settings.Spill = math.MaxInt32, 0, plan.Spill{Chars: plan.Off}
-	case Sliding, Masking:
-		p.settings.Rival = &plan.Rival{Slide: true}
-	case Status:
-		p.settings.Rival = &plan.Rival{Lines: statusLines}
-	case Index:
-		p.settings.Mode = plan.Index
-	}
-	return p
+	settings, call := policy.configure(o)
+	return &player{session: s, policy: policy, settings: settings, call: call, path: plan.NewPath(FourChars)}
 }
 
 // play gives the view for step n. Steps must be played in order.
@@ -89,33 +127,17 @@ func (p *player) play(n int) plan.Plan {
 	for _, e := range s.entries[len(p.path.Entries()):s.steps[n].entries] {
 		p.path.Append(e)
 	}
-	if p.policy == Masking && n > maskAfter {
-		p.mask(s.entries[s.steps[n-maskAfter-1].entries:s.steps[n-maskAfter].entries])
-	}
 	// Where the pins are over the budget, the smallest view is what would be sent.
 	next, _ := plan.Next(p.path, p.records, p.settings, p.call)
 	p.records, p.call.Sent = append(p.records, next.New...), len(p.path.Entries())
 	return next
 }
 
-func (p *player) mask(entries []*transcript.Entry) {
-	const placeholder = "[old result omitted]"
-	for _, e := range entries {
-		for _, ev := range e.Events {
-			if ev.Kind == transcript.Result && len(ev.Text) > len(placeholder) {
-				p.records = append(p.records, transcript.Record{
-					Anchor: e.ID, Kind: transcript.SpillRecord, Text: placeholder, Detail: transcript.Detail{Target: ev.ID},
-				})
-			}
-		}
-	}
-}
-
 // statusLines says of each folded call that it ran, keeping the newest that fit.
-func statusLines(folded []*transcript.Entry, tokens int) string {
+func statusLines(f *plan.Folding, tokens int) string {
 	var lines []string
 	left := 4 * tokens
-	for _, e := range slices.Backward(folded) {
+	for _, e := range slices.Backward(f.Entries()) {
 		for _, ev := range slices.Backward(e.Events) {
 			if ev.Kind != transcript.Result {
 				continue
