@@ -93,9 +93,7 @@ model_providers.mine = { name = "Mine", base_url = "$UPSTREAM/v1", env_key = "KE
 }
 
 func TestRealClientsFinishALongJobAndRecall(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs five coding agents")
-	}
+	testenv.Slow(t)
 	if folder := os.Getenv("UNELIDE_CLIENTS"); folder != "" {
 		t.Setenv("PATH", folder+string(os.PathListSeparator)+os.Getenv("PATH"))
 	}

@@ -102,7 +102,7 @@ func wantValid(t *testing.T, c *engine.Compacted) {
 
 func TestGuaranteeNothingIsLost(t *testing.T) {
 	t.Parallel()
-	for seed := range 4 {
+	for seed := range testenv.Scale(1, 4) {
 		path := newStorePath(t)
 		var c *engine.Compacted
 		for calls := 5; calls <= 60; calls += 11 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -189,7 +190,7 @@ func cursor(n int) string { return fmt.Sprintf("%sY3Vyc29y%06dOnYyOpK5MjAyNg==\"
 func eachView(t *testing.T, check func(t *testing.T, c *chat, before, now plan.Plan)) {
 	t.Parallel()
 	made := map[transcript.RecordKind]int{}
-	for seed := range 20 {
+	for seed := 0; seed < 20; seed += testenv.Scale(5, 1) {
 		r := rand.New(rand.NewPCG(uint64(seed), 7))
 		c := newChat(t, 5000+r.IntN(12000))
 		c.call.FixedTokens = r.IntN(1500)
@@ -235,7 +236,7 @@ func eachView(t *testing.T, check func(t *testing.T, c *chat, before, now plan.P
 			made[record.Kind]++
 		}
 	}
-	if made[transcript.FoldRecord] < 60 || made[transcript.ReminderRecord] < 24 || made[transcript.RecallRecord] < 24 {
+	if made[transcript.FoldRecord] < testenv.Scale(12, 60) || min(made[transcript.ReminderRecord], made[transcript.RecallRecord]) < testenv.Scale(3, 24) {
 		t.Fatalf("the histories made %v, too few to show anything", made)
 	}
 }

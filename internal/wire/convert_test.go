@@ -88,7 +88,7 @@ func messyHistory(random *rand.Rand, api transcript.API) transcript.View {
 }
 
 func TestConvertIsValidAndKeepsEveryResult(t *testing.T) {
-	for seed := range uint64(6000) {
+	for seed := range uint64(testenv.Scale(300, 6000)) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		view := messyHistory(random, pick(random, apis...))
 		opt := wire.Options{Client: random.IntN(3) == 0, Model: pick(random, "", "claude-opus-5-6")}

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 	"github.com/unelide/unelide/internal/wire/sse"
@@ -83,7 +84,7 @@ func TestRelayGolden(t *testing.T) {
 
 func TestAnySplitOfAStreamGivesTheSameOutput(t *testing.T) {
 	for _, rec := range recordings() {
-		for seed := range uint64(40) {
+		for seed := range uint64(testenv.Scale(6, 40)) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			ending := strings.NewReplacer("\n", []string{"\n", "\r\n"}[seed%2])
 			want := fmt.Sprint(rec.play("", func(stream string) io.Reader { return whole(ending.Replace(stream)) }))

@@ -41,9 +41,6 @@ var corpusAPIs = []corpusAPI{
 }
 
 func TestLongSessionsFareThroughTheProxyAsInEval(t *testing.T) {
-	if testing.Short() {
-		t.Skip("replays every long session three times")
-	}
 	var sessions []*eval.Session
 	for _, file := range testenv.LongSessions(t) {
 		read, err := source.Read(file, bytes.NewReader(orFail(os.ReadFile(file))(t)))

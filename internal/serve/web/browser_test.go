@@ -19,6 +19,7 @@ type browser struct {
 }
 
 func startChromium(t *testing.T) context.Context {
+	testenv.Slow(t)
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.WindowSize(1280, 1000), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),

@@ -63,6 +63,7 @@ type rig struct {
 
 func newRig(tb testing.TB, location string) *rig {
 	tb.Helper()
+	testenv.Slow(tb)
 	binary := filepath.Join(shared, "unelide")
 	if _, err := os.Stat(binary); err != nil {
 		must(tb, os.Rename(testenv.Binary(tb), binary))

@@ -48,9 +48,10 @@ var root = func() string {
 }()
 
 // Corpus gives the folder of real transcripts: $UNELIDE_CORPUS, or
-// ../shared/corpus beside the repository.
+// ../shared/corpus beside the repository. A test that reads it is [Slow].
 func Corpus(tb testing.TB) string {
 	tb.Helper()
+	Slow(tb)
 	dir := os.Getenv("UNELIDE_CORPUS")
 	if dir == "" {
 		dir = filepath.Join(Root(), "..", "shared", "corpus")
