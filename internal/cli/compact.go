@@ -49,7 +49,7 @@ read get all of it back. FILE is - for standard input.`,
 
 func (a *app) compact(ctx context.Context, file string, o compactOptions) error {
 	to := transcript.API(o.to)
-	if to != "" && to != transcript.Anthropic && to != transcript.Chat && to != transcript.Responses {
+	if to != "" && to != "anthropic" && to != "chat" && to != "responses" {
 		return usageErrorf("unknown API %q for --to: use anthropic, chat or responses", o.to)
 	}
 	name, t, err := a.readTranscript(ctx, file)

@@ -17,7 +17,7 @@ const (
 )
 
 func TestOutcomeComesFromFlagAndEnvelope(t *testing.T) {
-	const anthropic, responses, ok, failed = transcript.Anthropic, transcript.Responses, transcript.OK, transcript.Failed
+	const anthropic, responses, ok, failed = "anthropic", "responses", transcript.OK, transcript.Failed
 	for _, tc := range []struct {
 		api        transcript.API
 		tool       string
@@ -55,21 +55,21 @@ func TestOutcomeComesFromFlagAndEnvelope(t *testing.T) {
 		{responses, "apply_patch", "", "apply_patch verification failed: no such lines", "failed"},
 		{responses, "exec", "", codexScript + "ok", "unknown"},
 		{responses, "exec", "", "Script failed\nWall time 1 seconds\nOutput:\nTypeError", "failed"},
-		{transcript.Chat, "run_shell_command", ok, "Command: x\nOutput: Exit Code: 9\nError: (none)\nExit Code: 3\nSignal: (none)", "failed (exit 3)"},
-		{transcript.Chat, "run_shell_command", ok, "Command: x\nOutput: \nError: spawn failed\nExit Code: (none)\nSignal: 9", "unknown"},
-		{transcript.Chat, "bash", ok, "boom\n<shellId: 4 completed with exit code 1>", "failed (exit 1)"},
-		{transcript.Chat, "bash", "", "<returncode>0</returncode>\n<output>\nx</output>", "ok"},
-		{transcript.Chat, "Shell", "", "<system>Command executed successfully.</system>\nx", "ok"},
-		{transcript.Chat, "Shell", "", "<system>ERROR: Command failed with exit code: 2.</system>\nx", "failed (exit 2)"},
-		{transcript.Chat, "execute_bash", "", "x\n[Command finished with exit code -1]", "unknown"},
-		{transcript.Chat, "execute_bash", ok, "x\n[Command finished with exit code 2.0]", "failed (exit 2)"},
-		{transcript.Chat, "bash", ok, "x\n[exit code: SIGKILL]", "unknown"},
-		{transcript.Chat, "bash", failed, "x\n[exit code: SIGKILL]", "failed"},
+		{"chat", "run_shell_command", ok, "Command: x\nOutput: Exit Code: 9\nError: (none)\nExit Code: 3\nSignal: (none)", "failed (exit 3)"},
+		{"chat", "run_shell_command", ok, "Command: x\nOutput: \nError: spawn failed\nExit Code: (none)\nSignal: 9", "unknown"},
+		{"chat", "bash", ok, "boom\n<shellId: 4 completed with exit code 1>", "failed (exit 1)"},
+		{"chat", "bash", "", "<returncode>0</returncode>\n<output>\nx</output>", "ok"},
+		{"chat", "Shell", "", "<system>Command executed successfully.</system>\nx", "ok"},
+		{"chat", "Shell", "", "<system>ERROR: Command failed with exit code: 2.</system>\nx", "failed (exit 2)"},
+		{"chat", "execute_bash", "", "x\n[Command finished with exit code -1]", "unknown"},
+		{"chat", "execute_bash", ok, "x\n[Command finished with exit code 2.0]", "failed (exit 2)"},
+		{"chat", "bash", ok, "x\n[exit code: SIGKILL]", "unknown"},
+		{"chat", "bash", failed, "x\n[exit code: SIGKILL]", "failed"},
 		{responses, "shell", "", `{"output":"x","metadata":{"exit_code":"1"}}`, "failed (exit 1)"},
 		{anthropic, "TaskOutput", "", "<retrieval_status>success</retrieval_status>\n<status>completed</status>\n<exit_code>None</exit_code>", "unknown"},
 	} {
 		result := transcript.Event{Tool: tc.tool, Text: tc.text, Outcome: transcript.Outcome{Status: tc.flag}}
-		if got := settle(&result, transcript.Rules{FlagsErrors: tc.api == transcript.Anthropic}).String(); got != tc.want {
+		if got := settle(&result, transcript.Rules{FlagsErrors: tc.api == "anthropic"}).String(); got != tc.want {
 			t.Errorf("%s, flag %q, %q: got %s, want %s", tc.tool, tc.flag, tc.text, got, tc.want)
 		}
 	}

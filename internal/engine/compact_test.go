@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	apis     = []transcript.API{transcript.Anthropic, transcript.Chat, transcript.Responses}
+	apis     = []transcript.API{"anthropic", "chat", "responses"}
 	allScope = store.Scope{All: true}
 )
 
@@ -149,7 +149,7 @@ func TestRacingFoldsEndWithOneView(t *testing.T) {
 			settings.KeepFirst = 1 + i
 			c, err := e.Compact(t.Context(), "", tr, settings, false)
 			if err == nil {
-				bodies[i], err = c.Body(transcript.Chat, "")
+				bodies[i], err = c.Body("chat", "")
 			}
 			if err != nil {
 				t.Error(err)

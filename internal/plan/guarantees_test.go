@@ -89,7 +89,7 @@ func TestGuaranteeEveryViewIsValid(t *testing.T) {
 		if len(now.New) == 0 {
 			return
 		}
-		for _, api := range []transcript.API{transcript.Anthropic, transcript.Chat, transcript.Responses} {
+		for _, api := range []transcript.API{"anthropic", "chat", "responses"} {
 			body, err := wire.Convert(api, now.View, wire.Options{})
 			if err == nil {
 				err = fakeprovider.Check(string(api), body)

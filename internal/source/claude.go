@@ -187,7 +187,7 @@ func (c *claudeReader) read(rec record) {
 
 func (c *claudeReader) readMessage(rec record) {
 	o := rec.fields
-	e, err := wire.DecodeEvents(transcript.Anthropic, o.get("message"))
+	e, err := wire.DecodeEvents("anthropic", o.get("message"))
 	if err != nil {
 		c.keepDamaged(rec, "the record holds no readable message")
 		c.tree.pass(o)

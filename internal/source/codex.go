@@ -64,7 +64,7 @@ func (c *codexReader) readHeader(meta object) {
 }
 
 func (c *codexReader) readItem(rec record) {
-	e, err := wire.DecodeEvents(transcript.Responses, rec.fields.get("payload"))
+	e, err := wire.DecodeEvents("responses", rec.fields.get("payload"))
 	if err != nil {
 		c.keepDamaged(rec, "the record holds no readable item")
 		return

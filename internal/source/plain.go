@@ -69,7 +69,7 @@ func (d *draft) readHistory(api transcript.API, records []record) {
 	d.Session.Agent, d.Session.Source.Format = string(api), string(api)
 	for _, rec := range records {
 		// A provider adds item types often, and wants each one back.
-		if !isMessage(rec.fields) && (api != transcript.Responses || !rec.fields.has("type")) {
+		if !isMessage(rec.fields) && (api != "responses" || !rec.fields.has("type")) {
 			d.keepOther(rec, false)
 		} else if e, err := wire.Decode(api, rec.raw); err != nil {
 			d.keepDamaged(rec, "the record is not a readable message")

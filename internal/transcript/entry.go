@@ -12,15 +12,8 @@ import (
 	"time"
 )
 
-// API names a provider's wire format.
+// API names a provider's wire format. Package wire knows the names.
 type API string
-
-// The wire formats.
-const (
-	Anthropic API = "anthropic"
-	Chat      API = "chat"
-	Responses API = "responses"
-)
 
 // Role says who an entry speaks as. Bookkeeping has no role.
 type Role string

@@ -32,7 +32,7 @@ func Convert(to transcript.API, view transcript.View, opt Options) ([]byte, erro
 	view = slices.DeleteFunc(slices.Clone(view), func(item transcript.Item) bool {
 		return item.Record == nil && (item.Entry == nil || item.Entry.Bookkeeping())
 	})
-	if opt.From == nil && to == transcript.Anthropic && BindsThinking(opt.Model) {
+	if opt.From == nil && to == "anthropic" && BindsThinking(opt.Model) {
 		// Its thinking is bound to a system prompt and tools that we don't have.
 		for i := range view {
 			view[i].DropThinking = view[i].Entry != nil
@@ -58,7 +58,7 @@ func (opt Options) frame(to transcript.API) (frame rawjson.Object, prompt string
 		frame = opt.From.object
 	case opt.From != nil:
 		prompt = opt.From.Prompt
-		if opt.From.API != transcript.Anthropic && to != transcript.Anthropic { // one provider serves both
+		if opt.From.API != "anthropic" && to != "anthropic" { // one provider serves both
 			model = cmp.Or(model, opt.From.Model)
 		}
 	}
@@ -66,7 +66,7 @@ func (opt Options) frame(to transcript.API) (frame rawjson.Object, prompt string
 	if model != "" && model != frame.Text("model") {
 		frame = frame.SetText("model", model)
 	}
-	if minimal && to == transcript.Responses {
+	if minimal && to == "responses" {
 		frame = frame.Set("store", []byte("false"))
 	}
 	return frame, prompt
@@ -121,7 +121,7 @@ func paired(api transcript.API, messages []codec.Message) bool {
 	for _, m := range messages {
 		assistant := m.Role == transcript.Assistant
 		// Only Chat holds all of a reply in one message.
-		if assistant && len(open) > 0 && (!replying || api == transcript.Chat) {
+		if assistant && len(open) > 0 && (!replying || api == "chat") {
 			return false
 		}
 		replying = assistant

@@ -18,7 +18,7 @@ import (
 
 // shapes are messages with holes, which messyHistory fills.
 var shapes = map[transcript.API][]string{
-	transcript.Anthropic: {
+	"anthropic": {
 		`{"role":"user","content":TEXT}`,
 		`{"role":"system","content":TEXT}`,
 		`{"role":"assistant","content":[]}`,
@@ -32,7 +32,7 @@ var shapes = map[transcript.API][]string{
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":ID,"is_error":true,"content":[{"type":"text","text":OUTPUT},{"type":"image","source":{"type":"base64","data":"?"}}]}]}`,
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":ID,"content":OUTPUT}]}`,
 	},
-	transcript.Chat: {
+	"chat": {
 		`{"role":"user","content":TEXT}`,
 		`{"role":"user","content":[]}`,
 		`{"role":"developer","content":TEXT}`,
@@ -44,7 +44,7 @@ var shapes = map[transcript.API][]string{
 		`{"role":"tool","tool_call_id":ID,"content":OUTPUT}`,
 		`{"role":"tool","tool_call_id":ID,"content":[{"type":"text","text":OUTPUT},{"type":"image_url","image_url":{"url":"data:image/png;base64,aGk="}}]}`,
 	},
-	transcript.Responses: {
+	"responses": {
 		`{"role":"user","content":TEXT}`,
 		`{"type":"message","role":"developer","content":[{"type":"input_text","text":TEXT}]}`,
 		`{"type":"message","id":"msg_SERIAL","role":"assistant","content":[{"type":"output_text","text":TEXT}]}`,
@@ -114,12 +114,12 @@ func TestConvertIsValidAndKeepsEveryResult(t *testing.T) {
 func lines(text string) [][]byte { return bytes.Split([]byte(strings.TrimSpace(text)), []byte("\n")) }
 
 func TestConvertRepairsWithoutInventing(t *testing.T) {
-	view := viewOf(transcript.Anthropic, lines(`
+	view := viewOf("anthropic", lines(`
 {"role":"assistant","content":[{"type":"tool_use","id":"a","name":"sh","input":{}}]}
 {"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"one"},{"type":"tool_result","tool_use_id":"z","content":"lost"}]}
 {"role":"assistant","content":[{"type":"tool_use","id":"b","name":"sh","input":{}}]}`))
 	view[0].Entry.Reply, view[2].Entry.Reply = "r", "r"
-	got := must(wire.Split(transcript.Anthropic, must(wire.Convert(transcript.Anthropic, view, wire.Options{})))).Messages
+	got := must(wire.Split("anthropic", must(wire.Convert("anthropic", view, wire.Options{})))).Messages
 	want := lines(`
 {"role":"user","content":[{"type":"text","text":"[the transcript starts here]"}]}
 {"role":"assistant","content":[{"type":"tool_use","id":"a","name":"sh","input":{}},{"type":"tool_use","id":"b","name":"sh","input":{}}]}
@@ -133,7 +133,7 @@ func TestReplacedIDsKeepThePrefix(t *testing.T) {
 	const iteration = `{"role":"assistant","tool_calls":[{"id":"","type":"function","function":{"name":"sh","arguments":"{}"}}]}
 {"role":"tool","tool_call_id":"","content":"done"}
 `
-	view := viewOf(transcript.Chat, lines(strings.Repeat(iteration, 4)))
+	view := viewOf("chat", lines(strings.Repeat(iteration, 4)))
 	for _, to := range apis {
 		short := must(wire.Split(to, must(wire.Convert(to, view[:4], wire.Options{})))).Messages
 		long := must(wire.Split(to, must(wire.Convert(to, view, wire.Options{})))).Messages

@@ -25,7 +25,7 @@ func DetectBody(body []byte) (transcript.API, bool) {
 	}
 	input := object.Get("input")
 	if _, ok := Detect(rawjson.AsArray(input)); ok || rawjson.IsString(input) && object.Has("model") {
-		return transcript.Responses, true
+		return "responses", true
 	}
 	return "", false
 }
@@ -35,8 +35,8 @@ func detect(messages [][]byte, hint transcript.API) (transcript.API, bool) {
 	var plain, marked, system bool
 	for _, raw := range messages {
 		message := rawjson.AsObject(raw)
-		for _, api := range []transcript.API{transcript.Chat, transcript.Anthropic, transcript.Responses} {
-			if (message.Has("role") || api == transcript.Responses) && codecs[api].Claims(message) {
+		for _, api := range []transcript.API{"chat", "anthropic", "responses"} {
+			if (message.Has("role") || api == "responses") && codecs[api].Claims(message) {
 				return api, true
 			}
 		}
@@ -54,28 +54,28 @@ func detect(messages [][]byte, hint transcript.API) (transcript.API, bool) {
 	case !plain:
 		return "", false
 	case system: // Anthropic never opens with a system message.
-		return transcript.Chat, true
+		return "chat", true
 	case hint != "":
 		return hint, true
 	case marked:
-		return transcript.Anthropic, true
+		return "anthropic", true
 	}
-	return transcript.Chat, true
+	return "chat", true
 }
 
 // frameHint names the format that the rest of a body points to, if any.
 func frameHint(body rawjson.Object) transcript.API {
 	for _, tool := range codec.Blocks(body.Get("tools")) {
 		if tool.Has("function") {
-			return transcript.Chat
+			return "chat"
 		}
 		if tool.Has("input_schema") {
-			return transcript.Anthropic
+			return "anthropic"
 		}
 	}
 	if body.Has("system") || body.Has("anthropic_version") || body.Has("stop_sequences") ||
 		body.Has("max_tokens") && strings.HasPrefix(body.Text("model"), "claude") {
-		return transcript.Anthropic
+		return "anthropic"
 	}
 	return ""
 }

@@ -14,7 +14,7 @@ import (
 
 var (
 	update = flag.Bool("update", false, "rewrite the golden files")
-	apis   = []transcript.API{transcript.Anthropic, transcript.Chat, transcript.Responses}
+	apis   = []transcript.API{"anthropic", "chat", "responses"}
 )
 
 func must[T any](value T, err error) T {

@@ -32,7 +32,7 @@ func Unwrap(api transcript.API, value []byte) (Reply, error) {
 		return Reply{}, err
 	}
 	role, kind := object.Text("role"), object.Text("type")
-	if api == transcript.Anthropic && kind == "message" && role == "assistant" ||
+	if api == "anthropic" && kind == "message" && role == "assistant" ||
 		role == "" && kind == "" && (object.Has("choices") || object.Has("output")) {
 		return ReadReply(api, value)
 	}
@@ -44,7 +44,7 @@ func Unwrap(api transcript.API, value []byte) (Reply, error) {
 	switch role {
 	case "user", "assistant", "system", "developer", "tool", "function":
 	default:
-		if api != transcript.Responses || kind == "" {
+		if api != "responses" || kind == "" {
 			return Reply{}, errors.New("it has no known role")
 		}
 	}
@@ -55,7 +55,7 @@ func Unwrap(api transcript.API, value []byte) (Reply, error) {
 // It reports false for a kind of call that text cannot answer.
 func (r *Request) AnswerCall(message []byte, result Result) ([]byte, bool) {
 	answer := r.Answer(result)[0]
-	if r.API != transcript.Responses {
+	if r.API != "responses" {
 		return answer, true
 	}
 	kind := rawjson.AsObject(message).Text("type")

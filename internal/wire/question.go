@@ -4,7 +4,6 @@ import (
 	"strconv"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
-	"github.com/unelide/unelide/internal/transcript"
 )
 
 // Question gives a body that asks model one thing, in the request's format. It
@@ -13,10 +12,10 @@ func (r *Request) Question(model, text string, answerTokens int) []byte {
 	listKey, _ := r.codec.Keys()
 	body := rawjson.Object{}.SetText("model", model)
 	switch r.API {
-	case transcript.Anthropic:
+	case "anthropic":
 		// Twice over, because the provider counts in other tokens than we do.
 		body = body.Set("max_tokens", strconv.AppendInt(nil, int64(2*answerTokens), 10))
-	case transcript.Responses:
+	case "responses":
 		body = body.Set("store", []byte("false"))
 	}
 	for _, key := range []string{"stream", "stream_options"} {

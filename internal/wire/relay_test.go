@@ -154,7 +154,7 @@ func TestBrokenStreamIsNeverASuccess(t *testing.T) {
 }
 
 func TestEndlessEventIsRefused(t *testing.T) {
-	if _, err := drain(wire.NewRelay(transcript.Chat, nil), &loop{text: strings.Repeat("x", 1<<16)}); !errors.Is(err, sse.ErrTooLarge) {
+	if _, err := drain(wire.NewRelay("chat", nil), &loop{text: strings.Repeat("x", 1<<16)}); !errors.Is(err, sse.ErrTooLarge) {
 		t.Errorf("got %v, want %v", err, sse.ErrTooLarge)
 	}
 }

@@ -46,7 +46,7 @@ func Split(api transcript.API, body []byte) (*Request, error) {
 		return nil, fmt.Errorf("%s request: %w", api, err)
 	}
 	switch list := object.Get(listKey); {
-	case api == transcript.Responses && rawjson.IsString(list):
+	case api == "responses" && rawjson.IsString(list):
 		messages = [][]byte{userMessage(list)}
 		sums = []uint64{rawjson.Fingerprint(messages[0])}
 	case len(list) == 0 || list[0] != '[':

@@ -32,7 +32,7 @@ func TestWithGivesTheClientsBodyOnlyIfNothingDiffers(t *testing.T) {
 
 func TestSpliceJoinsResultsOnlyInAChangedList(t *testing.T) {
 	const a, b = `{"type":"tool_result","tool_use_id":"a"}`, `{"type":"tool_result","tool_use_id":"b"},{"type":"text","text":"on"}`
-	r := split(transcript.Anthropic, `{"messages":[{"role":"user","content":[`+a+`]},{"role":"user","content":[`+b+`]}]}`)
+	r := split("anthropic", `{"messages":[{"role":"user","content":[`+a+`]},{"role":"user","content":[`+b+`]}]}`)
 	view := viewOf(r.API, r.Messages)
 	if got := must(r.Splice(view)); string(got) != string(r.Body) {
 		t.Errorf("got %s, want %s", got, r.Body)
@@ -52,7 +52,7 @@ func TestFoldTakesTheCacheMarkThatWouldBeLost(t *testing.T) {
 	for _, c := range []struct{ folded, kept, want string }{
 		{mark, "", message(mark)}, {mark, mark, plain}, {"", "", plain}, {mark, `,"x":{"cache_control":1}`, message(mark)},
 	} {
-		r := split(transcript.Anthropic, `{"messages":[`+message(c.folded)+`,`+message(c.kept)+`]}`)
+		r := split("anthropic", `{"messages":[`+message(c.folded)+`,`+message(c.kept)+`]}`)
 		view := viewOf(r.API, r.Messages)
 		view[0] = transcript.Item{Record: &transcript.Record{Kind: transcript.FoldRecord, Text: "fold"}}
 		if got, want := string(must(r.Splice(view))), `{"messages":[`+c.want+`,`+message(c.kept)+`]}`; got != want {
@@ -78,7 +78,7 @@ func TestRequestSettings(t *testing.T) {
 		`"input":[],"tools":[{}` + strings.Repeat(",{}", 119) + `]`:                                {takesTools: true},
 		`"input":[],"tools":[{}` + strings.Repeat(",{}", 120) + `]`:                                {},
 	} {
-		r := split(transcript.Responses, "{"+members+"}")
+		r := split("responses", "{"+members+"}")
 		if got := (settings{r.Stream(), r.HeldByProvider(), r.TakesTools(), strings.Join(r.ToolNames(), " ")}); got != want {
 			t.Errorf("%s: got %+v, want %+v", members, got, want)
 		}
@@ -91,10 +91,10 @@ func TestDecodeMarksTheProvidersCompaction(t *testing.T) {
 		message string
 		want    bool
 	}{
-		{transcript.Anthropic, `{"role":"assistant","content":[{"type":"compaction","content":"a"},{"type":"text","text":"b"}]}`, true},
-		{transcript.Anthropic, `{"role":"assistant","content":[{"type":"compaction","content":null}]}`, false},
-		{transcript.Responses, `{"type":"compaction","encrypted_content":"a"}`, true},
-		{transcript.Responses, `{"type":"compaction_trigger"}`, false},
+		{"anthropic", `{"role":"assistant","content":[{"type":"compaction","content":"a"},{"type":"text","text":"b"}]}`, true},
+		{"anthropic", `{"role":"assistant","content":[{"type":"compaction","content":null}]}`, false},
+		{"responses", `{"type":"compaction","encrypted_content":"a"}`, true},
+		{"responses", `{"type":"compaction_trigger"}`, false},
 	} {
 		if got := must(wire.Decode(c.api, []byte(c.message))).Compacts; got != c.want {
 			t.Errorf("%s: got %t, want %t", c.message, got, c.want)
@@ -109,7 +109,7 @@ func TestAlternateMergesUserNeighbours(t *testing.T) {
 		a + "," + a + "," + reply + "," + a:              `{"role":"user","content":"a\n\na"},` + reply + "," + a,
 		a + `,{"role":"user","content":[` + image + `]}`: `{"role":"user","content":[{"type":"text","text":"a"},` + image + `]}`,
 	} {
-		if got := string((&wire.Request{API: transcript.Chat}).Alternate([]byte(`{"messages":[` + messages + `]}`))); got != `{"messages":[`+want+`]}` {
+		if got := string((&wire.Request{API: "chat"}).Alternate([]byte(`{"messages":[` + messages + `]}`))); got != `{"messages":[`+want+`]}` {
 			t.Errorf("got %s, want the messages %s", got, want)
 		}
 	}

@@ -33,11 +33,11 @@ func Restate(api transcript.API, view transcript.View) transcript.View {
 			entry.Events[j].Text, _ = it.Text(j)
 		}
 		switch api {
-		case transcript.Anthropic:
+		case "anthropic":
 			entry.Wire = restateBlocks(&entry)
-		case transcript.Chat:
+		case "chat":
 			entry.Wire = restateChat(&entry)
-		case transcript.Responses:
+		case "responses":
 			entry.Wire = restateItem(&entry, custom)
 			// Reasoning is tied to the id of the item after it.
 			for j := i - 1; j >= 0 && entry.Role == transcript.Assistant && view[j].Entry != nil && view[j].Entry.Role == entry.Role; j-- {

@@ -39,9 +39,9 @@ func take(t *testing.T, r *wire.Relay, stream bool, body []byte) (sent string, r
 
 func TestProviderTakesRoundsBackAndClientSeesOneReply(t *testing.T) {
 	frames := map[transcript.API][2]string{
-		transcript.Anthropic: {"/v1/messages", `"model":"claude-opus-5-5","max_tokens":4000,"thinking":{"type":"adaptive"},"messages"`},
-		transcript.Chat:      {"/v1/chat/completions", `"model":"m","messages"`},
-		transcript.Responses: {"/v1/responses", `"model":"gpt-5.5","store":false,"include":["reasoning.encrypted_content"],"input"`},
+		"anthropic": {"/v1/messages", `"model":"claude-opus-5-5","max_tokens":4000,"thinking":{"type":"adaptive"},"messages"`},
+		"chat":      {"/v1/chat/completions", `"model":"m","messages"`},
+		"responses": {"/v1/responses", `"model":"gpt-5.5","store":false,"include":["reasoning.encrypted_content"],"input"`},
 	}
 	recall, bash := fakeprovider.Call{Name: "history_read", Arguments: `{"ref":"é\n"}`}, fakeprovider.Call{Name: "bash"}
 	for _, api := range apis {
@@ -53,7 +53,7 @@ func TestProviderTakesRoundsBackAndClientSeesOneReply(t *testing.T) {
 					return reply
 				}})
 				options := ""
-				if stream && api == transcript.Chat {
+				if stream && api == "chat" {
 					options = `"stream_options":{"include_usage":true},`
 				}
 				request := must(wire.Split(api, fmt.Appendf(nil, `{"stream":%t,%s%s:[{"role":"user","content":"Go."}]}`, stream, options, frames[api][1])))
@@ -88,7 +88,7 @@ func TestProviderTakesRoundsBackAndClientSeesOneReply(t *testing.T) {
 				log := provider.Log()
 				asksForTools := strings.Contains(seen, `_reason":"tool_`)
 				if text != "One. Two. Enough." || len(calls) != wantCalls || strings.Contains(seen, `"ref`) ||
-					api != transcript.Responses && asksForTools != (wantCalls > 0) {
+					api != "responses" && asksForTools != (wantCalls > 0) {
 					t.Errorf("%s: got %q and %d calls, want all text and %d calls, in\n%s", api, text, len(calls), wantCalls, seen)
 				}
 				if got := reply.Usage; got.Input != log[1].Usage.Prompt || got.Output != log[0].Usage.Output+log[1].Usage.Output {

@@ -3,9 +3,9 @@ package wire
 import "github.com/unelide/unelide/internal/transcript"
 
 var rules = map[transcript.API]transcript.Rules{
-	transcript.Anthropic: {SystemNeedsReply: true, CompactionHidesPast: true, FlagsErrors: true},
-	transcript.Chat:      {AlternatingRoles: true},
-	transcript.Responses: {SplitReplies: true},
+	"anthropic": {SystemNeedsReply: true, CompactionHidesPast: true, FlagsErrors: true},
+	"chat":      {AlternatingRoles: true},
+	"responses": {SplitReplies: true},
 }
 
 // RulesOf gives a format's rules of order, and none for an unknown format.
@@ -22,7 +22,7 @@ func ThinkingRuleOf(model string) transcript.ThinkingRule {
 // ThinkingRule gives the rule for the request's model and settings.
 func (r *Request) ThinkingRule() transcript.ThinkingRule {
 	switch {
-	case r.API != transcript.Anthropic:
+	case r.API != "anthropic":
 	case BindsThinking(r.Model):
 		return transcript.BoundThinking
 	case r.ManualThinking():
@@ -33,7 +33,7 @@ func (r *Request) ThinkingRule() transcript.ThinkingRule {
 
 // StrictestThinkingRule gives a rule that is safe for any model of the request's format.
 func (r *Request) StrictestThinkingRule() transcript.ThinkingRule {
-	if r.API == transcript.Anthropic {
+	if r.API == "anthropic" {
 		return transcript.BoundThinking
 	}
 	return transcript.FreeThinking
@@ -41,7 +41,7 @@ func (r *Request) StrictestThinkingRule() transcript.ThinkingRule {
 
 // Directives counts the leading messages that belong to the prompt and not to the history.
 func (r *Request) Directives() (n int) {
-	for n < len(r.Messages) && r.API != transcript.Anthropic && IsDirective(r.Messages[n]) {
+	for n < len(r.Messages) && r.API != "anthropic" && IsDirective(r.Messages[n]) {
 		n++
 	}
 	return n
@@ -49,7 +49,7 @@ func (r *Request) Directives() (n int) {
 
 // Mendable gives the refusal without the faults that the request's format has no remedy for.
 func (r *Request) Mendable(refusal Refusal) Refusal {
-	refusal.Thinking = refusal.Thinking && r.API == transcript.Anthropic
-	refusal.Alternation = refusal.Alternation && r.API == transcript.Chat
+	refusal.Thinking = refusal.Thinking && r.API == "anthropic"
+	refusal.Alternation = refusal.Alternation && r.API == "chat"
 	return refusal
 }

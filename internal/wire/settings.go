@@ -7,7 +7,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
-	"github.com/unelide/unelide/internal/transcript"
 )
 
 // ManualThinking reports whether the request turns thinking on with a fixed
@@ -25,7 +24,7 @@ func (r *Request) HeldByProvider() bool {
 	for range r.items("item_reference") {
 		return true
 	}
-	return r.API == transcript.Responses && (continues(r.object) || string(r.object.Get("background")) == "true")
+	return r.API == "responses" && (continues(r.object) || string(r.object.Get("background")) == "true")
 }
 
 // continues reports whether a body adds to a history that the provider holds.
@@ -36,7 +35,7 @@ func continues(body rawjson.Object) bool {
 // items yields the Responses items of one type. It parses only those that might be.
 func (r *Request) items(kind string) iter.Seq[rawjson.Object] {
 	return func(yield func(rawjson.Object) bool) {
-		if r.API != transcript.Responses {
+		if r.API != "responses" {
 			return
 		}
 		for _, raw := range r.Messages {

@@ -22,7 +22,7 @@ func (r *Request) Splice(view transcript.View) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.API == transcript.Anthropic && !r.owns(present(slices.Clone(messages))) {
+	if r.API == "anthropic" && !r.owns(present(slices.Clone(messages))) {
 		if !r.Unmarked {
 			anthropic.KeepMark(view, messages, r.Messages)
 		}
@@ -56,7 +56,7 @@ func splice(api transcript.API, view transcript.View, source func(transcript.Ite
 		if err != nil {
 			return nil, fmt.Errorf("view item %d: %w", i, err)
 		}
-		if api == transcript.Responses {
+		if api == "responses" {
 			message = untier.Next(item, message)
 		}
 		messages = append(messages, message)

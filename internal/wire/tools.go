@@ -91,7 +91,7 @@ func (r *Request) TakesTools() bool {
 	const maxOpenAITools, room = 128, 8
 	tools := len(rawjson.AsArray(r.Tools))
 	choices, _ := strconv.ParseFloat(string(r.object.Get("n")), 64)
-	return tools > 0 && choices <= 1 && (r.API == transcript.Anthropic || tools+room <= maxOpenAITools)
+	return tools > 0 && choices <= 1 && (r.API == "anthropic" || tools+room <= maxOpenAITools)
 }
 
 // Say writes text as an assistant message in the request's format.

@@ -44,9 +44,9 @@ type Codec interface {
 }
 
 var codecs = map[transcript.API]Codec{
-	transcript.Anthropic: anthropic.Codec{},
-	transcript.Chat:      chat.Codec{},
-	transcript.Responses: responses.Codec{},
+	"anthropic": anthropic.Codec{},
+	"chat":      chat.Codec{},
+	"responses": responses.Codec{},
 }
 
 func codecFor(api transcript.API) (Codec, error) {
@@ -81,7 +81,7 @@ func DecodeEvents(api transcript.API, message []byte) (*transcript.Entry, error)
 	if err != nil {
 		return nil, fmt.Errorf("%s message: %w", api, err)
 	}
-	if api != transcript.Responses && object.Text("role") == "" {
+	if api != "responses" && object.Text("role") == "" {
 		return nil, errors.New(string(api) + " message has no role")
 	}
 	role, parts := c.Decode(object)

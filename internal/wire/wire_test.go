@@ -12,8 +12,8 @@ import (
 )
 
 func TestUnchangedViewGivesTheSameBytes(t *testing.T) {
-	short := must(wire.Split(transcript.Responses, []byte(`{"model":"m", "input":"hi"}`)))
-	for _, r := range []*wire.Request{fixture(transcript.Anthropic), fixture(transcript.Chat), short} {
+	short := must(wire.Split("responses", []byte(`{"model":"m", "input":"hi"}`)))
+	for _, r := range []*wire.Request{fixture("anthropic"), fixture("chat"), short} {
 		view := viewOf(r.API, r.Messages)
 		if got := must(r.Splice(view)); &got[0] != &r.Body[0] {
 			t.Errorf("Splice gave a copy, %s, want the body itself", got)
@@ -25,7 +25,7 @@ func TestUnchangedViewGivesTheSameBytes(t *testing.T) {
 }
 
 func TestSpliceRefusesWhatItCannotDo(t *testing.T) {
-	r := fixture(transcript.Anthropic)
+	r := fixture("anthropic")
 	reply := viewOf(r.API, r.Messages)[1].Entry
 	for want, item := range map[string]transcript.Item{
 		"no message at position 9": {Entry: reply, Position: 9},
@@ -50,8 +50,8 @@ func TestDigestIgnoresOnlyForm(t *testing.T) {
 		{`"x"`, `"x "`, false},
 		{`"x"`, `[{"type":"text","text":"x","citations":[1]}]`, false},
 	} {
-		a := must(wire.Decode(transcript.Anthropic, []byte(`{"role":"user","content":`+c.a+`}`)))
-		b := must(wire.Decode(transcript.Anthropic, []byte(`{"content":`+c.b+`,"role":"user"}`)))
+		a := must(wire.Decode("anthropic", []byte(`{"role":"user","content":`+c.a+`}`)))
+		b := must(wire.Decode("anthropic", []byte(`{"content":`+c.b+`,"role":"user"}`)))
 		if got := a.Digest == b.Digest; got != c.same {
 			t.Errorf("%s and %s: same = %v, want %v", c.a, c.b, got, c.same)
 		}
@@ -61,9 +61,9 @@ func TestDigestIgnoresOnlyForm(t *testing.T) {
 func TestDetectBody(t *testing.T) {
 	const hi = `"messages":[{"role":"user","content":"hi"}]}`
 	cases := map[string]transcript.API{
-		`{` + hi:                          transcript.Chat,
-		`{"system":"s",` + hi:             transcript.Anthropic,
-		`{"model":"m","input":"hi"}`:      transcript.Responses,
+		`{` + hi:                          "chat",
+		`{"system":"s",` + hi:             "anthropic",
+		`{"model":"m","input":"hi"}`:      "responses",
 		`{"messages":[{"subject":"hi"}]}`: "",
 		`{"input":[1,2]}`:                 "",
 		`[]`:                              "",
@@ -132,7 +132,7 @@ func BenchmarkSplit(b *testing.B) {
 	b.Run("wire", func(b *testing.B) {
 		b.SetBytes(int64(len(body)))
 		for b.Loop() {
-			must(wire.Split(transcript.Anthropic, body))
+			must(wire.Split("anthropic", body))
 		}
 	})
 	b.Run("encoding-json", func(b *testing.B) {

@@ -30,7 +30,7 @@ func TestABreakNamesItsCause(t *testing.T) {
 		{"", "", func(r *row) { r.Time, r.Usage.CacheRead = r.Time.Add(time.Hour), 9000 }}, // a longer-lived cache held
 		{"", "", func(r *row) { r.Usage = transcript.Usage{} }},
 	} {
-		first := row{API: transcript.Anthropic, Leaf: trunk[1].ID, Window: 1, Usage: transcript.Usage{Input: 10_000, CacheWrite: 10_000}}
+		first := row{API: "anthropic", Leaf: trunk[1].ID, Window: 1, Usage: transcript.Usage{Input: 10_000, CacheWrite: 10_000}}
 		second := first
 		second.Leaf, second.Usage = trunk[2].ID, transcript.Usage{Input: 11_000, CacheRead: 1000}
 		c.change(&second)

@@ -81,7 +81,7 @@ func respond(api transcript.API, messages [][]byte, answer func(transcript.Event
 
 // resendable drops what points into a response that the provider did not store.
 func resendable(api transcript.API, messages [][]byte) (kept [][]byte) {
-	if api != transcript.Responses {
+	if api != "responses" {
 		return messages
 	}
 	for _, raw := range messages {

@@ -28,7 +28,7 @@ const (
 
 var (
 	endpoints = map[transcript.API]string{
-		transcript.Anthropic: "/messages", transcript.Chat: "/chat/completions", transcript.Responses: "/responses",
+		"anthropic": "/messages", "chat": "/chat/completions", "responses": "/responses",
 	}
 	versioned = textutil.Pattern(`/v[0-9]+[a-z0-9]*(/|$)`)
 	tooLong   = textutil.Pattern(`(?i)prompt is too long|input is too long|context[ _](length|window|size|limit)|request too large`)
@@ -79,11 +79,11 @@ func guessAPI(u *url.URL, model string) transcript.API {
 	}
 	switch {
 	case u.Hostname() == "api.openai.com":
-		return transcript.Responses
+		return "responses"
 	case strings.Contains(u.Host+u.Path, "anthropic"), strings.HasPrefix(model, "claude"):
-		return transcript.Anthropic
+		return "anthropic"
 	}
-	return transcript.Chat
+	return "chat"
 }
 
 // Host names the provider without any credentials in its URL.
@@ -91,7 +91,7 @@ func (p *Provider) Host() string { return p.endpoint.Host }
 
 // KeyVariable names the environment variable that usually holds the key.
 func (p *Provider) KeyVariable() string {
-	if p.API == transcript.Anthropic {
+	if p.API == "anthropic" {
 		return "ANTHROPIC_API_KEY"
 	}
 	return "OPENAI_API_KEY"
@@ -133,7 +133,7 @@ func (p *Provider) post(ctx context.Context, request []byte) (status int, header
 	}
 	req.Header.Set("Content-Type", "application/json")
 	keyHeader, scheme := "Authorization", "Bearer "
-	if p.API == transcript.Anthropic {
+	if p.API == "anthropic" {
 		keyHeader, scheme = "X-Api-Key", ""
 		req.Header.Set("Anthropic-Version", "2023-06-01")
 	}

@@ -47,13 +47,13 @@ func newQuiz(t *testing.T) *Quiz {
 // reply writes a call to tool, or text if there is no tool.
 func reply(api transcript.API, id int, tool, text string) string {
 	switch api {
-	case transcript.Anthropic:
+	case "anthropic":
 		block := fmt.Sprintf(`{"type":"text","text":%q}`, text)
 		if tool != "" {
 			block = fmt.Sprintf(`{"type":"tool_use","id":"t%d","name":%q,"input":%s}`, id, tool, text)
 		}
 		return `{"content":[` + block + `],"usage":{"input_tokens":5,"cache_read_input_tokens":4,"cache_creation_input_tokens":1,"output_tokens":2}}`
-	case transcript.Chat:
+	case "chat":
 		message := fmt.Sprintf(`"content":%q`, text)
 		if tool != "" {
 			message = fmt.Sprintf(`"content":null,"tool_calls":[{"id":"t%d","type":"function","function":{"name":%q,"arguments":%q}}]`, id, tool, text)
@@ -126,8 +126,8 @@ func TestScoresFollowHowTheModelGotItsAnswer(t *testing.T) {
 }
 
 func TestRoundsAreBounded(t *testing.T) {
-	report, err := run(t, transcript.Anthropic, func(w http.ResponseWriter, body string) {
-		fmt.Fprint(w, reply(transcript.Anthropic, len(body), "history_read", `{"wrong":1}`))
+	report, err := run(t, "anthropic", func(w http.ResponseWriter, body string) {
+		fmt.Fprint(w, reply("anthropic", len(body), "history_read", `{"wrong":1}`))
 	})
 	if got := report.Policies[len(report.Policies)-1]; err != nil || got.Recalls != 3*MaxRounds || got.Correct != 0 {
 		t.Errorf("got %+v, %v; want %d recalls and none correct", got, err, 3*MaxRounds)
@@ -136,7 +136,7 @@ func TestRoundsAreBounded(t *testing.T) {
 
 func TestBusyIsRetriedTooLongIsCountedAndARefusalStops(t *testing.T) {
 	requests := 0
-	report, err := run(t, transcript.Chat, func(w http.ResponseWriter, _ string) {
+	report, err := run(t, "chat", func(w http.ResponseWriter, _ string) {
 		w.Header().Set("Retry-After", "0")
 		switch requests++; requests {
 		case 1:

@@ -32,11 +32,11 @@ type corpusAPI struct {
 }
 
 var corpusAPIs = []corpusAPI{
-	{transcript.Anthropic, "/v1/messages", `{"model":"claude-opus-5-6","max_tokens":1024,"system":"PROMPT",
+	{"anthropic", "/v1/messages", `{"model":"claude-opus-5-6","max_tokens":1024,"system":"PROMPT",
 		"tools":[{"name":"history_search","input_schema":{}},{"name":"history_read","input_schema":{}}],"messages":[]}`},
-	{transcript.Chat, "/v1/chat/completions", `{"model":"gpt-5.5",
+	{"chat", "/v1/chat/completions", `{"model":"gpt-5.5",
 		"tools":[{"type":"function","function":{"name":"history_search","description":"PROMPT"}},{"type":"function","function":{"name":"history_read"}}],"messages":[]}`},
-	{transcript.Responses, "/v1/responses", `{"model":"gpt-5.5","store":false,"instructions":"PROMPT",
+	{"responses", "/v1/responses", `{"model":"gpt-5.5","store":false,"instructions":"PROMPT",
 		"tools":[{"type":"function","name":"history_search"},{"type":"function","name":"history_read"}],"input":[]}`},
 }
 

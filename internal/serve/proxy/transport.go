@@ -106,12 +106,12 @@ type route struct {
 }
 
 var routes = []route{
-	{suffix: "/messages", api: transcript.Anthropic},
-	{suffix: "/messages/count_tokens", api: transcript.Anthropic, dry: true, opaque: true},
-	{suffix: "/chat/completions", api: transcript.Chat},
-	{suffix: "/responses", api: transcript.Responses},
-	{suffix: "/responses/input_tokens", api: transcript.Responses, dry: true, opaque: true},
-	{suffix: "/responses/compact", api: transcript.Responses, opaque: true},
+	{suffix: "/messages", api: "anthropic"},
+	{suffix: "/messages/count_tokens", api: "anthropic", dry: true, opaque: true},
+	{suffix: "/chat/completions", api: "chat"},
+	{suffix: "/responses", api: "responses"},
+	{suffix: "/responses/input_tokens", api: "responses", dry: true, opaque: true},
+	{suffix: "/responses/compact", api: "responses", opaque: true},
 }
 
 func routeOf(req *http.Request) (route, bool) {

@@ -54,7 +54,7 @@ func sample(t testing.TB, n int) store.Store {
 			},
 		}
 		if i == 0 {
-			e.API, e.Wire = transcript.Chat, e.Raw[len(`{ "message": `):len(raw)-2]
+			e.API, e.Wire = "chat", e.Raw[len(`{ "message": `):len(raw)-2]
 		}
 		e.Seal("s", leaf)
 		entries, leaf = append(entries, e), e.ID

@@ -22,7 +22,7 @@ var noon = time.Date(2026, 3, 1, 12, 0, 0, 123456789, time.UTC)
 func entriesRoundTrip(f fixture) {
 	raw := []byte(`{"message":{"content":"a line of output\nand another"},"copy":"a line of output\nand another"}` + odd)
 	full := &transcript.Entry{
-		Role: transcript.User, Raw: raw, Wire: raw[11:55], API: transcript.Anthropic, Digest: [32]byte{1, 31: 2},
+		Role: transcript.User, Raw: raw, Wire: raw[11:55], API: "anthropic", Digest: [32]byte{1, 31: 2},
 		Reply: odd, Folder: odd, Time: noon, Compacts: true, Kept: 3, Pinned: true,
 		Events: []transcript.Event{
 			{Kind: transcript.Message, Origin: transcript.Injected, Text: odd},
@@ -194,7 +194,7 @@ func oneRecordWinsARace(f fixture) {
 
 func requestsRoundTrip(f fixture) {
 	request := transcript.Request{
-		Leaf: f.say("s", "hello")[0].ID, Window: 2, API: transcript.Chat, Model: "m", Prompt: "be brief " + odd, Tools: "[]", Settings: "{}",
+		Leaf: f.say("s", "hello")[0].ID, Window: 2, API: "chat", Model: "m", Prompt: "be brief " + odd, Tools: "[]", Settings: "{}",
 		FullTokens: 9, ViewTokens: 8, Usage: transcript.Usage{Input: 7, CacheRead: 3, CacheWrite: 2, Output: 1}, Time: noon,
 	}
 	want := []transcript.Request{request, {}, request}
