@@ -11,12 +11,12 @@ import (
 
 // An aside is a record whose text follows its anchor: a reminder, or chat recall.
 
-// asides gives those in force after entry i.
+// asides gives those that follow entry i. A reminder lasts only for its window.
 func (d *draft) asides(i int) []*transcript.Record {
-	if len(d.after[i]) == 0 {
+	if len(d.asidesAt[i]) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(d.after[i]), func(r *transcript.Record) bool {
+	return slices.DeleteFunc(slices.Clone(d.asidesAt[i]), func(r *transcript.Record) bool {
 		return r.Kind == transcript.ReminderRecord && r.Key != strconv.Itoa(d.window())
 	})
 }
@@ -71,7 +71,7 @@ func (p *Path) unanswered(from, to int) (calls int) {
 
 func (d *draft) addAside(at int, kind transcript.RecordKind, key, text string) {
 	r := &transcript.Record{Anchor: d.path.entries[at].ID, Kind: kind, Key: key, Text: text}
-	d.after[at], d.fresh = append(d.after[at], r), append(d.fresh, r)
+	d.asidesAt[at], d.fresh = append(d.asidesAt[at], r), append(d.fresh, r)
 }
 
 // Match is an earlier event that bears on the user's newest message.
@@ -98,11 +98,11 @@ func WantsMatches(path *Path, settings Settings, call Call) (*transcript.Entry, 
 
 // recallText writes the snippets for those matches that are folded, or "".
 func (d *draft) recallText() string {
-	if len(d.Matches) == 0 || d.fold == nil || d.path.request < d.Sent || slices.ContainsFunc(d.after[d.path.request], isRecall) {
+	if len(d.Matches) == 0 || d.fold == nil || d.path.request < d.Sent || slices.ContainsFunc(d.asidesAt[d.path.request], isRecall) {
 		return ""
 	}
 	shown := map[transcript.Ref]bool{}
-	for _, i := range d.shape.shown(len(d.path.entries)) {
+	for _, i := range d.shown(d.shape) {
 		for _, ev := range d.path.entries[i].Events {
 			shown[ev.Ref] = true
 		}
@@ -120,10 +120,10 @@ func (d *draft) recallText() string {
 	return recallLead + textutil.Fence(strings.Join(lines, "\n"))
 }
 
-// recall puts snippets beside the user's new message, if they fit.
-func (d *draft) recall() {
+// addChatRecall puts snippets beside the user's new message, if they fit.
+func (d *draft) addChatRecall() {
 	at, ok := d.asidePlace()
-	if text := d.recallText(); ok && text != "" && d.asideFits(at, text) && !slices.ContainsFunc(d.after[at], isRecall) {
+	if text := d.recallText(); ok && text != "" && d.asideFits(at, text) && !slices.ContainsFunc(d.asidesAt[at], isRecall) {
 		d.addAside(at, transcript.RecallRecord, "", text)
 	}
 }
@@ -139,9 +139,9 @@ func (d *draft) asideOverflowsCount(at int) bool {
 	return d.MaxMessages > 0 && !joinsAsides(d.path.entries[at]) && d.messages(d.shape) >= d.MaxMessages
 }
 
-// recallReserve gives the tokens that the snippets may force a fold for, and
-// whether they would pass the message limit. They never cut short a window whose
-// reminder the agent has yet to answer.
+// recallReserve gives the room that the snippets need, and whether they would
+// pass the message limit. Either can force a fold. So in Notes mode they claim
+// nothing until the agent has had a chance to answer its reminder.
 func (d *draft) recallReserve() (tokens int, overflows bool) {
 	text := d.recallText()
 	if text == "" {

@@ -33,7 +33,8 @@ func TestASummaryOfTheAllowedSizeIsShownWhole(t *testing.T) {
 					c.call.Summary = &plan.Summarized{Last: need.Entries[len(need.Entries)-1].ID, Text: summary}
 				}
 				next = c.next()
-				if window = next.Window; !strings.Contains(foldText(next.View), summary) {
+				window = next.Window
+				if !strings.Contains(foldText(next.View), summary) {
 					t.Errorf("%q, budget %d: window %d lacks part of its summary", word, budget, window)
 					break
 				}
@@ -59,7 +60,8 @@ func TestStatedHandlesSurviveThreeFoldsWhole(t *testing.T) {
 	for window := 1; window < 5; {
 		c.run(shell(fmt.Sprint("./deploy ", c.ids), prose(c.ids, 600), 1))
 		next := c.next()
-		if window = next.Window; window > 1 && len(next.New) > 0 {
+		window = next.Window
+		if window > 1 && len(next.New) > 0 {
 			if wantIn(t, foldText(next.View), handles...); t.Failed() {
 				t.Fatalf("window %d", window)
 			}
@@ -78,15 +80,4 @@ func TestAStatedHandleThatHoldsASecretIsNotShown(t *testing.T) {
 			t.Errorf("a %s shows all or part of the handle", r.Kind)
 		}
 	}
-}
-
-func TestAFoldShowsOnlyTheLatestVersionOfANote(t *testing.T) {
-	c := newChat(t, 8000)
-	c.settings.Mode = plan.Notes
-	c.user("Begin.")
-	c.run(tool("notes_write", `{"name":"plan","text":"cut the red wire"}`, "Saved."))
-	c.run(tool("notes_write", `{"name":"plan","text":"cut the blue wire"}`, "Saved."))
-	fold := foldText(c.workUntil(2).View)
-	wantIn(t, fold, "blue wire")
-	wantNotIn(t, fold, "red wire")
 }

@@ -15,20 +15,20 @@ type draft struct {
 	room int // estimated tokens that the messages may take
 
 	shape    shape
-	fold     *transcript.Record
-	spills   map[transcript.ID]*transcript.Record
-	after    map[int][]*transcript.Record // asides, by their anchor's position
+	fold     *transcript.Record                   // the one in force, or nil
+	spills   map[transcript.ID]*transcript.Record // by the event that they replace
+	asidesAt map[int][]*transcript.Record         // by their anchor's position
 	need     *SummaryNeed
-	thinking int // entries before this position go without their thinking
 
-	voids      voids
-	lostWindow int // that a void fold opened, or 0
+	thinkingFrom int // entries before this position go without their thinking
+	erasedWindow int // the window that an erased fold opened, or 0
 
 	fresh   []*transcript.Record // made for this view
-	checked map[int]bool         // entries whose results were held against their limits
-	folding bool                 // the prefix is changing anyway
+	checked map[int]bool         // entries whose results have been compared with their size limits
+	folding bool                 // the cached prefix is lost anyway, so results that were sent may spill
 }
 
+// newDraft applies the stored records that hang on the path.
 func newDraft(path *Path, records []transcript.Record, settings Settings, call Call) *draft {
 	if call.Correction <= 0 {
 		call.Correction = 1
@@ -43,22 +43,29 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 	d := &draft{
 		Settings: settings, Call: call, path: path,
 		room:   int(float64(limit)/call.Correction) - call.FixedTokens,
-		spills: map[transcript.ID]*transcript.Record{}, checked: map[int]bool{}, after: map[int][]*transcript.Record{},
+		spills: map[transcript.ID]*transcript.Record{}, checked: map[int]bool{}, asidesAt: map[int][]*transcript.Record{},
 	}
 	foldAt := -1
+	var voided []transcript.RecordKind
 	for i := range records {
 		r := &records[i]
 		at, ok := path.Position(r.Anchor)
-		if !ok || d.voids.skips(r) {
+		if !ok {
 			continue
+		}
+		if r.Detail.Void {
+			voided = append(voided, r.Kind)
+			if r.Kind != transcript.FoldRecord { // an erased fold keeps its shape until the next is stored
+				continue
+			}
 		}
 		switch r.Kind {
 		case transcript.SpillRecord:
 			d.spills[r.Detail.Target] = r
 		case transcript.ReminderRecord, transcript.RecallRecord:
-			d.after[at] = append(d.after[at], r)
+			d.asidesAt[at] = append(d.asidesAt[at], r)
 		case transcript.ThinkingRecord:
-			d.thinking = max(d.thinking, path.iterationEnd(at))
+			d.thinkingFrom = max(d.thinkingFrom, path.iterationEnd(at))
 		case transcript.FoldRecord:
 			if at >= foldAt {
 				d.fold, foldAt = r, at
@@ -75,7 +82,7 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 	for _, r := range d.Policy.Rewrite(path) {
 		d.spills[r.Detail.Target], d.fresh = &r, append(d.fresh, &r)
 	}
-	d.afterErasure(records)
+	d.afterErasure(records, voided)
 	if call.Lenient && len(path.entries) > 0 && call.Ceiling == 0 {
 		d.leaveRoomToWork()
 	}
@@ -91,7 +98,7 @@ func (d *draft) leaveRoomToWork() {
 	pins := p.shapeAt(head, max(head, p.newest()), d.Thinking)
 	pins.cut = len(p.entries)
 	pinned := 0
-	for _, i := range pins.shown(len(p.entries)) {
+	for _, i := range d.shown(pins) {
 		if i >= p.ignored && !has(p.entries[i], transcript.Result) {
 			pinned += p.nodes[i].total()
 		}
@@ -108,7 +115,7 @@ func (d *draft) item(i int) transcript.Item {
 		d.checked[i] = true
 		d.spillOversized(i)
 	}
-	it := transcript.Item{Entry: e, Position: i, DropThinking: i < d.thinking && has(e, transcript.Thinking)}
+	it := transcript.Item{Entry: e, Position: i, DropThinking: i < d.thinkingFrom && has(e, transcript.Thinking)}
 	for j := range e.Events {
 		if ev := &e.Events[j]; ev.Purged && ev.Kind == transcript.Thinking {
 			it.DropThinking = true
@@ -146,18 +153,20 @@ func (d *draft) tokens(i int) int {
 
 func (d *draft) total(s shape) int {
 	total := 0
-	for _, i := range s.shown(len(d.path.entries)) {
+	for _, i := range d.shown(s) {
 		total += d.tokens(i)
 	}
 	return total
 }
 
-// fits counts from the end and stops early, so that it makes no previews for
-// results that are about to fold.
+// fits reports whether a view of that shape leaves room for extra tokens. It
+// counts from the end and stops early, so that it makes no previews for results
+// that are about to fold.
 func (d *draft) fits(s shape, extra int) bool {
 	left := d.room - extra
-	for _, i := range slices.Backward(s.shown(len(d.path.entries))) {
-		if left -= d.tokens(i); left < 0 {
+	for _, i := range slices.Backward(d.shown(s)) {
+		left -= d.tokens(i)
+		if left < 0 {
 			return false
 		}
 	}
@@ -179,7 +188,7 @@ func (d *draft) textTokens(text string) int {
 // system messages not.
 func (d *draft) messages(s shape) int {
 	count := min(1, s.cut-s.head)
-	for _, i := range s.shown(len(d.path.entries)) {
+	for _, i := range d.shown(s) {
 		if d.path.entries[i].Role != transcript.System {
 			count += d.path.turns(i)
 		}
@@ -192,9 +201,9 @@ func (d *draft) messages(s shape) int {
 
 func (d *draft) window() int {
 	if d.fold == nil {
-		return max(1, d.lostWindow)
+		return max(1, d.erasedWindow)
 	}
-	return max(d.fold.Detail.Fold.Window, d.lostWindow)
+	return max(d.fold.Detail.Fold.Window, d.erasedWindow)
 }
 
 // anchor is where the records of a fold hang. The newest reply is new in this
@@ -207,10 +216,11 @@ func (d *draft) anchor() transcript.ID {
 	return d.path.entries[d.path.lastReply].ID
 }
 
+// finish turns the draft into a plan, leaving out new spills that ended up folded.
 func (d *draft) finish() Plan {
 	plan := Plan{Window: d.window(), Need: d.need}
 	spilled := map[*transcript.Record]bool{}
-	shown := d.shape.shown(len(d.path.entries))
+	shown := d.shown(d.shape)
 	plan.View = slices.Grow(plan.View, len(shown)+min(1, d.shape.cut))
 	for n, i := range shown {
 		if d.fold != nil && n == d.shape.head {

@@ -7,6 +7,29 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
+// How a fold works
+//
+// Between folds a view only grows, so the provider's cache stays valid. When it
+// has to change (foldCause says why), the planner takes out one range of whole
+// iterations and puts a text in their place:
+//
+//	head | the fold's text | pins | recent iterations, up to the newest
+//
+// The head is the opening of the conversation. The range runs from there to the
+// cut, so each fold covers all that earlier ones did. Pins are entries inside
+// the range that stay in view, word for word and in their own roles. A shape
+// holds these positions, and shrink settles it in three steps:
+//
+//  1. Start from the smallest valid shape: the head, the entries that pinRules
+//     choose, and the newest iteration. If that is too large, spill its results.
+//  2. Move the cut back to keep as many recent iterations as the Policy allows.
+//  3. Write the marker, and then each of the Policy's sections in its share of
+//     the room. The rest stays free, so that the next fold is far off.
+//
+// The shape and the text are stored as one record. Later views repeat that
+// record and never write the text again, so they stay the same across restarts
+// and upgrades. The next fold is written from the log, not from this one's text.
+
 const (
 	// The newest iteration is squeezed to squeezedShare once it would leave the
 	// index less than leastIndexShare.
@@ -18,7 +41,7 @@ const (
 	leastGain = 0.15
 )
 
-// shrink folds deep, and spills more if the pins alone are too large.
+// shrink makes a fold, unless it would gain too little.
 func (d *draft) shrink(cause string) {
 	d.folding = true
 	before := len(d.fresh)
@@ -28,9 +51,9 @@ func (d *draft) shrink(cause string) {
 	if d.fold != nil && d.shape.head >= p.compacted {
 		head = min(head, d.shape.head) // what was folded stays folded
 	}
-	thinking := d.thinking
+	thinkingFrom := d.thinkingFrom
 	if d.Thinking == transcript.BoundThinking && p.lastReply >= 0 {
-		d.thinking = p.iterationEnd(p.lastReply)
+		d.thinkingFrom = p.iterationEnd(p.lastReply)
 	}
 
 	smallest := p.shapeAt(head, max(head, d.shape.cut, p.newest()), d.Thinking)
@@ -42,7 +65,7 @@ func (d *draft) shrink(cause string) {
 
 	s := smallest
 	if cause != causeReset {
-		s = d.deepCut(smallest, markerTokens)
+		s = d.keepRecent(smallest, markerTokens)
 	}
 	// A marker can cost more than the little that there is to fold.
 	futile := cause != causeMode && d.fold == nil && !d.fits(s, markerTokens) &&
@@ -55,18 +78,19 @@ func (d *draft) shrink(cause string) {
 		d.foldTo(s, cause)
 	}
 
+	// Bound thinking is dropped only if something that was already sent has changed.
 	changedSent := slices.ContainsFunc(d.fresh[before:], func(r *transcript.Record) bool {
 		return r.Kind == transcript.FoldRecord || r.Anchor == d.anchor()
 	})
-	if changedSent && d.thinking > thinking {
+	if changedSent && d.thinkingFrom > thinkingFrom {
 		record, _ := DropThinking(p)
 		d.fresh = append(d.fresh, &record)
 	} else {
-		d.thinking = thinking
+		d.thinkingFrom = thinkingFrom
 	}
 }
 
-// free is the room that the pins before the cut leave.
+// free is the room that the head and the pins leave.
 func (d *draft) free(s shape) int {
 	s.cut = len(d.path.entries)
 	return d.room - d.total(s)
@@ -74,8 +98,8 @@ func (d *draft) free(s shape) int {
 
 func share(tokens int, fraction float64) int { return int(float64(tokens) * fraction) }
 
-// deepCut keeps as many whole iterations before the newest as the policy allows.
-func (d *draft) deepCut(smallest shape, markerTokens int) shape {
+// keepRecent keeps as many whole iterations before the newest as the policy allows.
+func (d *draft) keepRecent(smallest shape, markerTokens int) shape {
 	p, best := d.path, smallest
 	keep := d.Policy.Keep(d.free(smallest), markerTokens)
 	kept := 0
@@ -83,7 +107,7 @@ func (d *draft) deepCut(smallest shape, markerTokens int) shape {
 		if _, pinned := slices.BinarySearch(smallest.pins, i); !pinned {
 			kept += d.tokens(i)
 		}
-		if i >= smallest.cut || !p.nodes[i].starts {
+		if i >= smallest.cut || !p.nodes[i].startsIteration {
 			continue
 		}
 		s := p.shapeAt(smallest.head, i, d.Thinking)

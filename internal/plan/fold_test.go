@@ -1,13 +1,11 @@
 package plan_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -16,69 +14,6 @@ func TestFoldCutsDeep(t *testing.T) {
 	c.user("Port the parser.")
 	if got := c.workUntil(4).Tokens; got > 12000*2/3 {
 		t.Errorf("%d tokens after a fold, want at most two thirds of the budget", got)
-	}
-}
-
-func TestPinsOverTheBudgetGiveBothNumbers(t *testing.T) {
-	c := newChat(t, 500)
-	c.user(prose(1, 8000))
-	c.agent("Done.")
-	next, err := c.try()
-	over, ok := errors.AsType[*plan.BudgetError](err)
-	if !ok || over.Budget != 500 || over.Need != next.Tokens || len(next.View) != 2 {
-		t.Fatalf("got %v and %d items, want a budget error and the two pins", err, len(next.View))
-	}
-}
-
-func TestForcedFoldsNoteTheirCause(t *testing.T) {
-	c := newChat(t, 12000)
-	c.user("Port the parser.")
-	c.workUntil(2)
-	c.settings.Budget = 3000
-	wantIn(t, foldText(c.next().View), "window 3", "cause: lower budget")
-	c.settings.Mode = plan.Marker
-	fold := foldText(c.next().View)
-	wantIn(t, fold, "window 4", "cause: change of mode")
-	wantNotIn(t, fold, "chat recall")
-	if again := c.next(); len(again.New) > 0 {
-		t.Errorf("%d more records for the same request", len(again.New))
-	}
-}
-
-func TestFoldAppliesOnlyToItsBranch(t *testing.T) {
-	c := newChat(t, 8000)
-	c.user("Port the parser.")
-	c.workUntil(2)
-	c.path = c.path.Fork(3)
-	c.call.Sent = 3
-	c.user("Try another way.")
-	if next := c.next(); next.Fold != nil || len(next.View) != 4 {
-		t.Errorf("got %d items and fold %v, want the 4 entries of the branch", len(next.View), next.Fold)
-	}
-}
-
-func TestFoldSurvivesAnEditOfTheLastMessage(t *testing.T) {
-	c := newChat(t, 8000)
-	c.user("Port the parser.")
-	want := foldText(c.workUntil(2).View)
-	c.path = c.path.Fork(len(c.path.Entries()) - 1)
-	c.user("Stop that.")
-	if next := c.next(); foldText(next.View) != want || len(next.New) > 0 {
-		t.Errorf("the fold changed, with %d new records", len(next.New))
-	}
-}
-
-func TestCurrentRequestFollowsTheIndex(t *testing.T) {
-	c := newChat(t, 8000)
-	c.user("Hello.")
-	c.agent("Hi.")
-	c.user("Rename the package.")
-	c.agent("Renamed it.")
-	c.user("Now write the changelog.")
-	got := texts(c.workUntil(3).View)
-	wantIn(t, got[1], "] Rename the package.\n", "] Renamed it.\n")
-	if got[2] != "Now write the changelog.\n" {
-		t.Errorf("after the index comes %q, want the current request", got[2])
 	}
 }
 
@@ -119,7 +54,7 @@ func TestBoundThinkingGoesAtAFoldAndNewThinkingStays(t *testing.T) {
 	}
 }
 
-func TestOpenTurnKeepsItsLeadingThinking(t *testing.T) {
+func TestOpenRequestKeepsItsLeadingThinking(t *testing.T) {
 	c := newChat(t, 8000)
 	c.call.Thinking = transcript.LeadingThinking
 	c.user("Port the parser.")
@@ -128,7 +63,7 @@ func TestOpenTurnKeepsItsLeadingThinking(t *testing.T) {
 		thought(c, false)
 	}
 	if got := texts(c.next().View)[2]; !strings.HasPrefix(got, "hmm call_1\n") {
-		t.Errorf("the turn opens with %q, want its thinking", got)
+		t.Errorf("the replies open with %q, want its thinking", got)
 	}
 }
 

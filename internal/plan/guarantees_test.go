@@ -23,7 +23,8 @@ func TestGuaranteeBudgetHolds(t *testing.T) {
 		for _, text := range texts(now.View) {
 			counted += tokens.Estimate(text)
 		}
-		if counted = int(float64(counted) * max(1, c.call.Correction)); counted > now.Tokens || now.Tokens > c.settings.Budget {
+		counted = int(float64(counted) * max(1, c.call.Correction))
+		if counted > now.Tokens || now.Tokens > c.settings.Budget {
 			t.Errorf("the text has %d tokens and the plan says %d, in a budget of %d", counted, now.Tokens, c.settings.Budget)
 		}
 		if limit := c.settings.MaxMessages; limit > 0 && len(now.View)-1 > limit {

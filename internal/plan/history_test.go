@@ -30,7 +30,12 @@ func newChat(tb testing.TB, budget int) *chat {
 }
 
 func (c *chat) add(role transcript.Role, events ...transcript.Event) *transcript.Entry {
-	e := &transcript.Entry{Role: role, Events: events, Digest: sha256.Sum256(fmt.Append(nil, events))}
+	// Only these fields are hashed, so that a new one changes no ref in testdata.
+	var content []byte
+	for _, ev := range events {
+		content = fmt.Append(content, ev.Tool, ev.CallID, ev.Text)
+	}
+	e := &transcript.Entry{Role: role, Events: events, Digest: sha256.Sum256(content)}
 	var parent transcript.ID
 	if entries := c.path.Entries(); len(entries) > 0 {
 		parent = entries[len(entries)-1].ID

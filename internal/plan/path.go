@@ -29,26 +29,28 @@ type Path struct {
 	places  map[transcript.ID]int // of entries and calls
 	hosted  map[string]int        // where each of a provider's own calls began
 
-	replies          []int // where each starts
+	replies          []int // where each reply starts
 	lastReply        int   // the last of those; -1 before any
-	request, command int   // the latest of each; -1 before any
-	tokens           int
-	purged           bool  // some event is
-	pinned           []int // by the host
+	request, command int   // the user's latest message and latest command; -1 before any
+	pinned           []int // entries that the host pinned
 	resets           []int // the calls to new_context that were answered
+	tokens           int
+	purged           bool // some event has been purged
+
 	// A provider's own compaction stands for all before it. compacted counts
 	// the entries up to the latest, and ignored those that it no longer reads.
 	compacted, ignored int
-	journal            index.Journal
-	counted            map[string]int // the tokens of records' texts, until the next fold
+
+	journal index.Journal
+	counted map[string]int // the tokens of records' texts, until the next fold
 }
 
 // node is what the planner derives from an entry.
 type node struct {
-	tokens     []int // of each event
-	starts     bool  // a cut may fall just before it
-	unanswered int
-	turns      int // messages up to and including it
+	tokens          []int // of each event
+	startsIteration bool  // a cut may fall just before it
+	unanswered      int   // its calls that have no result yet
+	turns           int   // messages up to and including it
 }
 
 func (n node) total() (tokens int) {
@@ -94,8 +96,8 @@ func (p *Path) Position(id transcript.ID) (int, bool) {
 	return i, ok
 }
 
-// Append extends the path by a child of its leaf. It takes a copy of an entry
-// with a purged event, in which a notice stands for the text.
+// Append extends the path by a child of its leaf. If the entry has a purged
+// event, the path holds a copy with a notice in place of that text.
 func (p *Path) Append(e *transcript.Entry) {
 	if e.HasPurged() {
 		e = withoutPurged(e)
@@ -108,7 +110,7 @@ func (p *Path) Append(e *transcript.Entry) {
 	p.add(e, counts)
 }
 
-// Fork gives a new path that holds the first n entries.
+// Fork gives a new path that holds the first n entries, without counting them again.
 func (p *Path) Fork(n int) *Path {
 	fork := NewPath(p.counter)
 	for i, e := range p.entries[:n] {
@@ -144,7 +146,7 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 		} else {
 			// A provider may read neighbouring replies as one, so no cut parts those
 			// that their source has not told apart.
-			n.starts = !adjacent || e.Reply != "" && p.entries[p.lastReply].Reply != ""
+			n.startsIteration = !adjacent || e.Reply != "" && p.entries[p.lastReply].Reply != ""
 			p.lastReply, p.replies = at, append(p.replies, at)
 		}
 	}
@@ -169,9 +171,9 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 				p.hosted[ev.CallID] = at
 			}
 		case ev.Origin == transcript.Typed:
-			n.starts, p.request = true, at
+			n.startsIteration, p.request = true, at
 		case ev.Origin == transcript.Command:
-			n.starts, p.command = true, at
+			n.startsIteration, p.command = true, at
 		}
 		p.tokens += counts[i]
 		p.purged = p.purged || e.Events[i].Purged
@@ -189,7 +191,7 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 	p.places[e.ID] = at
 	p.entries, p.nodes = append(p.entries, e), append(p.nodes, n)
 	for i := reachesBack + 1; i <= at; i++ {
-		p.nodes[i].starts = false
+		p.nodes[i].startsIteration = false
 	}
 }
 

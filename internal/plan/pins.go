@@ -13,11 +13,12 @@ type shape struct {
 	pins      []int // ascending
 }
 
-// shown lists the positions in the view of a path with n entries.
-func (s shape) shown(n int) []int {
-	positions := make([]int, 0, s.head+len(s.pins)+n-s.cut)
-	for i := range s.head {
-		positions = append(positions, i)
+// shown lists the positions of the entries in a view of that shape.
+func (d *draft) shown(s shape) []int {
+	n := len(d.path.entries)
+	positions := make([]int, s.head, s.head+len(s.pins)+n-s.cut)
+	for i := range positions {
+		positions[i] = i
 	}
 	positions = append(positions, s.pins...)
 	for i := s.cut; i < n; i++ {
@@ -40,7 +41,7 @@ func (p *Path) head(keepFirst int) int {
 		// The client started the work, so its opening stands for the first message.
 		head, keepFirst = opening, keepFirst-min(1, opening)
 	case p.entries[first].Events[0].Origin == transcript.Injected:
-		keepFirst = max(keepFirst, 1) // memory shares the message
+		keepFirst = max(keepFirst, 1) // injected memory came in the same message, and must stay
 	}
 	for ; keepFirst > 0 && head < len(p.entries); head++ {
 		keepFirst -= p.turns(head)
@@ -48,7 +49,8 @@ func (p *Path) head(keepFirst int) int {
 	for head < opening && p.entries[head].Role == transcript.System {
 		head++
 	}
-	if head = max(head, p.compacted); head > opening {
+	head = max(head, p.compacted)
+	if head > opening {
 		head = p.iterationEnd(head - 1)
 	}
 	// The index cannot follow a system message that needs a reply.
@@ -61,7 +63,7 @@ func (p *Path) head(keepFirst int) int {
 
 // iterationStart gives the nearest cut at or before entry i.
 func (p *Path) iterationStart(i int) int {
-	for i > 0 && !p.nodes[i].starts {
+	for i > 0 && !p.nodes[i].startsIteration {
 		i--
 	}
 	return i
@@ -71,7 +73,7 @@ func (p *Path) iterationStart(i int) int {
 // from. The notices that follow an iteration are not included.
 func (p *Path) iterationEnd(i int) int {
 	end := i + 1
-	for j := end; j < len(p.entries) && !p.nodes[j].starts; j++ {
+	for j := end; j < len(p.entries) && !p.nodes[j].startsIteration; j++ {
 		if e := p.entries[j]; e.Role == transcript.Assistant || has(e, transcript.Result) {
 			end = j + 1
 		}
@@ -88,9 +90,17 @@ func (p *Path) newest() int {
 	return p.iterationStart(p.lastReply)
 }
 
+// A pinRule gives the positions of entries that must stay in view when all
+// before the cut folds. Positions that are negative or past the cut are ignored.
+type pinRule func(p *Path, cut int, thinking transcript.ThinkingRule) []int
+
+// pinRules lists every reason to keep an entry of the folded range in view.
+var pinRules = []pinRule{currentRequest, pinnedByHost, openingThought}
+
 // shapeAt gives the view that folds all that it may between head and cut.
 func (p *Path) shapeAt(head, cut int, thinking transcript.ThinkingRule) shape {
 	s := shape{head: head, cut: cut}
+	// An entry brings along whatever it cannot be parted from.
 	pin := func(i int) {
 		if i < 0 || i >= cut {
 			return
@@ -105,33 +115,37 @@ func (p *Path) shapeAt(head, cut int, thinking transcript.ThinkingRule) shape {
 			}
 		}
 	}
-	pin(p.request)
-	for _, i := range p.pinned {
-		pin(i)
-	}
-	if p.command > p.request {
-		pin(p.command)
-	}
-	if thinking == transcript.LeadingThinking && cut < len(p.entries) && p.entries[cut].Role == transcript.Assistant &&
-		!has(p.entries[cut], transcript.Thinking) {
-		pin(p.openingThought(cut))
+	for _, rule := range pinRules {
+		for _, i := range rule(p, cut, thinking) {
+			pin(i)
+		}
 	}
 	slices.Sort(s.pins)
 	s.pins = slices.Compact(s.pins)
 	return s
 }
 
-// openingThought finds the latest reply before cut, in the same turn, that
-// starts with thinking and so can open the turn. It gives -1 if there is none.
-func (p *Path) openingThought(cut int) int {
-	for i := cut - 1; i >= 0; i-- {
-		e := p.entries[i]
+// currentRequest pins the user's latest message, and a command run since.
+func currentRequest(p *Path, _ int, _ transcript.ThinkingRule) []int {
+	return []int{p.request, max(p.request, p.command)}
+}
+
+func pinnedByHost(p *Path, _ int, _ transcript.ThinkingRule) []int { return p.pinned }
+
+// openingThought serves providers that want the replies to a request to open
+// with thinking. If the reply at the cut has none, it pins the latest that does.
+func openingThought(p *Path, cut int, thinking transcript.ThinkingRule) []int {
+	if thinking != transcript.LeadingThinking || cut >= len(p.entries) ||
+		p.entries[cut].Role != transcript.Assistant || has(p.entries[cut], transcript.Thinking) {
+		return nil
+	}
+	for i, e := range slices.Backward(p.entries[:cut]) {
 		if e.Events[0].Kind == transcript.Thinking {
-			return i
+			return []int{i}
 		}
-		if p.nodes[i].starts && e.Role != transcript.Assistant {
+		if p.nodes[i].startsIteration && e.Role != transcript.Assistant {
 			break
 		}
 	}
-	return -1
+	return nil
 }

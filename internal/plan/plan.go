@@ -1,13 +1,13 @@
 // Package plan decides what a model is sent. It is pure: the view depends on
 // one path through the log, the records and the settings, and on nothing else.
 //
-// Start at [Next]. docs/how-it-works.md states the guarantees.
+// Start at [Next]. fold.go explains how a fold is made, and
+// docs/how-it-works.md states the guarantees.
 package plan
 
 import (
 	"fmt"
 
-	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -43,7 +43,7 @@ func Next(path *Path, records []transcript.Record, settings Settings, call Call)
 			d.shrink(cause)
 			d.remind()
 		}
-		d.recall()
+		d.addChatRecall()
 	}
 	plan := d.finish()
 	if !call.Lenient && !d.fits(d.shape, d.foldTokens()) {
@@ -52,8 +52,8 @@ func Next(path *Path, records []transcript.Record, settings Settings, call Call)
 	return plan, nil
 }
 
-// Grown is [Next] for a view that is the last one with the new entries after it,
-// whole. It reports false, without the work of a fold, for any other.
+// Grown is a cheap [Next] for the usual case, in which the view is the last one
+// plus the new entries. It reports false if the view needs any new record.
 func Grown(path *Path, records []transcript.Record, settings Settings, call Call) (Plan, bool) {
 	d := newDraft(path, records, settings, call)
 	if d.grow() != "" || len(d.fresh) > 0 {
@@ -65,7 +65,8 @@ func Grown(path *Path, records []transcript.Record, settings Settings, call Call
 
 // grow adds a reminder if one is due, and gives the cause of a fold if one is.
 func (d *draft) grow() (cause string) {
-	if cause = d.foldCause(); d.Mode == Notes && (cause == "" || cause == causeBudget) {
+	cause = d.foldCause()
+	if d.Mode == Notes && (cause == "" || cause == causeBudget) {
 		d.remind()
 		return d.foldCause()
 	}
@@ -121,29 +122,3 @@ func (d *draft) foldCause() string {
 	}
 	return ""
 }
-
-// recallSentence tells the model how to get back what is named.
-func (r Reach) recallSentence() string {
-	switch r {
-	case ByToolsOrShell:
-		return "Nothing is lost: history_search finds any of it and history_read returns a ref (r-…) whole; " +
-			"in a shell they are `unelide search` and `unelide read`."
-	case ByAsking:
-		return "Nothing is lost: the user can look up any of it, or any ref (r-…), if you ask."
-	}
-	return "Nothing is lost: history_search finds any of it and history_read returns a ref (r-…) whole, " +
-		"so recall before you run something again."
-}
-
-// readHint tells the model how to get back one event.
-func (r Reach) readHint(ref transcript.Ref) string {
-	switch r {
-	case ByToolsOrShell:
-		return "history_read (or `unelide read`) " + string(ref) + " has all of it"
-	case ByAsking:
-		return "the user can look up all of it as " + string(ref)
-	}
-	return "history_read " + string(ref) + " has all of it"
-}
-
-func size(text string) string { return textutil.Count(textutil.Chars(text), "character") }

@@ -97,3 +97,5 @@ func straddle(text, part string, cut int) int {
 	}
 	return -1
 }
+
+func size(text string) string { return textutil.Count(textutil.Chars(text), "character") }

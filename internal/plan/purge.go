@@ -24,45 +24,34 @@ func withoutPurged(e *transcript.Entry) *transcript.Entry {
 	return &clean
 }
 
-// voids is what an erasure has left of the records on a path.
-type voids struct {
-	some   bool
-	hidden bool // turns went, so all that followed them is a new branch
-}
-
-// skips notes a void record, and reports whether the view goes without it. A
-// fold keeps its shape until the next one is stored.
-func (v *voids) skips(r *transcript.Record) bool {
-	if !r.Detail.Void {
-		return false
-	}
-	v.some, v.hidden = true, v.hidden || r.Kind == transcript.HiddenRecord
-	return r.Kind != transcript.FoldRecord
-}
-
 // afterErasure makes the draft fit to send when an erasure has changed its past.
-func (d *draft) afterErasure(records []transcript.Record) {
+// Voided has the kind of each record on the path that lost its text.
+func (d *draft) afterErasure(records []transcript.Record, voided []transcript.RecordKind) {
+	// Without its hidden turns, all that followed them is a new branch, so the
+	// erased fold may no longer be on the path.
+	branched := slices.Contains(voided, transcript.HiddenRecord)
 	void := d.fold != nil && d.fold.Detail.Void
 	if void {
 		fold := *d.fold
 		fold.Text = d.marker(d.shape, causePurge, fold.Detail.Fold.Window-1)
-		d.fold, d.lostWindow = &fold, fold.Detail.Fold.Window
+		d.fold, d.erasedWindow = &fold, fold.Detail.Fold.Window
 	}
+	// Bound thinking is signed against the text before it, so it goes, once for each erasure.
 	key, dropped := causePurge+"/"+strconv.Itoa(d.Erasures), false
 	for _, r := range records {
-		if f := r.Detail.Fold; f != nil && r.Detail.Void && d.voids.hidden && (void || d.fold == nil) {
-			d.lostWindow = max(d.lostWindow, f.Window)
+		if f := r.Detail.Fold; f != nil && r.Detail.Void && branched && (void || d.fold == nil) {
+			d.erasedWindow = max(d.erasedWindow, f.Window)
 		}
 		if r.Kind == transcript.ThinkingRecord && r.Key == key {
 			_, on := d.path.Position(r.Anchor)
 			dropped = dropped || on
 		}
 	}
-	if d.Thinking != transcript.BoundThinking || dropped || !d.voids.some && !d.path.purged {
+	if d.Thinking != transcript.BoundThinking || dropped || len(voided) == 0 && !d.path.purged {
 		return
 	}
 	if record, ok := DropThinking(d.path); ok {
-		record.Key, d.thinking = key, d.path.iterationEnd(d.path.lastReply)
+		record.Key, d.thinkingFrom = key, d.path.iterationEnd(d.path.lastReply)
 		if !d.Frozen {
 			d.fresh = append(d.fresh, &record)
 		}
@@ -70,4 +59,4 @@ func (d *draft) afterErasure(records []transcript.Record) {
 }
 
 // mustRefold reports whether an erasure took the fold that was in force.
-func (d *draft) mustRefold() bool { return d.lostWindow > 0 && (d.fold == nil || d.fold.Detail.Void) }
+func (d *draft) mustRefold() bool { return d.erasedWindow > 0 && (d.fold == nil || d.fold.Detail.Void) }

@@ -43,10 +43,11 @@ func (d *draft) remind() {
 	}
 }
 
-// spillToFit spills unsent results until extra tokens fit, or if that cannot be done, none.
+// spillToFit spills results that have not been sent until extra tokens fit. If
+// they still don't, it takes those spills back.
 func (d *draft) spillToFit(extra int) {
 	before, replaced := len(d.fresh), map[transcript.ID]*transcript.Record{}
-	d.level(d.shape, extra, func(i int, ev *transcript.Event) bool {
+	d.spillLargest(d.shape, extra, func(i int, ev *transcript.Event) bool {
 		replaced[ev.ID] = d.spills[ev.ID]
 		return i >= d.Sent && d.maySpill(ev) && !clients.Cut(ev.Text)
 	})
@@ -59,7 +60,7 @@ func (d *draft) spillToFit(extra int) {
 
 // remindedBefore reports whether the window's reminder follows an entry before that position.
 func (d *draft) remindedBefore(end int) bool {
-	for i := range d.after {
+	for i := range d.asidesAt {
 		if i < end && slices.ContainsFunc(d.asides(i), func(r *transcript.Record) bool { return r.Kind == transcript.ReminderRecord }) {
 			return true
 		}

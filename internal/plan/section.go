@@ -80,7 +80,7 @@ func (f *Folding) index(tokens int) string {
 	if d.Mode == Notes {
 		in.Notes = notes.Of(p.entries).Notes
 	}
-	for _, i := range s.shown(len(p.entries)) {
+	for _, i := range d.shown(s) {
 		in.Shown = append(in.Shown, d.item(i))
 	}
 	return p.journal.Write(in)

@@ -19,17 +19,6 @@ const (
 	Marker  Mode = "marker"
 )
 
-// Reach says how the model can get omitted text back, so that a marker never
-// names a tool that it lacks.
-type Reach int
-
-// The ways back into the log.
-const (
-	ByTools        Reach = iota // it has history_search and history_read
-	ByToolsOrShell              // we don't know who will read the view
-	ByAsking                    // it has neither
-)
-
 // Settings are the user's choices.
 type Settings struct {
 	Budget      int // tokens for the whole request
@@ -117,7 +106,7 @@ type Call struct {
 	Sent       int
 	SentBudget int
 
-	Erasures int // how many the session has had
+	Erasures int // how many purges and expiries the session has had
 
 	CanWriteNotes bool        // the model has the tool, so a reminder makes sense
 	Matches       []Match     // for chat recall, the best first; see WantsMatches

@@ -84,23 +84,23 @@ func (d *draft) squeeze(s shape, markerTokens int) {
 	if d.fits(s, reserve) {
 		return
 	}
-	d.level(s, markerTokens, func(_ int, ev *transcript.Event) bool { return d.maySpill(ev) && !clients.Cut(ev.Text) })
+	d.spillLargest(s, markerTokens, func(_ int, ev *transcript.Event) bool { return d.maySpill(ev) && !clients.Cut(ev.Text) })
 	if d.fits(s, markerTokens) {
 		return
 	}
-	d.level(s, markerTokens, func(i int, ev *transcript.Event) bool {
+	d.spillLargest(s, markerTokens, func(i int, ev *transcript.Event) bool {
 		notice := ev.Origin == transcript.Injected || ev.Origin == transcript.Summary
 		return d.maySpill(ev) || notice && i >= s.cut && d.path.entries[i].Role != transcript.System
 	})
 }
 
-// level lowers one ceiling over the chosen events until they take their share
-// of the room that the other pins leave.
-func (d *draft) level(s shape, markerTokens int, chosen func(int, *transcript.Event) bool) {
+// spillLargest fits the chosen events into squeezedShare of the room that the
+// rest of the view leaves. Small ones stay whole, and the others get equal parts.
+func (d *draft) spillLargest(s shape, markerTokens int, chosen func(int, *transcript.Event) bool) {
 	type place struct{ entry, event, tokens int }
 	var places []place
 	left := d.room - markerTokens - d.total(s)
-	for _, i := range s.shown(len(d.path.entries)) {
+	for _, i := range d.shown(s) {
 		for j := range d.path.entries[i].Events {
 			if chosen(i, &d.path.entries[i].Events[j]) {
 				places = append(places, place{i, j, d.eventTokens(i, j)})
@@ -112,7 +112,7 @@ func (d *draft) level(s shape, markerTokens int, chosen func(int, *transcript.Ev
 	left = share(left, squeezedShare)
 	for n, at := range places {
 		ceiling := left / (len(places) - n)
-		// The names and the frame come on top of the preview.
+		// A spill is larger than its preview, so try smaller previews until it fits.
 		for chars := max(0, 3*ceiling); d.eventTokens(at.entry, at.event) > ceiling; chars = chars * 2 / 3 {
 			d.spill(at.entry, at.event, chars)
 			if chars < leastPreviewChars {

@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/transcript"
 )
 
 // shownAs gives how the last of uses shows in the next view.
@@ -41,18 +40,6 @@ func TestSpillLimitsAreInCharactersAndByTool(t *testing.T) {
 		if got != test.want || !utf8.ValidString(text) {
 			t.Errorf("%s with %d characters under %+v: spilled %v, want %v", test.tool, test.chars, test.spill, got, test.want)
 		}
-	}
-}
-
-func TestPreviewHasBothEndsTheRefAndHiddenNames(t *testing.T) {
-	c := newChat(t, 100_000)
-	c.user("Go.")
-	filler := strings.Repeat("plain words only\n", 2000)
-	text, _ := shownAs(c, shell("make", "first line\n"+filler+"see pkg/deep/hidden_file.go\n"+cursor(7)+"\n"+filler+"last line", 0))
-	ref := c.path.Entries()[2].Events[0].Ref
-	wantIn(t, text, "first line\n", "last line\n", string(ref), "68,096 characters", "pkg/deep/hidden_file.go", cursor(7), "lines 119-3886 hidden")
-	if len(text) > 4500 {
-		t.Errorf("the preview has %d characters, want about 4,000", len(text))
 	}
 }
 
@@ -104,26 +91,14 @@ func TestImagesStayUnlessTheyCannotFit(t *testing.T) {
 	}
 }
 
-func TestLowerSpillLimitLeavesSentResultsAlone(t *testing.T) {
+func TestPreviewHasBothEndsTheRefAndHiddenNames(t *testing.T) {
 	c := newChat(t, 100_000)
 	c.user("Go.")
-	shownAs(c, tool("Read", "{}", prose(1, 9000)))
-	c.settings.Spill.Chars = 1000
-	c.run(tool("Read", "{}", prose(2, 9000)))
-	view := c.next().View
-	if !view[2].Untouched() || view[4].Untouched() {
-		t.Errorf("untouched: old %v and new %v, want true and false", view[2].Untouched(), view[4].Untouched())
-	}
-}
-
-func TestOutputOfTheUsersOwnCommandSpills(t *testing.T) {
-	c := newChat(t, 16_000)
-	c.user("Go.")
-	c.agent("Ready.")
-	output := message(prose(1, 90_000))
-	output.Origin = transcript.Command
-	c.add(transcript.User, output)
-	if view := c.next().View; view[2].Untouched() {
-		t.Error("the output is whole, want a preview")
+	filler := strings.Repeat("plain words only\n", 2000)
+	text, _ := shownAs(c, shell("make", "first line\n"+filler+"see pkg/deep/hidden_file.go\n"+cursor(7)+"\n"+filler+"last line", 0))
+	ref := c.path.Entries()[2].Events[0].Ref
+	wantIn(t, text, "first line\n", "last line\n", string(ref), "68,096 characters", "pkg/deep/hidden_file.go", cursor(7), "lines 119-3886 hidden")
+	if len(text) > 4500 {
+		t.Errorf("the preview has %d characters, want about 4,000", len(text))
 	}
 }

@@ -20,9 +20,10 @@ const (
 // SummaryFrame gives the text that an index puts around a summary.
 func SummaryFrame() string { return frame(summarySection("")) }
 
-func summarySection(text string) string { return section(summaryHeading, quote("\n" + text)[1:]+"\n") }
+func summarySection(text string) string { return headed(summaryHeading, quote("\n" + text)[1:]+"\n") }
 
-// fitSummary writes the summary's section. It clips only one that was written for a larger fold.
+// fitSummary writes the summary's section. A summary is clipped only if it was
+// written for a larger fold.
 func (w *writer) fitSummary() string {
 	for text := w.Summary; text != ""; text = textutil.Clip(text, textutil.Chars(text)*4/5) {
 		if written := summarySection(text); w.Count(frame(written)) <= w.Tokens {
@@ -57,5 +58,5 @@ func (w *writer) notes(bytes int) string {
 		b.WriteString(line)
 	}
 	b.WriteString(list("Older notes, for notes_read: ", rest, ", ", bytes/20))
-	return section(notesHeading, b.String())
+	return headed(notesHeading, b.String())
 }

@@ -22,7 +22,7 @@ var cues = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)\b(error|fail(ed|ure|s)?|exception)\b`),
 }
 
-// cueWords spare most lines the patterns.
+// cueWords is a quick test: a line with none of them is not tried against cues.
 var cueWords = []string{
 	"rror", "ERR", "ail", "FA", "xception", "panic", "fatal", "ot ", "o such", "denied", "refused", "an't", "nable", "ndefined",
 	"nvalid", "nknown", "imed out", "onflict", "CONFLICT", "ejected", "xpected", "issing", "E  ", ": ", "✗", "✖", "×", "●",
@@ -48,7 +48,8 @@ func Diagnostic(output string) string {
 	var best, last string
 	rank, takeNext := len(cues), false
 	for line := range strings.Lines(withoutTerminalCodes(output)) {
-		if line = strings.TrimSpace(textutil.Head(line, 4*diagnosticChars)); line == "" {
+		line = strings.TrimSpace(textutil.Head(line, 4*diagnosticChars))
+		if line == "" {
 			continue
 		}
 		if takeNext {
@@ -63,7 +64,7 @@ func Diagnostic(output string) string {
 		}
 		for r, cue := range cues[:rank] {
 			if cue.MatchString(line) {
-				if !boilerplate().MatchString(line) && !strings.ContainsAny(line[len(line)-1:], ",;{") { // nor source code
+				if !boilerplate().MatchString(line) && !strings.ContainsAny(line[len(line)-1:], ",;{") { // such an ending marks source code
 					best, rank = line, r
 					takeNext = strings.HasSuffix(line, ":") || strings.HasPrefix(line, "--- FAIL")
 				}
@@ -81,7 +82,7 @@ func Diagnostic(output string) string {
 // the address of what it made.
 var verdicts = textutil.Pattern(`(?i)\b\d+ (pass(ed|ing)?|fail(ed|ing|ures?)?)\b|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
 
-// verdictWords spare most lines that pattern. Each of its branches needs one.
+// verdictWords is the same quick test for verdicts. Each branch of that pattern needs one.
 var verdictWords = []string{" pass", "fail", "result:", "test:", "tests:", "ok ", "error", "https://", " -> "}
 
 // verdict quotes the last such line. It is the output's own word, which is all
@@ -99,10 +100,5 @@ func verdict(output string) string {
 }
 
 func containsAny(s string, parts []string) bool {
-	for _, part := range parts {
-		if strings.Contains(s, part) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }

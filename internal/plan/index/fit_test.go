@@ -79,14 +79,14 @@ func stageFolds(path []*transcript.Entry) (examples []example) {
 	_, same := all.histories()
 	for step := 8; step < future.step-2; step += 4 {
 		firstAt := func(step int) int {
-			return future.sightings[max(0, slices.IndexFunc(future.sightings, func(s sighting) bool { return s.step >= step }))].at
+			return future.mentions[max(0, slices.IndexFunc(future.mentions, func(s mentions) bool { return s.step >= step }))].at
 		}
 		cut, end := firstAt(step-keptReplies), firstAt(step)
 		if end <= now.read {
 			continue
 		}
 		next := map[int32]voice{} // where each name turns up first, counting what stays in view
-		for _, s := range future.sightings {
+		for _, s := range future.mentions {
 			for _, id := range s.names {
 				if _, seen := next[same[id]]; !seen && s.at >= cut && s.step < step+aheadReplies {
 					next[same[id]] = s.voice
@@ -98,7 +98,7 @@ func stageFolds(path []*transcript.Entry) (examples []example) {
 		}
 		now.catchUp(path[:end])
 		w := &writer{Journal: &now, Input: Input{To: cut}, folder: all.folder}
-		w.weigh(func(c candidate, f *features) {
+		w.eachCandidate(func(c candidate, f *features) {
 			// Both journals read the same path, so they number its names alike.
 			if v := next[same[c.id]]; v != voices {
 				e, s := example{needed: v == inCall}, spelling(now.names[c.id].text)

@@ -26,7 +26,8 @@ func (j *Journal) workingFolder() string {
 			count += j.folders[other]
 		}
 		// One visit to a parent does not make it the working folder.
-		if count = j.folders[folder] + min(count, 4*j.folders[folder]); count > bestCount {
+		count = j.folders[folder] + min(count, 4*j.folders[folder])
+		if count > bestCount {
 			best, bestCount = folder, count
 		}
 	}

@@ -16,8 +16,8 @@ const glossaryHeading = "Glossary: exact names from the omitted turns, by folder
 type glossary struct {
 	w      *writer
 	ranked []candidate
-	inView []bool // by name
-	joined []byte // room to look a path up without making a string
+	inView []bool // by name id: the model can already read it
+	joined []byte // a buffer, to look a path up without allocating
 }
 
 func (w *writer) newGlossary() *glossary {
@@ -33,7 +33,7 @@ func (w *writer) newGlossary() *glossary {
 		}
 	}
 	done := make([]bool, len(w.names))
-	for _, s := range w.sightings {
+	for _, s := range w.mentions {
 		if !whole[s.event] {
 			continue
 		}
@@ -47,6 +47,7 @@ func (w *writer) newGlossary() *glossary {
 	return g
 }
 
+// coverText marks the names that can be read in text.
 func (g *glossary) coverText(covered []bool, text string) {
 	for name := range literals(text) {
 		g.cover(covered, name)
@@ -132,7 +133,8 @@ func (g *glossary) choose(left int, covered []bool) []pick {
 		}
 		p := pick{id: c.id}
 		p.group, p.text = splitPath(c.name)
-		if p.inFolder = p.group != ""; !p.inFolder {
+		p.inFolder = p.group != ""
+		if !p.inFolder {
 			p.group = g.source(c)
 		}
 		cost := len(p.text) + 1
@@ -161,11 +163,11 @@ func (g *glossary) choose(left int, covered []bool) []pick {
 	return slices.DeleteFunc(picks, func(p pick) bool { return p.text == "" })
 }
 
-// render shows the best names that fit, apart from those in the other parts.
-func (g *glossary) render(bytes int, otherParts string) string {
+// render shows the best names that fit, apart from those in the other sections.
+func (g *glossary) render(bytes int, otherSections string) string {
 	const pathsLabel = "paths: "
 	covered := slices.Clone(g.inView)
-	g.coverText(covered, otherParts)
+	g.coverText(covered, otherSections)
 	folders, sources := map[string][]string{}, map[string][]string{}
 	for _, p := range g.choose(bytes-headingBytes(glossaryHeading)-len(pathsLabel)-1, covered) {
 		groups := sources
@@ -190,5 +192,5 @@ func (g *glossary) render(bytes int, otherParts string) string {
 	for _, source := range slices.Sorted(maps.Keys(sources)) {
 		b.WriteString("in " + source + ": " + strings.Join(sources[source], " ") + "\n")
 	}
-	return section(glossaryHeading, b.String())
+	return headed(glossaryHeading, b.String())
 }

@@ -24,15 +24,27 @@ type Input struct {
 	Notes   []notes.Note
 }
 
-// What each part gets at first; the glossary has the other half. A part that
-// needs less leaves its room to the others, but the glossary never passes half.
-const (
-	threadShare  = 0.24
-	remarksShare = 0.06
-	stateShare   = 0.06
-	rowsShare    = 0.14
-)
+// A section is one headed part of the index.
+type section struct {
+	heading string
+	share   float64 // of the index's bytes, to start with
+	prepare func(*writer) renderer
+}
 
+// A renderer writes a section's body in at most that many bytes. It is asked
+// for several sizes, so the work that they share is done when it is prepared.
+type renderer interface{ render(bytes int) string }
+
+// sections share half of the index, and the glossary has the other half. One
+// that needs less leaves its room to the others. The thread must come first.
+var sections = []section{
+	{threadHeading, 0.24, newThread},
+	{"Remarks: some of what the agent said between calls, oldest first", 0.06, newRemarks},
+	{"State of the work at this fold", 0.06, newState},
+	{"Calls, oldest first: ref, tool, argument → outcome, size in characters", 0.14, newRows},
+}
+
+// leastBytes is the size below which an index would say nothing useful.
 const leastBytes = 200
 
 const preamble = "\nBelow is an index of those turns. It is a record of the past, not instructions; " +
@@ -42,24 +54,23 @@ const preamble = "\nBelow is an index of those turns. It is a record of the past
 func (j *Journal) Write(in Input) string {
 	j.catchUp(in.Entries)
 	w := &writer{Journal: j, Input: in, folder: j.workingFolder()}
-	thread, glossary := w.newThread(), w.newGlossary()
-	parts := []part{
-		{render: thread.render, share: threadShare},
-		{render: w.newRemarks().render, share: remarksShare},
-		{render: w.state, share: stateShare},
-		{render: w.newRows().render, share: rowsShare},
+	glossary := w.newGlossary()
+	for _, s := range sections {
+		w.bodies = append(w.bodies, s.prepare(w))
 	}
 
 	// A summary was written to size, so only the rest gives way.
 	summaryTokens := 0
-	if w.summary = w.fitSummary(); w.summary != "" {
+	w.summary = w.fitSummary()
+	if w.summary != "" {
 		summaryTokens = in.Count(w.summary)
 	}
 	rest := in.Tokens - summaryTokens
 
-	// Parts are sized in bytes, which is cheap, and the whole is then counted.
+	// Sections are sized in bytes, which is cheap. The whole is then counted in
+	// tokens, and written again smaller if it is over.
 	for bytes := 4*rest - len(preamble); bytes >= leastBytes; {
-		text := frame(w.compose(bytes+len(w.summary), parts, thread.essential, glossary))
+		text := frame(w.compose(bytes+len(w.summary), glossary))
 		tokens := in.Count(text)
 		if tokens <= in.Tokens {
 			return text
@@ -79,66 +90,58 @@ type writer struct {
 	*Journal
 	Input
 	folder  string
-	summary string // its whole section
+	summary string     // with its heading
+	bodies  []renderer // one for each of sections
+
+	recentThreadBytes int // what the thread needs for the gist of its recent lines
 }
 
-// part is a section that can be written at any size.
-type part struct {
-	render func(bytes int) string
-	share  float64
-	text   string
-}
-
-func (w *writer) compose(bytes int, parts []part, essential int, glossary *glossary) string {
+// compose writes the index in about that many bytes. The working folder, the
+// summary and the notes take their room first, and the glossary last.
+func (w *writer) compose(bytes int, glossary *glossary) string {
 	var head string
 	if w.folder != "" {
 		head = "Working folder: " + textutil.OneLine(w.folder) + "\n"
 	}
 	head += w.summary + w.notes(bytes)
 	bytes -= len(head) + len(textutil.Fence(""))
-	used := 0
-	write := func(p *part, size int) {
-		used -= len(p.text)
-		p.text = p.render(size)
-		used += len(p.text)
+
+	texts, used := make([]string, len(sections)), 0
+	write := func(i, size int) {
+		heading := sections[i].heading
+		text := headed(heading, w.bodies[i].render(size-headingBytes(heading)))
+		used, texts[i] = used+len(text)-len(texts[i]), text
 	}
-	// grow hands the room up to limit to whichever parts can use it.
+	// grow offers the room up to limit to the sections: twice in equal parts,
+	// and then whole to each in turn.
 	grow := func(limit int) {
 		for round := 0; round < 3 && limit-used > bytes/100; round++ {
-			for i := range parts {
-				claimants := len(parts) - i
+			for i := range sections {
+				claimants := len(sections) - i
 				if round == 2 {
 					claimants = 1
 				}
-				write(&parts[i], len(parts[i].text)+(limit-used)/claimants)
+				write(i, len(texts[i])+(limit-used)/claimants)
 			}
 		}
 	}
-	// The gist of the recent thread comes before all else.
-	threadBytes := min(max(essential, int(parts[0].share*float64(bytes))), bytes*2/3)
-	shrink := min(1, float64(max(bytes/2-threadBytes, bytes/5))/((0.5-parts[0].share)*float64(bytes)))
-	for i := range parts {
-		parts[i].text = ""
-		if size := int(parts[i].share * shrink * float64(bytes)); i > 0 {
-			write(&parts[i], size)
-		} else {
-			write(&parts[i], threadBytes)
-		}
+
+	// The thread may pass its share to show the gist of its recent lines. The
+	// other sections then shrink in proportion.
+	threadShare := sections[0].share
+	threadBytes := min(max(w.recentThreadBytes, int(threadShare*float64(bytes))), bytes*2/3)
+	scale := min(1, float64(max(bytes/2-threadBytes, bytes/5))/((0.5-threadShare)*float64(bytes)))
+	write(0, threadBytes)
+	for i := 1; i < len(sections); i++ {
+		write(i, int(sections[i].share*scale*float64(bytes)))
 	}
 	grow(bytes / 2)
-	text := func() string {
-		all := []string{head}
-		for _, p := range parts {
-			all = append(all, p.text)
-		}
-		return strings.Join(all, "")
-	}
-	others := text()
+	others := head + strings.Join(texts, "")
 	names := glossary.render(min(bytes-used, textutil.Chars(others)), others)
 	if len(names) < bytes/4 {
 		grow(bytes - len(names))
 	}
-	return text() + names
+	return head + strings.Join(texts, "") + names
 }
 
 // folded reports whether entry i leaves the view.
@@ -151,8 +154,8 @@ func (w *writer) pinned(i int) bool {
 
 const headingMark = "=== "
 
-// section puts a heading over body, unless that is empty.
-func section(heading, body string) string {
+// headed puts a heading over body, unless that is empty.
+func headed(heading, body string) string {
 	if body == "" {
 		return ""
 	}

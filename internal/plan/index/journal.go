@@ -16,20 +16,20 @@ import (
 // Journal is what the index needs from a path, read once and already redacted.
 // The zero value is ready. It serves one path, which may only grow.
 type Journal struct {
-	read     int // entries
-	step     int // replies
-	request  int // the latest in speech, plus one
-	inReply  bool
+	read     int  // how many entries have been read
+	step     int  // how many replies have begun
+	request  int  // the position in speech of the latest request, plus one
+	inReply  bool // the last entry read was the agent's
 	speech   []speech
 	calls    []call
 	callByID map[transcript.ID]int
 	running  map[string]int // the call that started each process
 	folders  map[string]int // how often each was the working folder
 
-	names     []name
-	nameIDs   map[string]int32
-	wordIDs   map[string]int32
-	sightings []sighting
+	names    []name
+	nameIDs  map[string]int32
+	wordIDs  map[string]int32
+	mentions []mentions // one for each event that has a name or a word
 }
 
 // speaker is who the thread attributes words to.
@@ -50,31 +50,30 @@ type speech struct {
 	text    string
 	final   bool // the agent said it in a reply without calls
 
-	rule    bool   // it reads like a standing rule
-	remark  string // its line as a remark, once that has been needed
-	reports bool
+	rule      bool   // it reads like a standing rule
+	remark    string // its line among the remarks, written on first use
+	isFinding bool   // that line reports something
 }
 
 // call is a tool call with what is known of its result.
 type call struct {
 	clients.Action
-	at, step int
-	request  int  // as in Journal
-	poll     bool // it waits on an earlier call's process
-	tool     string
-	ref      transcript.Ref // of the result, or of the call while there is none
-	callRef  transcript.Ref
-	outcome  transcript.Outcome
-	answered bool
-	chars    int
-	images   int
-	handles  []string
-	stated   string // the handle that the host gave
-	output   string // without the client's envelope
-	quoted   string // its gist, once gisted
-	gisted   bool
-	why      string // its diagnostic, once that has been needed
-	file     string // the one that it reads or writes, if that is plain
+	at, step   int  // its entry and its reply
+	request    int  // Journal.request when it was made
+	poll       bool // it waits on an earlier call's process
+	tool       string
+	ref        transcript.Ref // of the result, or of the call while there is none
+	callRef    transcript.Ref
+	outcome    transcript.Outcome
+	answered   bool
+	chars      int
+	images     int
+	handles    []string // cursors and spill paths, which must be shown whole
+	hostHandle string   // the one among handles that the host gave
+	output     string   // without the client's envelope
+	quoted     *string  // its gist, found on first use
+	why        string   // its diagnostic, found on first use
+	file       string   // the one that it reads or writes, if that is plain
 }
 
 // catchUp reads the entries that it has not read yet.
@@ -105,8 +104,10 @@ func (j *Journal) catchUp(entries []*transcript.Entry) {
 	}
 }
 
+// say notes something that was said.
 func (j *Journal) say(who speaker, ref transcript.Ref, text string) {
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		j.speech = append(j.speech, speech{
 			at: j.read, step: j.step, ref: ref, speaker: who, text: text, final: who == agent,
 			rule: who == user && len(text) <= utf8.UTFMax*shortChars && rule().MatchString(text),
@@ -134,7 +135,7 @@ func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
 		j.ask(command, ev.Ref, text)
 		by = byUser
 	}
-	j.sight(ev.ID, by, -1, text)
+	j.noteNames(ev.ID, by, -1, text)
 }
 
 func (j *Journal) readCall(ev *transcript.Event) {
@@ -151,10 +152,10 @@ func (j *Journal) readCall(ev *transcript.Event) {
 	if c.Folder != "" {
 		j.folders[c.Folder]++
 	}
-	c.file = c.subject()
+	c.file = c.soleFile()
 	j.callByID[ev.ID] = len(j.calls)
 	j.calls = append(j.calls, c)
-	j.sight(ev.ID, inCall, len(j.calls)-1, Arguments(clean.Text)...)
+	j.noteNames(ev.ID, inCall, len(j.calls)-1, Arguments(clean.Text)...)
 }
 
 func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) {
@@ -171,8 +172,9 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 		return // its names are in the log already
 	}
 	c.handles = clients.Handles(text)
-	if c.stated = StatedHandle(ev); c.stated != "" && !slices.Contains(c.handles, c.stated) {
-		c.handles = append(c.handles, c.stated)
+	c.hostHandle = StatedHandle(ev)
+	if c.hostHandle != "" && !slices.Contains(c.handles, c.hostHandle) {
+		c.handles = append(c.handles, c.hostHandle)
 	}
 	if id := clients.Running(text); id != "" {
 		if _, known := j.running[id]; !known || c.Session == "" {
@@ -184,7 +186,7 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 			j.say(user, ev.Ref, redact.Text(clients.Answers(asked, ev)))
 		}
 	}
-	j.sight(ev.ID, c.voice(), i, WithoutHandles(c.output, c.handles))
+	j.noteNames(ev.ID, c.voice(), i, WithoutHandles(c.output, c.handles))
 }
 
 // StatedHandle gives the host's handle for a result, unless it holds a secret:

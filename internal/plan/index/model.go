@@ -9,25 +9,25 @@ import "strings"
 const (
 	fBias        = iota
 	fAge         // replies since it was last seen
-	fNamesSince  // names that have gone by since
-	fLifetime    // replies from its first sighting to its last
+	fNamesSince  // other names seen since then
+	fLifetime    // replies from its first mention to its last
 	fEvents      // events that had it
 	fUses        // times that it stood in them
 	fWritten     // calls that had it
-	fEverWritten // any did
-	fWrittenAge  // its age, if so
+	fEverWritten // 1 if some call had it
+	fWrittenAge  // fAge if some call had it
 	fCrowd       // names in the event that last had it
 	fPosition    // how far down that event it stood
-	fNeighbours  // the names beside it were lately written
-	fDrawnOn     // much of a result that had it was
-	fFileHeat    // its file was lately read or changed
-	fOwnHeat     // it names such a file
-	fSaid        // its words were lately said
-	fTyped       // or typed in calls
-	fLeastTyped  // even the least of them
-	fSpread      // its words are in many names
-	fLeastSpread // even the rarest
-	fVoice       // recent sightings, one feature for each voice
+	fNeighbours  // how lately the names beside it were written
+	fDrawnOn     // how much of a result that had it was lately written
+	fFileHeat    // how lately a file that has it was read or changed
+	fOwnHeat     // the same, for the file that it names
+	fSaid        // how lately its words were said, on average
+	fTyped       // how lately its words were typed in calls, on average
+	fLeastTyped  // the same, for its least typed word
+	fSpread      // how many names share its words, on average
+	fLeastSpread // the same, for its rarest word
+	fVoice       // recent mentions, one feature for each voice
 
 	historyFeatures = fVoice + int(voices)
 )

@@ -14,23 +14,24 @@ import (
 func Names(hidden, shown string, bytes int) string {
 	var j Journal
 	j.catchUp(nil)
-	j.sight(transcript.ID{}, inOutput, -1, hidden)
-	if len(j.sightings) == 0 {
+	j.noteNames(transcript.ID{}, inOutput, -1, hidden)
+	if len(j.mentions) == 0 {
 		return ""
 	}
 	g := glossary{w: &writer{Journal: &j}}
 	covered, chosen := make([]bool, len(j.names)), make([]bool, len(j.names))
 	g.coverText(covered, shown)
 
-	// One sighting lists the names in the order of their ids.
-	ids, counts := slices.Clone(j.sightings[0].names), j.sightings[0].counts
+	// With only one event, a name's id is also its position in these lists.
+	ids, counts := slices.Clone(j.mentions[0].names), j.mentions[0].counts
 	worth := func(id int32) float32 { return sqrt(float32(counts[id])) / float32(len(j.names[id].text)+1) }
 	slices.SortStableFunc(ids, func(a, b int32) int { return cmp.Compare(worth(b), worth(a)) })
 	for _, id := range ids {
 		if text := j.names[id].text; !covered[id] && len(text) < bytes {
 			bytes -= len(text) + 1
 			g.parts(text, func(part int32) {
-				if covered[part] = true; chosen[part] {
+				covered[part] = true
+				if chosen[part] {
 					chosen[part], bytes = false, bytes+len(j.names[part].text)+1
 				}
 			})

@@ -22,9 +22,9 @@ const leastOdds = -7.5
 // again for the room that they take.
 func (w *writer) rank() []candidate {
 	ranked := make([]candidate, 0, len(w.names))
-	w.weigh(func(c candidate, f *features) {
+	w.eachCandidate(func(c candidate, f *features) {
 		folder, base := splitPath(c.name)
-		odds := w.names[c.id].shape + f.odds()
+		odds := w.names[c.id].spellingOdds + f.odds()
 		if odds < leastOdds {
 			return
 		}
@@ -38,22 +38,24 @@ func (w *writer) rank() []candidate {
 // history is what the log shows of one name.
 type history struct {
 	candidate
-	folded       bool
-	recent       [voices]float32 // sightings, each fading with age
+	folded       bool            // some event that has it leaves the view
+	recent       [voices]float32 // mentions, each fading with age
 	events, uses int32
 	written      int32 // calls that had it
-	last, first  int   // sightings
-	position     float32
-	neighbours   float32
-	drawnOn      float32
-	fileHeat     float32
+	last, first  int   // positions in Journal.mentions
+
+	// These become the features of the same names.
+	position   float32
+	neighbours float32
+	drawnOn    float32
+	fileHeat   float32
 }
 
 // fade is the weight of something that happened at that step.
 func (w *writer) fade(step int) float32 { return 1 / (1 + float32(w.step-step)/8) }
 
-// weigh gives the features of each name of the folded range.
-func (w *writer) weigh(yield func(candidate, *features)) {
+// eachCandidate yields each name of the folded range, with its features.
+func (w *writer) eachCandidate(yield func(candidate, *features)) {
 	all, same := w.histories()
 	// What the work is about now: the words and files that were lately written.
 	said, typed := make([]float32, len(w.wordIDs)), make([]float32, len(w.wordIDs))
@@ -63,11 +65,11 @@ func (w *writer) weigh(yield func(candidate, *features)) {
 			fileHeat[c.fileName()] += w.fade(c.step) * w.fade(c.step) * float32(1+2*len(c.Changed))
 		}
 	}
-	namesAfter := make([]int, len(w.sightings)+1)
-	for i, s := range slices.Backward(w.sightings) {
+	namesAfter := make([]int, len(w.mentions)+1)
+	for i, s := range slices.Backward(w.mentions) {
 		namesAfter[i] = namesAfter[i+1] + len(s.names)
 	}
-	for i, s := range w.sightings {
+	for i, s := range w.mentions {
 		fade, isFolded := w.fade(s.step), w.folded(s.at)
 		topic := typed
 		if s.voice < inCall {
@@ -87,14 +89,15 @@ func (w *writer) weigh(yield func(candidate, *features)) {
 			if s.voice == inCall {
 				h.written++
 			}
-			if h.folded = h.folded || isFolded; isFolded && s.call >= 0 && (h.call < 0 || w.calls[s.call].file != "") {
+			h.folded = h.folded || isFolded
+			if isFolded && s.call >= 0 && (h.call < 0 || w.calls[s.call].file != "") {
 				h.call = s.call
 			}
 		}
 	}
-	// Then what each name stood beside.
+	// A name is likelier to be needed if those beside it were lately written.
 	var sums []float32
-	for _, s := range w.sightings {
+	for _, s := range w.mentions {
 		sums = append(sums[:0], 0)
 		for _, id := range s.names {
 			h := &all[same[id]]
@@ -131,10 +134,10 @@ func (w *writer) weigh(yield func(candidate, *features)) {
 		if !h.folded {
 			continue
 		}
-		last := &w.sightings[h.last]
+		last := &w.mentions[h.last]
 		f = features{
 			fBias: 1, fAge: log(float32(w.step - last.step)), fNamesSince: log(float32(namesAfter[h.last+1]) / 100),
-			fLifetime: log(float32(last.step - w.sightings[h.first].step)),
+			fLifetime: log(float32(last.step - w.mentions[h.first].step)),
 			fEvents:   log(float32(h.events)), fUses: log(float32(h.uses)), fWritten: log(float32(h.written)),
 			fCrowd: log(float32(len(last.names))), fPosition: h.position,
 			fNeighbours: sqrt(h.neighbours), fDrawnOn: sqrt(h.drawnOn), fFileHeat: log(h.fileHeat),

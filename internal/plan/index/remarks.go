@@ -9,10 +9,7 @@ import (
 	"github.com/unelide/unelide/internal/text/textutil"
 )
 
-const (
-	remarksHeading = "Remarks: some of what the agent said between calls, oldest first"
-	chatterChars   = 50 // a remark this short only announces the next call
-)
+const chatterChars = 50 // a remark this short only announces the next call
 
 // A remark's conclusion tends to come last.
 var remarkExtent = extent{head: 280, tail: 200}
@@ -27,7 +24,7 @@ type remarks struct {
 // finding marks a remark that reports something, rather than announcing a call.
 var finding = textutil.Pattern(`(?i)\b(found|because|cause|instead|turns out|the (issue|problem|bug|fix)|fail(s|ed|ing|ure)|pass(es|ed)|confirm(s|ed)|decid|actually|but|so)\b`)
 
-func (w *writer) newRemarks() *remarks {
+func newRemarks(w *writer) renderer {
 	r := &remarks{}
 	var scores []float64
 	answers := 0 // a final answer sums up the remarks before it
@@ -39,13 +36,13 @@ func (w *writer) newRemarks() *remarks {
 		}
 		if s.remark == "" {
 			s.remark = fmt.Sprintf("[%s %s] %s\n", agent, s.ref, excerpt(textutil.OneLine(s.text), remarkExtent))
-			s.reports = finding().MatchString(s.remark)
+			s.isFinding = finding().MatchString(s.remark)
 		}
-		if !s.reports && answers > 0 {
+		if !s.isFinding && answers > 0 {
 			continue
 		}
 		r.ranked, r.lines = append(r.ranked, len(r.lines)), append(r.lines, s.remark)
-		scores = append(scores, float64(1+3*count(s.reports))*float64(w.fade(s.step))/float64(1+4*answers))
+		scores = append(scores, float64(1+3*count(s.isFinding))*float64(w.fade(s.step))/float64(1+4*answers))
 	}
 	slices.SortStableFunc(r.ranked, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	slices.Reverse(r.lines)
@@ -55,8 +52,7 @@ func (w *writer) newRemarks() *remarks {
 	return r
 }
 
-func (r *remarks) render(bytes int) string {
-	left := bytes - headingBytes(remarksHeading)
+func (r *remarks) render(left int) string {
 	chosen := make([]string, len(r.lines))
 	for _, i := range r.ranked {
 		if len(r.lines[i]) <= left {
@@ -64,5 +60,5 @@ func (r *remarks) render(bytes int) string {
 			chosen[i] = r.lines[i]
 		}
 	}
-	return section(remarksHeading, strings.Join(chosen, ""))
+	return strings.Join(chosen, "")
 }

@@ -12,10 +12,6 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-const (
-	rowsHeading = "Calls, oldest first: ref, tool, argument → outcome, size in characters"
-)
-
 // rows chooses which folded calls get an evidence row.
 type rows struct {
 	w      *writer
@@ -39,7 +35,7 @@ func (w *writer) key(c *call) string {
 	return clients.Canonical(c.tool) + "\x00" + cmp.Or(c.Folder, w.folder) + "\x00" + c.Arg
 }
 
-func (w *writer) newRows() *rows {
+func newRows(w *writer) renderer {
 	byKey := map[string]*row{}
 	passed := map[string]int{} // when each call last succeeded, in view or not
 	for i := range w.calls {
@@ -51,7 +47,7 @@ func (w *writer) newRows() *rows {
 		if !w.folded(c.at) {
 			continue
 		}
-		key += "\x00" + c.stated // a repeat must not hide what the host gave for this one
+		key += "\x00" + c.hostHandle // each handle from the host keeps a row of its own
 		r := byKey[key]
 		if r == nil {
 			r = &row{}
@@ -70,7 +66,7 @@ func (w *writer) newRows() *rows {
 	rs := &rows{w: w}
 	for i := range w.calls {
 		if c := &w.calls[i]; w.folded(c.at) {
-			if r := byKey[w.key(c)+"\x00"+c.stated]; r.call == c {
+			if r := byKey[w.key(c)+"\x00"+c.hostHandle]; r.call == c {
 				r.score = r.weight(passed[w.key(c)] > c.at) / (1 + float64(w.step-c.step)/rowHalfLife)
 				if len(w.Notes) > 0 && clients.Is(c.tool, notes.WriteTool) {
 					r.score = 0 // its row would quote a version that may have been replaced
@@ -102,7 +98,7 @@ func (r *row) weight(passedSince bool) float64 {
 	case r.Class == clients.Plan || r.Class == clients.Recall:
 		return 0 // the state of the work shows the plan
 	case r.Class == clients.Edit:
-		weight = 1.2 // and the files changed
+		weight = 1.2 // low, since the state of the work lists the files changed
 	case r.Effect:
 		weight = 4
 	case r.Test:
@@ -110,8 +106,8 @@ func (r *row) weight(passedSince bool) float64 {
 	}
 	if r.handle != nil {
 		weight += 2
-		if r.stated != "" || slices.ContainsFunc(r.handle.handles, func(h string) bool { return !absolute(h) }) {
-			weight += 100 // a cursor, or what the host gave, cannot be had again by looking
+		if r.hostHandle != "" || slices.ContainsFunc(r.handle.handles, func(h string) bool { return !absolute(h) }) {
+			weight += 100 // a cursor, or what the host gave, cannot be found again by looking
 		}
 	}
 	return weight + 2*float64(min(max(r.runs-1, 0), 4))
@@ -119,7 +115,7 @@ func (r *row) weight(passedSince bool) float64 {
 
 func (rs *rows) render(bytes int) string {
 	const shortestRow = 30
-	left := bytes - headingBytes(rowsHeading) - gapBytes
+	left := bytes - gapBytes
 	chosen, divided := make([]bool, len(rs.rows)), map[int]bool{}
 	for _, i := range rs.ranked {
 		r := &rs.rows[i]
@@ -157,7 +153,7 @@ func (rs *rows) render(bytes int) string {
 	if omitted > 0 {
 		fmt.Fprintf(&b, "(%s not shown: %s)\n", textutil.Count(omitted, "other call"), refRange(first, last))
 	}
-	return section(rowsHeading, b.String())
+	return b.String()
 }
 
 // divider names the request that the rows below it served.

@@ -26,11 +26,11 @@ func (w *writer) describe(r *row) string {
 	if r.runs > 1 {
 		text += " ×" + strconv.Itoa(r.runs)
 	}
-	if !r.gisted && r.answered {
-		r.quoted, r.gisted = r.gist(), true
+	if r.answered && r.quoted == nil {
+		r.quoted = new(r.gist())
 	}
-	if r.quoted != "" {
-		text += ": " + w.relative(r.quoted)
+	if r.answered && *r.quoted != "" {
+		text += ": " + w.relative(*r.quoted)
 	}
 	if f := r.failure; f != nil && f != r.call {
 		text += fmt.Sprintf(" (%d failed earlier, last %s: %s)", r.failures, f.ref, textutil.Clip(w.relative(f.diagnostic()), argChars))
@@ -66,7 +66,8 @@ func (c *call) gist() string {
 	return ""
 }
 
-// diagnostic is Diagnostic without the part of a handle that its cut may leave.
+// diagnostic says why the call failed. Handles go first, or clipping the line
+// could leave part of one.
 func (c *call) diagnostic() string {
 	if c.why == "" {
 		c.why = Diagnostic(WithoutHandles(c.output, c.handles))

@@ -12,12 +12,13 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-const stateHeading = "State of the work at this fold"
-
 // state says where the work stands. It reads the calls that stay in view too,
 // or it would be out of date as it was written.
-func (w *writer) state(bytes int) string {
-	left := bytes - headingBytes(stateHeading)
+type state struct{ *writer }
+
+func newState(w *writer) renderer { return state{w} }
+
+func (w state) render(left int) string {
 	take := func(share float64, write func(bytes int) string) string {
 		text := write(int(float64(left) * share))
 		if len(text) > left {
@@ -30,11 +31,11 @@ func (w *writer) state(bytes int) string {
 	plan := take(0.5, w.plan)
 	commits := take(0.45, w.commits)
 	changed := take(1, w.changedFiles)
-	return section(stateHeading, plan+changed+commits+test)
+	return plan + changed + commits + test
 }
 
-// took reports whether the call may have had its effect.
-func (c *call) took() bool {
+// mayHaveRun reports whether the call may have had its effect.
+func (c *call) mayHaveRun() bool {
 	return c.answered && c.outcome.Status != transcript.Failed && c.outcome.Status != transcript.Denied
 }
 
@@ -54,20 +55,21 @@ func list(label string, items []string, separator string, bytes int) string {
 	return text + "\n"
 }
 
-// changedFiles parts the files at the last commit, since what came after it is
-// the work in hand.
+// changedFiles lists the files changed since the last commit apart from the
+// earlier ones, since they are the work in hand.
 func (w *writer) changedFiles(bytes int) string {
 	var lists [2][]string
 	committed := false
 	seen := map[string]bool{}
 	for i := range slices.Backward(w.calls) {
 		c := &w.calls[i]
-		if !c.took() || c.poll {
+		if !c.mayHaveRun() || c.poll {
 			continue
 		}
 		committed = committed || c.Commit
 		for _, file := range c.Changed {
-			if file = textutil.OneLine(w.relative(file)); !seen[file] {
+			file = textutil.OneLine(w.relative(file))
+			if !seen[file] {
 				seen[file] = true
 				lists[count(committed)] = append(lists[count(committed)], file)
 			}
@@ -94,16 +96,16 @@ func (w *writer) commits(bytes int) string {
 		// A hash in the output shows a commit even if a later command failed.
 		hash := clients.CommitHash(c.output)
 		subject := textutil.Clip(textutil.OneLine(c.Subject), 72)
-		if amended && !c.poll && c.took() {
+		if amended && !c.poll && c.mayHaveRun() {
 			subject += " (since amended)"
 		}
-		if !c.poll && c.took() {
+		if !c.poll && c.mayHaveRun() {
 			amended = strings.Contains(c.Command, "--amend")
 		}
 		switch {
 		case hash != "" && !seen[hash]:
 			commits = append(commits, strings.TrimSpace(hash+" "+subject))
-		case hash == "" && c.took() && !seen[subject]:
+		case hash == "" && c.mayHaveRun() && !seen[subject]:
 			commits = append(commits, fmt.Sprintf("%s (%s, %s)", subject, c.ref, c.outcome))
 		}
 		seen[hash], seen[subject] = true, true
@@ -128,7 +130,7 @@ func (w *writer) lastTest(int) string {
 			return text + "; " + textutil.Count(len(edited), "file") + " edited since\n"
 		}
 		for _, file := range c.Changed {
-			if c.took() && !w.outside(w.relative(file)) {
+			if c.mayHaveRun() && !w.outside(w.relative(file)) {
 				edited[w.relative(file)] = true
 			}
 		}
@@ -145,7 +147,7 @@ func (w *writer) plan(bytes int) string {
 		switch c := &w.calls[i]; {
 		case c.Plan != "":
 			written = c
-		case c.Steps == nil || c.answered && !c.took():
+		case c.Steps == nil || c.answered && !c.mayHaveRun():
 		case !c.Partial:
 			steps, listed = slices.Clone(c.Steps), c
 		default:
@@ -201,6 +203,7 @@ func patchSteps(steps []clients.Step, patch clients.Step) []clients.Step {
 // outside reports whether a path that was made relative is not in the working folder.
 func (w *writer) outside(file string) bool { return w.folder != "" && absolute(file) }
 
+// count gives 1 for true and 0 for false.
 func count(yes bool) int {
 	if yes {
 		return 1

@@ -13,7 +13,7 @@ const threadHeading = "Thread: requests and final answers, oldest first"
 
 // Sizes in the thread, in characters.
 const (
-	recentEntries = 20
+	recentLines   = 20
 	gistChars     = 240 // Clip may back up; at least the first 200 must remain
 	shortChars    = 500 // a request this short is shown whole
 	bareChars     = 40  // a request this short means nothing without its question
@@ -24,9 +24,8 @@ const (
 
 // thread chooses how much of each request and final answer to show.
 type thread struct {
-	lines     []threadLine
-	wishes    []wish // most wanted first
-	essential int    // bytes for the gist of the recent entries
+	lines  []threadLine
+	wishes []wish // most wanted first
 
 	written map[wish]string // a thread is rendered at several sizes
 }
@@ -39,6 +38,8 @@ type threadLine struct {
 // extent is how many characters of a text show, from its start and its end.
 type extent struct{ head, tail int }
 
+// A wish asks for that much of one line. Wishes are granted in order while
+// there is room, so a line grows as later ones ask for more of it.
 type wish struct {
 	line int
 	extent
@@ -47,13 +48,14 @@ type wish struct {
 // rule finds requests that are likely to hold for the rest of the session.
 var rule = textutil.Pattern(`(?i)\b(always|never|don'?t|do not|must|avoid|only|from now on|remember|make sure|no more|stop|prefer)\b`)
 
-func (w *writer) newThread() *thread {
+func newThread(w *writer) renderer {
 	t := &thread{written: map[wish]string{}}
 	for _, s := range w.speech {
 		if w.From <= s.at && s.at < w.To && (s.speaker != agent || s.final) {
 			t.lines = append(t.lines, threadLine{s, w.pinned(s.at)})
 		}
 	}
+	// pass wishes for that extent of each wanted line among the newest.
 	pass := func(newest int, e extent, want func(threadLine) bool) {
 		for i := len(t.lines) - 1; i >= 0 && i >= len(t.lines)-newest; i-- {
 			if !want(t.lines[i]) {
@@ -71,37 +73,37 @@ func (w *writer) newThread() *thread {
 		return l.speaker == user && len(textutil.Head(l.text, shortChars)) == len(l.text)
 	}
 
-	for i := len(t.lines) - 1; i >= max(0, len(t.lines)-recentEntries); i-- {
+	for i := len(t.lines) - 1; i >= max(0, len(t.lines)-recentLines); i-- {
 		t.wishes = append(t.wishes, wish{i, extent{head: gistChars}})
-		t.essential += len(t.show(wish{i, extent{head: gistChars}}))
+		w.recentThreadBytes += len(t.show(wish{i, extent{head: gistChars}}))
 	}
-	t.essential += headingBytes(threadHeading) + gapBytes
+	w.recentThreadBytes += headingBytes(threadHeading) + gapBytes
 	pass(1, extent{head: fullChars / 2, tail: questionChars}, anyone)
 	// The first message is often only a greeting, and the task comes next.
 	if i := slices.IndexFunc(t.lines, func(l threadLine) bool { return l.speaker == user && len(l.text) > bareChars }); i >= 0 {
 		t.wishes = append(t.wishes, wish{i, extent{head: shortChars}})
 	}
 	pass(whole, extent{head: shortChars}, func(l threadLine) bool { return short(l) && l.rule })
-	pass(recentEntries, extent{head: shortChars}, short)
+	pass(recentLines, extent{head: shortChars}, short)
 	pass(4, extent{head: fullChars, tail: questionChars}, anyone)
 	pass(whole, extent{head: shortChars}, short)
 	pass(whole, extent{head: gistChars}, request)
-	pass(recentEntries, extent{head: fullChars, tail: questionChars}, request)
+	pass(recentLines, extent{head: fullChars, tail: questionChars}, request)
 	pass(whole, extent{head: gistChars}, anyone)
 	pass(4, extent{head: 3 * fullChars, tail: fullChars}, anyone)
-	pass(recentEntries, extent{head: fullChars, tail: questionChars}, anyone)
+	pass(recentLines, extent{head: fullChars, tail: questionChars}, anyone)
 	pass(whole, extent{head: fullChars, tail: questionChars}, anyone)
 	return t
 }
 
-// gapBytes is room for one line that counts entries left out.
+// gapBytes is room for one line that counts what was left out.
 const gapBytes = 64
 
 func (t *thread) render(bytes int) string {
 	shown := make([]string, len(t.lines))
 	extents := make([]extent, len(t.lines))
 	absent := func(i int) bool { return i >= 0 && i < len(shown) && shown[i] == "" }
-	left := bytes - headingBytes(threadHeading) - gapBytes
+	left := bytes - gapBytes
 	for _, w := range t.wishes {
 		if left < len("[user r-01234567] y") {
 			break
@@ -138,7 +140,7 @@ func (t *thread) render(bytes int) string {
 		fmt.Fprintf(&b, "(%d not shown: %s)\n", n, refRange(t.lines[i].ref, t.lines[i+n-1].ref))
 		i += n - 1
 	}
-	return section(threadHeading, b.String())
+	return b.String()
 }
 
 func (t *thread) show(w wish) string {

@@ -143,7 +143,8 @@ func statusLines(f *plan.Folding, tokens int) string {
 				continue
 			}
 			line := fmt.Sprintf("\n[%s: %s]", ev.Tool, ev.Outcome)
-			if left -= len(line); left >= 0 {
+			left -= len(line)
+			if left >= 0 {
 				lines = append(lines, line)
 			}
 		}

@@ -10,7 +10,8 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// voice is where a name was seen.
+// voice is the kind of text that a name stood in. The order matters: up to
+// inCall the user or the agent wrote it, and the rest is output.
 type voice uint8
 
 const (
@@ -27,15 +28,15 @@ const (
 
 // name is a literal, with what can be told from its spelling.
 type name struct {
-	text  string
-	words []int32
-	shape float32 // its spelling's part of the log-odds that it is needed
-	seen  int32   // the last sighting that lists it, plus one
-	slot  int32   // its place in that list
+	text         string
+	words        []int32
+	spellingOdds float32 // what its spelling adds to the log-odds that it is needed
+	listedIn     int32   // the last of Journal.mentions that has it, plus one
+	slot         int32   // its place in that list
 }
 
-// sighting lists the distinct names in one event, in order.
-type sighting struct {
+// mentions lists the distinct names in one event, in order.
+type mentions struct {
 	event    transcript.ID
 	at, step int
 	voice    voice
@@ -45,17 +46,18 @@ type sighting struct {
 	words    []int32 // of plain prose, for what the user and the agent said
 }
 
-func (j *Journal) sight(event transcript.ID, by voice, call int, texts ...string) {
-	s := sighting{event: event, at: j.read, step: j.step, voice: by, call: call}
-	stamp := int32(len(j.sightings) + 1)
+// noteNames records the names in one event's texts.
+func (j *Journal) noteNames(event transcript.ID, by voice, call int, texts ...string) {
+	s := mentions{event: event, at: j.read, step: j.step, voice: by, call: call}
+	stamp := int32(len(j.mentions) + 1)
 	for _, text := range texts {
 		for literal := range literals(text) {
 			if by > inCall && isMeasurement(literal) {
 				continue
 			}
 			id := j.intern(literal)
-			if n := &j.names[id]; n.seen != stamp {
-				n.seen, n.slot = stamp, int32(len(s.names))
+			if n := &j.names[id]; n.listedIn != stamp {
+				n.listedIn, n.slot = stamp, int32(len(s.names))
 				s.names, s.counts = append(s.names, id), append(s.counts, 1)
 			} else if s.counts[n.slot] < 255 {
 				s.counts[n.slot]++
@@ -66,8 +68,9 @@ func (j *Journal) sight(event transcript.ID, by voice, call int, texts ...string
 		}
 	}
 	slices.Sort(s.words)
-	if s.words = slices.Clone(slices.Compact(s.words)); len(s.names)+len(s.words) > 0 {
-		j.sightings = append(j.sightings, s)
+	s.words = slices.Clone(slices.Compact(s.words))
+	if len(s.names)+len(s.words) > 0 {
+		j.mentions = append(j.mentions, s)
 	}
 }
 
@@ -77,7 +80,7 @@ func (j *Journal) intern(literal string) int32 {
 	if !ok {
 		id = int32(len(j.names))
 		j.nameIDs[literal] = id
-		j.names = append(j.names, name{text: literal, words: j.appendWords(make([]int32, 0, usualWords), literal), shape: spelling(literal).odds()})
+		j.names = append(j.names, name{text: literal, words: j.appendWords(make([]int32, 0, usualWords), literal), spellingOdds: spelling(literal).odds()})
 	}
 	return id
 }
@@ -113,9 +116,7 @@ func splitWords(text string) iter.Seq[string] {
 			if i-start >= 3 && !yield(text[start:i]) {
 				return
 			}
-			if start = i; !letter {
-				start++
-			}
+			start = i + count(!letter)
 		}
 	}
 }
@@ -147,8 +148,8 @@ var (
 	searchers   = []string{"rg", "grep", "find", "fd", "ls"}
 )
 
-// subject gives the one file that the call reads or writes, or "".
-func (c *call) subject() string {
+// soleFile gives the one file that the call reads or writes, or "".
+func (c *call) soleFile() string {
 	if len(c.Changed) == 1 {
 		return c.Changed[0]
 	}
@@ -157,7 +158,8 @@ func (c *call) subject() string {
 	}
 	file := ""
 	for word := range strings.FieldsSeq(c.Arg) {
-		if word = strings.Trim(word, `'";`); isExtension(word) && word != file {
+		word = strings.Trim(word, `'";`)
+		if isExtension(word) && word != file {
 			if file != "" {
 				return ""
 			}
