@@ -102,7 +102,7 @@ func TestErrorsSayWhere(t *testing.T) {
 		{"budget = 1\nmode = index\n\n", "", "line 2: not valid TOML"},
 		{"budget = 1\nmode = \"ind", "", "line 2: not valid TOML"},
 		{"budget = 1\nmode =", "", "line 2: not valid TOML"},
-		{"\xff\xfeb\x00", "", "UTF-16"},
+		{"\xff\xfeb\x00=\x001\x00", "", `line 1: unknown key "b"`},
 		{strings.Repeat("\n", maxFileBytes+1), "", "over 1 MiB"},
 		{"spill = " + strings.Repeat("[", maxFileBytes/2), "", "line 1: not valid TOML"},
 		{"", "UNELIDE_CONFIG=gone.toml", "gone.toml"},

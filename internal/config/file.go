@@ -63,15 +63,11 @@ func readNamed(name string) (map[string]given, error) {
 	case len(data) > maxFileBytes:
 		return nil, fmt.Errorf("%s: a settings file cannot be over 1 MiB", name)
 	}
-	return parseFile(name, data)
+	return parseFile(name, textutil.Decode(data))
 }
 
 // parseFile reads the syntax tree, as decoding would lose the line numbers.
 func parseFile(name string, data []byte) (map[string]given, error) {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		return nil, fmt.Errorf("%s: line 1: it is UTF-16; save it as UTF-8", name)
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	line := func(offset int) string {
 		return fmt.Sprintf("%s: line %d", name, 1+bytes.Count(data[:offset], []byte("\n")))
 	}

@@ -176,7 +176,8 @@ func (c *claudeReader) read(rec record) {
 	}
 	if said != nil {
 		c.tree.pass(o)
-		if c.held = append(c.held, heldInput{rec, said}); len(c.open) == 0 {
+		c.held = append(c.held, heldInput{rec, said})
+		if len(c.open) == 0 {
 			c.release()
 		}
 		return

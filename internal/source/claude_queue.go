@@ -38,7 +38,8 @@ func (q *claudeQueue) operate(o object) *transcript.Entry {
 		if i := slices.IndexFunc(q.waiting, isRequest); text == "" && i >= 0 {
 			text = q.waiting[i]
 		}
-		if text = q.next(text); isRequest(text) {
+		text = q.next(text)
+		if isRequest(text) {
 			q.shown = push(q.shown, text)
 			return userText(transcript.Typed, text)
 		}

@@ -117,7 +117,8 @@ func (r copilotReader) readSettings(kind string, data object) {
 	}
 	update(&repo, gitrepo.NormaliseRemote(host+":"+stated(context.text("repository"))))
 	// A branch belongs to the repository in which the session started.
-	if s.Repo = cmp.Or(s.Repo, repo); s.Repo == repo {
+	s.Repo = cmp.Or(s.Repo, repo)
+	if s.Repo == repo {
 		update(&s.Branch, stated(context.text("branch")))
 		s.Revision = cmp.Or(s.Revision, stated(context.text("headCommit")))
 	}

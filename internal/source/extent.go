@@ -26,14 +26,16 @@ func valueEnd(text []byte, pos int) (int, error) {
 			if n := len(open); n > 0 && last != ':' && (open[n-1] == '{' || last != '[' && last != ',') {
 				return 0, rawjson.ErrSyntax
 			}
-			if open = append(open, c); len(open) > rawjson.MaxDepth {
+			open = append(open, c)
+			if len(open) > rawjson.MaxDepth {
 				return 0, rawjson.ErrDepth
 			}
 		case '}', ']':
 			if len(open) == 0 {
 				return 0, rawjson.ErrSyntax
 			}
-			if open = open[:len(open)-1]; len(open) == 0 {
+			open = open[:len(open)-1]
+			if len(open) == 0 {
 				return pos + 1, nil
 			}
 		default:

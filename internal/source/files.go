@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 func exists(path string) bool {
@@ -37,7 +39,7 @@ func peek(file string) object {
 	}
 	defer f.Close()
 	data, _ := io.ReadAll(io.LimitReader(f, maxRecordBytes))
-	doc, err := split(toUTF8(data))
+	doc, err := split(textutil.Decode(data))
 	if err != nil || len(doc.records) != 1 {
 		return nil
 	}

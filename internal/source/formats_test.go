@@ -93,7 +93,7 @@ func TestResavedFileHasTheSameIDs(t *testing.T) {
 			"one line":        strings.ReplaceAll(f.text, "\n", ""),
 			"array":           f.array(),
 			"UTF-16LE":        encodeUTF16(binary.LittleEndian, "\uFEFF"+f.text),
-			"UTF-16BE":        encodeUTF16(binary.BigEndian, f.text),
+			"UTF-16BE":        encodeUTF16(binary.BigEndian, "\uFEFF"+f.text),
 		} {
 			if got := mustRead(t, text); !slices.Equal(ids(got.Entries), want) || len(got.Problems) > 0 {
 				t.Errorf("%s: ids %v and problems %v, want %v and none", name, ids(got.Entries), got.Problems, want)

@@ -141,14 +141,16 @@ func (r *geminiReader) readMessage(rec record) {
 // enlist finds a message in the list, or adds it. New text for the latest
 // message replaces it; for an older one, the first wording stands.
 func (r *geminiReader) enlist(id, text string) (m *geminiMessage, isNew bool) {
-	if m = r.byID[id]; m != nil {
+	m = r.byID[id]
+	if m != nil {
 		if m.text == text || m.index < len(r.list)-1 {
 			return m, false
 		}
 		r.dropFrom(m.index)
 	}
 	m = &geminiMessage{id: id, text: text, index: len(r.list), before: r.tip}
-	if r.list = append(r.list, m); stated(id) != "" {
+	r.list = append(r.list, m)
+	if stated(id) != "" {
 		r.byID[id] = m
 	}
 	return m, true

@@ -62,7 +62,8 @@ func nameKimiSession(d *draft) string {
 		agent, dir = filepath.Base(dir), filepath.Dir(filepath.Dir(dir))
 	}
 	s := &d.Session
-	if s.ID = filepath.Base(dir); !kimiSessionID().MatchString(s.ID) {
+	s.ID = filepath.Base(dir)
+	if !kimiSessionID().MatchString(s.ID) {
 		s.ID = placeID(dir)
 	}
 	if agent != "main" {

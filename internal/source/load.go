@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 const (
@@ -43,7 +45,7 @@ func load(r io.Reader) ([]byte, error) {
 		}
 		if !probed && len(data) >= chunkBytes {
 			probed = true
-			if err := probe(toUTF8(data)); err != nil {
+			if err := probe(textutil.Decode(data)); err != nil {
 				return nil, err
 			}
 		}

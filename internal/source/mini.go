@@ -111,7 +111,8 @@ func readMiniResult(d *draft, rec record, open []string) []string {
 	case strings.HasPrefix(result.Text, "Command not executed. User rejected"):
 		result.Outcome.Status = transcript.Denied
 	}
-	if result.Outcome = exitOutcome(extra, "returncode", result.Outcome); result.Outcome.Exit == -1 {
+	result.Outcome = exitOutcome(extra, "returncode", result.Outcome)
+	if result.Outcome.Exit == -1 {
 		result.Outcome = transcript.Outcome{Status: transcript.Unknown} // it timed out, or never ran
 	}
 	return open

@@ -17,7 +17,8 @@ func opencodeUnit(file string) (Unit, bool) {
 	id := peek(file).text("id")
 	if kind != "session" {
 		id = cmp.Or(peek(file).text("sessionID"), filepath.Base(filepath.Dir(file)))
-		if file = opencodeSessionFile(root, id); file == "" {
+		file = opencodeSessionFile(root, id)
+		if file == "" {
 			return Unit{}, false
 		}
 	}

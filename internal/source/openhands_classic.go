@@ -32,7 +32,8 @@ func (r openHandsReader) readClassic(rec record) {
 		r.answer(rec, "", s...)
 	case action == "message":
 		e := userText("", args.text("content"))
-		if e.Events[0].Images = len(rawjson.AsArray(args.get("image_urls"))); o.text("source") != "user" {
+		e.Events[0].Images = len(rawjson.AsArray(args.get("image_urls")))
+		if o.text("source") != "user" {
 			setOrigin(e, transcript.Injected)
 		}
 		r.say(rec, e)

@@ -38,7 +38,8 @@ func placeID(path string) string {
 
 // identify gives the session the id that its records state, if that is a real one.
 func (d *draft) identify(id string) {
-	if d.Session.ID = stated(id); d.Session.ID == "" {
+	d.Session.ID = stated(id)
+	if d.Session.ID == "" {
 		d.Session.ID = placeID(d.place())
 	}
 }

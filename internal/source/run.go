@@ -98,7 +98,8 @@ func openList(rec record, path ...string) []record {
 		return []record{rec}
 	}
 	frame := record{raw: slices.Concat(head, []byte("[]"), rec.raw[s.pos:]), line: rec.line, damage: rec.damage}
-	if frame.fields = intactMembers(frame); rec.damage == "" {
+	frame.fields = intactMembers(frame)
+	if rec.damage == "" {
 		frame.fields = parseObject(frame.raw)
 	} else if slices.ContainsFunc(items, func(item record) bool { return item.damage != "" }) {
 		frame.damage = "" // the damaged record reports it, with a better line

@@ -2,7 +2,8 @@
 //
 // [Read] works in four steps: it loads the text, splits it into records, lets
 // the first format that recognises the records grow a draft of the log, and
-// seals that draft. A new format is one file and one row of formats.
+// seals that draft. A new format is one file and one row of formats. Where a
+// client keeps its transcripts is in package clients.
 package source
 
 import (
@@ -12,6 +13,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -102,7 +104,7 @@ func read(name string, r io.Reader) (*Transcript, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc, err := split(toUTF8(text))
+	doc, err := split(textutil.Decode(text))
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,8 @@ type document struct {
 func split(text []byte) (doc document, err error) {
 	s := splitter{text: text, line: 1}
 	for doc.text = text; s.pos < len(text); {
-		if doc.records, err = s.run(doc.records); err != nil {
+		doc.records, err = s.run(doc.records)
+		if err != nil {
 			return doc, err
 		}
 	}
@@ -175,8 +176,8 @@ func (s *splitter) moveTo(pos int) {
 	s.pos = pos
 }
 
-// skipSpace passes white space and byte order marks, which joined files hold
-// in the middle too.
+// skipSpace passes what may lie between records: white space, and the byte order
+// marks that are left in the middle when files are joined.
 func skipSpace(text []byte, pos int) int {
 	for pos < len(text) {
 		switch c := text[pos]; {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // Unit is the files that have to be read together to give whole sessions.
@@ -105,7 +107,7 @@ func (u Unit) readFiles() (*Transcript, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", u.Path, err)
 		}
-		joined = append(append(joined, toUTF8(data)...), '\n')
+		joined = append(append(joined, textutil.Decode(data)...), '\n')
 	}
 	// Without its extension, the name is not taken for that of a lone part.
 	t, err := read(strings.TrimSuffix(u.Path, ".json"), bytes.NewReader(joined))

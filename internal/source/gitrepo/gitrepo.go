@@ -139,7 +139,8 @@ func (c checkout) head() (branch, revision string) {
 		if name, ok := strings.CutPrefix(ref, "refs/heads/"); ok && branch == "" && name != ".invalid" {
 			branch = name
 		}
-		if value = read(filepath.Join(c.common, ref)); value == "" {
+		value = read(filepath.Join(c.common, ref))
+		if value == "" {
 			value = c.packed(ref)
 		}
 	}

@@ -38,7 +38,8 @@ func remoteURL(config string) (url string) {
 		if !strings.EqualFold(kind, "remote") || !strings.EqualFold(strings.TrimSpace(key), "url") {
 			continue
 		}
-		if value = configValue(value); strings.TrimSpace(name) == `"origin"` {
+		value = configValue(value)
+		if strings.TrimSpace(name) == `"origin"` {
 			return value
 		} else if url == "" {
 			url = value

@@ -60,7 +60,8 @@ func (b *batch) addUnit(ctx context.Context, c *candidate) error {
 		// Only a client's own file needs a row to say that it is not pending.
 		c.keep = r.Err == nil || c.now.Skipped && c.now.Agent != ""
 	}
-	if c.keep = c.keep || r.Unchanged; c.keep && (!r.Unchanged || c.now.Stamp != c.last.Stamp || c.now.Settled) {
+	c.keep = c.keep || r.Unchanged
+	if c.keep && (!r.Unchanged || c.now.Stamp != c.last.Stamp || c.now.Settled) {
 		b.units = append(b.units, c.now)
 	}
 	b.finished = append(b.finished, finished{r, c})
@@ -80,7 +81,8 @@ func (b *batch) addExportFile(ctx context.Context, r *Report) bool {
 // addExport stores input at once if it is an export, and else gives it back unread.
 func (b *batch) addExport(ctx context.Context, r *Report, input io.Reader) (rest io.Reader, isExport bool) {
 	buffered := bufio.NewReader(input)
-	if isExport = archive.Is(buffered); isExport {
+	isExport = archive.Is(buffered)
+	if isExport {
 		var result archive.Result
 		result, r.Err = archive.Import(ctx, b.Engine.Store(), archive.Target{Owner: b.Owner, Whole: r.Named && b.Owner == ""}, r.Path, buffered)
 		r.Sessions, r.Moved = result.Sessions, result.Moved

@@ -109,7 +109,8 @@ func (im *Importer) readAll(parent context.Context, candidates []*candidate) err
 			size += candidates[n].now.Stamp.Size
 		}
 		run, held := candidates[:n], min(size, heldBytes)
-		if candidates = candidates[n:]; memory.Acquire(ctx, held) != nil {
+		candidates = candidates[n:]
+		if memory.Acquire(ctx, held) != nil {
 			break
 		}
 		workers.Go(func() error {

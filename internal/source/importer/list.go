@@ -72,7 +72,8 @@ func (l *listing) candidates(known map[string]store.Unit) []*candidate {
 	seen := map[string]bool{}
 	for _, u := range source.Gather(l.files) {
 		c := &candidate{Unit: u}
-		if c.now.Path, c.err = filepath.Abs(u.Path); c.err == nil {
+		c.now.Path, c.err = filepath.Abs(u.Path)
+		if c.err == nil {
 			if seen[c.now.Path] {
 				continue
 			}

@@ -15,12 +15,12 @@ import (
 // maxLineBytes leaves room for an entry's source bytes and its texts.
 const maxLineBytes = 1 << 30
 
-var headerPattern = textutil.Pattern(`^\x{feff}?\s*\{\s*"unelide_export"\s*:`)
+var headerPattern = textutil.Pattern(`^\s*\{\s*"unelide_export"\s*:`)
 
 // Is reports whether r starts like an export. It consumes nothing.
 func Is(r *bufio.Reader) bool {
 	head, _ := r.Peek(256) // a read error comes back on the next read
-	return headerPattern().Match(head)
+	return headerPattern().Match(textutil.Decode(head))
 }
 
 // readLine gives the next line without the space around it, or io.EOF.
@@ -33,7 +33,7 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 		}
 		b = append(b, part...)
 		if err == nil || errors.Is(err, io.EOF) && len(b) > 0 {
-			return bytes.TrimSpace(bytes.TrimPrefix(b, []byte("\ufeff"))), nil
+			return bytes.TrimSpace(textutil.Decode(b)), nil // each of several joined exports may have a byte order mark
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // Target says whose an export becomes.
@@ -42,7 +43,7 @@ var errWhole = errors.New("this is an export of a whole store, with its own owne
 // that line is stored.
 func Import(ctx context.Context, into store.Store, to Target, name string, r io.Reader) (Result, error) {
 	im := &importer{store: into, to: to}
-	err := im.readAll(ctx, bufio.NewReaderSize(r, 1<<16))
+	err := im.readAll(ctx, bufio.NewReaderSize(textutil.DecodeReader(r), 1<<16))
 	if err != nil && im.current != nil && im.current.erased() {
 		im.current = nil // Its shape could never be completed.
 	}
