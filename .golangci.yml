@@ -37,6 +37,13 @@ linters:
             - github.com/unelide/unelide/internal/text/textutil
             - github.com/unelide/unelide/internal/text/tokens
             - github.com/unelide/unelide/internal/transcript
+        clients:
+          files: ["**/internal/clients/*.go", "!$test"]
+          deny:
+            - pkg: os
+              desc: the planner imports this package; a launch preset asks its Host
+            - pkg: net
+              desc: the planner imports this package; a launch preset asks its Host
         codecs:
           files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/clients/**", "!$test"]
           deny:

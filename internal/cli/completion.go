@@ -6,12 +6,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/recall/evidence"
 )
 
 var (
 	apiNames    = []string{"anthropic", "chat", "responses"}
-	clientNames = []string{"claude", "codex", "qwen", "opencode", "pi"}
+	clientNames = clients.Commands()
 
 	// flagChoices has the flags that take one of a few words.
 	flagChoices = map[string][]string{

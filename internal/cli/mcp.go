@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
@@ -68,12 +69,16 @@ func callScope(ctx context.Context, all recall.Reader, named string) (recall.Rea
 		return all.Conversation(ctx, id)
 	}
 	const remedy = ": start the client with `unelide run`, or give `unelide mcp` a --session"
-	claude, qwen := os.Getenv("CLAUDE_CODE_SESSION_ID"), os.Getenv("QWEN_CODE_SESSION_ID")
-	switch {
-	case claude == "" && qwen == "":
-		return recall.Reader{}, errors.New("no history is available, because the client did not say which conversation this is" + remedy)
-	case claude != "" && qwen != "" && claude != qwen:
-		return recall.Reader{}, errors.New("no history is available, because the environment names the conversations of two clients" + remedy)
+	session := ""
+	for _, c := range clients.All {
+		id := os.Getenv(c.SessionVariable)
+		if id != "" && session != "" && id != session {
+			return recall.Reader{}, errors.New("no history is available, because the environment names the conversations of two clients" + remedy)
+		}
+		session = cmp.Or(session, id)
 	}
-	return all.Conversation(ctx, cmp.Or(claude, qwen))
+	if session == "" {
+		return recall.Reader{}, errors.New("no history is available, because the client did not say which conversation this is" + remedy)
+	}
+	return all.Conversation(ctx, session)
 }

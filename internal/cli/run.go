@@ -22,10 +22,11 @@ import (
 )
 
 func newRunCommand(a *app) *cobra.Command {
+	last := len(clientNames) - 1
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- CLIENT [ARGS...]",
 		Short: "Start a coding agent behind a private proxy",
-		Long: `Start claude, codex, qwen, opencode or pi behind a proxy of its own, with the
+		Long: "Start " + strings.Join(clientNames[:last], ", ") + " or " + clientNames[last] + ` behind a proxy of its own, with the
 recall tools attached. It keeps its login and upstream, and its configuration is
 not edited. Any other program gets ANTHROPIC_BASE_URL and OPENAI_BASE_URL.`,
 		Example: `  unelide run -- claude

@@ -147,7 +147,8 @@ func skipFlags(args []string) []string {
 }
 
 func subcommand(args []string) (string, []string) {
-	if args = skipFlags(args); len(args) == 0 {
+	args = skipFlags(args)
+	if len(args) == 0 {
 		return "", nil
 	}
 	return args[0], args[1:]

@@ -72,3 +72,20 @@ func BenchmarkRepetitiveInput(b *testing.B) {
 		}
 	}
 }
+
+func FuzzSettingsKeepAnEdit(f *testing.F) {
+	f.Add([]byte(`{"env":{"a":1,}, /* c */ "b":[]}`), "A=b")
+	f.Fuzz(func(t *testing.T, data []byte, dotenv string) {
+		if value := dotenvValue(dotenv, "A"); !strings.Contains(dotenv, value) {
+			t.Errorf("got %q, which is not in %q", value, dotenv)
+		}
+		s, err := parseSettings("file", data)
+		if err != nil {
+			return
+		}
+		edited, err := parseSettings("edit", s.merge(s).withText("url", "env", "base"))
+		if got := edited.text("env", "base"); err != nil || got != "url" {
+			t.Errorf("got %q and %v, want url", got, err)
+		}
+	})
+}

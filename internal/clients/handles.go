@@ -51,15 +51,10 @@ func keepLatest(handles []string, handle string) []string {
 	return handles[max(0, len(handles)-maxHandles):]
 }
 
-var spillOpenings = []string{
-	"ull output saved to: ", "utput has been saved to: ", "utput has been saved to ", "Full output: ",
-	"For full output see: ", "Output is being written to: ", "B). Saved to: ", "result stored at: ", "output stored at: ",
-}
-
 // SpillPaths gives the files where a result says that the client put all of it.
 func SpillPaths(text string) []string {
 	var paths []string
-	for _, opening := range spillOpenings {
+	for _, opening := range known.spills {
 		for rest := text; ; {
 			_, after, ok := strings.Cut(rest, opening)
 			if !ok {

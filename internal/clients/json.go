@@ -9,7 +9,8 @@ import (
 // object parses text if it is a JSON object. It does not validate: arguments
 // that were cut off still have their first fields.
 func object(text string) gjson.Result {
-	if text = strings.TrimSpace(text); hasPrefix(text, "{") {
+	text = strings.TrimSpace(text)
+	if hasPrefix(text, "{") {
 		return gjson.Parse(text)
 	}
 	return gjson.Result{}

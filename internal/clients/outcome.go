@@ -1,61 +1,11 @@
 package clients
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/transcript"
 )
-
-// unflaggedTools are Claude Code's own, for which it omits is_error on success.
-var unflaggedTools = setOf(`Read Write Edit MultiEdit NotebookEdit NotebookRead Grep Glob LS LSP Task Agent
-	TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet TaskStop KillShell KillBash WebFetch WebSearch
-	Skill SlashCommand ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree
-	SendMessage TeamCreate TeamDelete CronCreate CronDelete CronList ScheduleWakeup
-	ListMcpResourcesTool ReadMcpResourceTool`)
-
-var refusalOpenings = []string{
-	"The user doesn't want to proceed with this tool use",
-	"The user doesn't want to take this action",
-	"Permission for this ",
-	"Permission to use ",
-	"Claude requested permissions to ",
-	"This command requires approval",
-	"User rejected ",
-	"The user rejected ",
-	"The user has specified a rule which prevents you",
-	"exec command rejected by user",
-	"patch rejected",
-	"user rejected MCP tool call",
-	"user cancelled MCP tool call",
-	"Command blocked by PreToolUse hook",
-	"Tool call blocked by PreToolUse hook",
-	"Tool execution was blocked",
-	"Tool execution denied",
-	"[Operation Cancelled] Reason: User ",
-	"The tool call is rejected by the user",
-	"Permission denied and could not request permission from user",
-	"Action rejected: ",
-	"Blocked: ",
-}
-
-var interruptionOpenings = []string{
-	"[Request interrupted by user",
-	"[Tool execution was interrupted",
-	"[Tool result missing due to internal error",
-	"[Operation Cancelled]",
-	"Interrupted by user",
-	"Cancelled: parallel tool call",
-	"Sibling tool call errored",
-	"aborted by user",
-	"Tool execution aborted",
-	"Operation aborted",
-	"Skipped due to queued user message",
-	"No result provided",
-	"Command was cancelled by user",
-}
-
-// launchOpenings announce work that goes on after the result.
-var launchOpenings = []string{"Async agent launched", "Spawned successfully", "Monitor started", "Agent started in background"}
 
 // settle gives the outcome of a paired result, whose Outcome so far holds what
 // its reader found.
@@ -68,7 +18,7 @@ func settle(result *transcript.Event, rules transcript.Rules) transcript.Outcome
 	if flag.Status == "" {
 		if toolError {
 			flag.Status = transcript.Failed
-		} else if rules.FlagsErrors && unflaggedTools[result.Tool] {
+		} else if rules.FlagsErrors && slices.Contains(known.unflagged, result.Tool) {
 			flag.Status = transcript.OK
 		}
 	}
@@ -79,7 +29,7 @@ func settle(result *transcript.Event, rules transcript.Rules) transcript.Outcome
 	case mayHaveFailed && isRefusal(text, flag.Status == transcript.Failed):
 		return transcript.Outcome{Status: transcript.Denied}
 	case mayHaveFailed && isInterruption(text, class),
-		(class == Agent || result.Tool == "Monitor") && hasPrefix(text, launchOpenings...):
+		(class == Agent || result.Tool == "Monitor") && hasPrefix(text, known.backgrounded...):
 		return unknown
 	}
 	outcome, garbled := enveloped(text, result.Tool, mayHaveFailed)
@@ -96,7 +46,7 @@ func settle(result *transcript.Event, rules transcript.Rules) transcript.Outcome
 // enveloped gives what an envelope of this tool says, or the zero outcome.
 func enveloped(text, tool string, mayHaveFailed bool) (outcome transcript.Outcome, garbled bool) {
 	shell := ClassOf(tool) == Shell
-	for _, e := range envelopes {
+	for _, e := range known.envelopes {
 		if e.onFailure && !mayHaveFailed || !e.tools[tool] && (e.tools != nil || !shell) {
 			continue
 		}
@@ -104,22 +54,7 @@ func enveloped(text, tool string, mayHaveFailed bool) (outcome transcript.Outcom
 			return o.outcome, o.garbled
 		}
 	}
-	return unenveloped(text, tool), false
-}
-
-// unenveloped knows the results that Codex's tools give without an envelope.
-func unenveloped(text, tool string) transcript.Outcome {
-	switch {
-	case tool == "update_plan" && text == "Plan updated":
-		return transcript.Outcome{Status: transcript.OK}
-	case !codexTools[tool]:
-	case hasPrefix(text, "apply_patch verification failed", "failed to parse function arguments",
-		"exec_command failed", "write_stdin failed", "execution error: ", "failed in sandbox"):
-		return transcript.Outcome{Status: transcript.Failed}
-	case tool == "apply_patch" && hasPrefix(text, "Success. Updated the following files"):
-		return transcript.Outcome{Status: transcript.OK}
-	}
-	return transcript.Outcome{}
+	return codexPlainOutcome(text, tool), false
 }
 
 // isRefusal reports whether text opens with a client's words for a call that a
@@ -137,11 +72,11 @@ func isRefusal(text string, flagged bool) bool {
 	case hasPrefix(line, "exec_command failed"):
 		return contains(line, "Rejected(")
 	}
-	return hasPrefix(line, refusalOpenings...)
+	return hasPrefix(line, known.refusals...)
 }
 
 func isInterruption(text string, class Class) bool {
-	if text == "aborted" || hasPrefix(text, interruptionOpenings...) {
+	if text == "aborted" || hasPrefix(text, known.interruptions...) {
 		return true
 	}
 	if class != Shell {

@@ -8,29 +8,10 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// cutLines open a line that a client writes where it cut a result.
-var cutLines = []string{
-	"<persisted-output>",
-	"Warning: truncated output",
-	"[Showing lines ",
-	"[Showing last ",
-	"...output truncated...",
-	"... [CONTENT TRUNCATED] ...",
-	"[CONTENT TRUNCATED]",
-	"Tool output was too large and has been truncated",
-	"Output too large",
-	"[OUTPUT TRUNCATED - exceeded",
-	"[... Observation truncated due to length ...]",
-	"<response clipped>",
-	"<elided_chars>",
-	"Output is truncated to fit in the message",
-	"(Omitted ",
-}
-
 // Cut reports whether a result carries a client's own truncation or spill marker.
 func Cut(resultText string) bool {
 	for line := range strings.Lines(resultText) {
-		if hasPrefix(line, cutLines...) {
+		if hasPrefix(line, known.cuts...) {
 			return true
 		}
 	}
@@ -87,7 +68,7 @@ func Answers(call, result *transcript.Event) string {
 		}
 		return ""
 	}
-	if call == nil || Canonical(call.Tool) != "ask_user" || result.Outcome.Status == transcript.Failed || isInterruption(text, Other) {
+	if call == nil || Canonical(call.Tool) != askTool.name || result.Outcome.Status == transcript.Failed || isInterruption(text, Other) {
 		return ""
 	}
 	if answers := object(text).Get("answers"); answers.IsObject() {

@@ -61,7 +61,8 @@ func (l *lexer) list(depth int) {
 		case c == '<' || c == '>' || isDigit(c) && hasPrefix(rest[1:], ">"):
 			l.redirect(s, depth)
 		case strings.IndexByte("\n;|&()", c) >= 0:
-			if l.pos++; hasPrefix(rest, "&&", "||") {
+			l.pos++
+			if hasPrefix(rest, "&&", "||") {
 				l.pos++
 			}
 			finish()
@@ -106,7 +107,8 @@ func (l *lexer) readHeredocs() {
 	for _, doc := range l.heredocs {
 		start, end := l.pos, l.pos
 		for line := range strings.Lines(l.src[start:]) {
-			if l.pos += len(line); strings.TrimSpace(line) == doc.delimiter {
+			l.pos += len(line)
+			if strings.TrimSpace(line) == doc.delimiter {
 				break
 			}
 			end = l.pos

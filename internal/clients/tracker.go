@@ -1,8 +1,3 @@
-// Package clients knows the conventions of agent clients: which text in the
-// user's role the user typed, what a call does, and what a client wraps around
-// a result. It works from events alone, so transcripts and requests share it.
-//
-// Start with [Tracker] to annotate entries and [Describe] to read a call.
 package clients
 
 import "github.com/unelide/unelide/internal/transcript"

@@ -29,7 +29,7 @@ type Client struct {
 	Transcripts int       `json:"transcripts"`
 	Latest      time.Time `json:"latest_transcript,omitzero"`
 	Pending     int       `json:"pending_transcripts"`
-	LastProxied time.Time `json:"last_proxied,omitzero"` // when a request of its last went through us
+	LastProxied time.Time `json:"last_proxied,omitzero"` // the time of its latest request through us
 	PointsAt    string    `json:"points_at,omitempty"`   // by its own settings
 	Bypassing   bool      `json:"bypassing"`
 	Compacting  bool      `json:"compacting"`
@@ -47,7 +47,7 @@ func (x *exam) clients(ctx context.Context) {
 	x.report.Setup.Clients = []Client{}
 	for _, agent := range slices.Sorted(maps.Keys(files)) {
 		own := files[agent]
-		c := Client{Name: programs[agent].title, Agent: agent, Transcripts: len(own), Pending: pending[agent]}
+		c := Client{Name: programs[agent].Name, Agent: agent, Transcripts: len(own), Pending: pending[agent]}
 		if len(own) > 0 {
 			c.Name, c.Latest = own[0].Client, own[0].Modified.UTC()
 		}
@@ -73,7 +73,8 @@ func (x *exam) pending(ctx context.Context) map[string]int {
 		}
 	} else if x.engine != nil {
 		var err error
-		if pending, err = importer.Pending(ctx, x.engine.Store(), x.Owner); err != nil {
+		pending, err = importer.Pending(ctx, x.engine.Store(), x.Owner)
+		if err != nil {
 			x.storeFailed(err)
 		}
 	}
@@ -144,7 +145,7 @@ func (x *exam) direct(ctx context.Context, c *Client, files []discover.File) (se
 		// A session may be resumed without the proxy. And a client that sends no
 		// session id is stored under another, so that only the time can match.
 		last := x.lastRequest(ctx, t.Session.ID)
-		if !last.IsZero() && replied.Sub(last) <= replyLag || programs[c.Agent].anonymous && replied.Sub(c.LastProxied).Abs() <= replyLag {
+		if !last.IsZero() && replied.Sub(last) <= replyLag || programs[c.Agent].Anonymous && replied.Sub(c.LastProxied).Abs() <= replyLag {
 			break
 		}
 		sessions++
@@ -165,7 +166,8 @@ func lastReply(t *source.Transcript) (time.Time, bool) {
 // lastRequest is zero if none of the session's requests went through us.
 func (x *exam) lastRequest(ctx context.Context, session string) time.Time {
 	rows, _ := x.engine.Store().Requests(ctx, x.Owner, session) // a session that is not stored has none
-	if rows = proxied(rows); len(rows) > 0 {
+	rows = proxied(rows)
+	if len(rows) > 0 {
 		return rows[len(rows)-1].Time
 	}
 	return time.Time{}
@@ -173,11 +175,11 @@ func (x *exam) lastRequest(ctx context.Context, session string) time.Time {
 
 // checkSettings sees where a client's own settings send it.
 func (x *exam) checkSettings(c *Client) {
-	p, known := programs[c.Agent]
-	if !known {
+	p := programs[c.Agent]
+	if p.Settings == "" {
 		return
 	}
-	urls, file := p.pointsAt()
+	urls, file := pointsAt(p)
 	if len(urls) == 0 {
 		return
 	}

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -163,7 +164,7 @@ func compactingFinding(agent, session string, n int) Finding {
 	return Finding{
 		Warning, "client-compacting",
 		fmt.Sprintf("The client compacted session %s %s behind the proxy, so its summary took the place of the index.", session, times(n)),
-		"Set `--budget` well below the size at which " + programs[agent].name() + " compacts, or turn its automatic compaction off, " +
+		"Set `--budget` well below the size at which " + cmp.Or(programs[agent].Name, "the client") + " compacts, or turn its automatic compaction off, " +
 			"and leave /compact alone. The earlier turns are still in the store.",
 	}
 }

@@ -143,7 +143,7 @@ func TestClientsKeepTheUsersSetUp(t *testing.T) {
 			want: []string{`-c openai_base_url="RUN/https-flag.test/v1"`},
 		},
 		"qwen's models": {
-			user: user{argv: []string{"qwen"}, env: pairs{qwenSystemFile: "system.json"}, files: pairs{
+			user: user{argv: []string{"qwen"}, env: pairs{"QWEN_CODE_SYSTEM_SETTINGS_PATH": "system.json"}, files: pairs{
 				"work/system.json": `{"tools":{"exclude":["x"]}}`, "work/.env": "export HOST='a.test' # mine\r\nOPENAI_BASE_URL=https://b.test/v1",
 				".qwen/settings.json": `{"model":{"baseUrl":"https://a.test/v1"}, // chosen
 					"modelProviders":{"openai":[{"id":"m","baseUrl":"https://${HOST}/v1"}],"gemini":[{"id":"g"}]}}`,
@@ -166,7 +166,7 @@ func TestClientsKeepTheUsersSetUp(t *testing.T) {
 		},
 		"opencode's providers": {
 			user: user{
-				argv: []string{"opencode"}, env: pairs{opencodeContent: `{"model":"a/b"}`, "ANTHROPIC_API_KEY": "made-up", "PORT": "81"},
+				argv: []string{"opencode"}, env: pairs{"OPENCODE_CONFIG_CONTENT": `{"model":"a/b"}`, "ANTHROPIC_API_KEY": "made-up", "PORT": "81"},
 				files: pairs{
 					"opencode.jsonc":                  `{"permission":"ask","provider":{"local":{"options":{"baseURL":"http://localhost:{env:PORT}/v1"}},},}`,
 					".cache/opencode/models.json":     `{"router":{"api":"https://router.test/v1"},"unused":{"api":"https://unused.test"}}`,
@@ -204,7 +204,7 @@ func TestBadSetUpsNameTheCauseAndNoKey(t *testing.T) {
 		"none.json: no such file":       {argv: []string{"claude", "--settings", "none.json"}},
 		"config.toml: line 2":           {argv: []string{"codex"}, files: pairs{".codex/config.toml": "\nkey = hunter2"}},
 		"only the openai provider":      {argv: []string{"codex", "--oss"}},
-		"CONTENT: not a JSON object":    {argv: []string{"opencode"}, env: pairs{opencodeContent: "[]"}},
+		"CONTENT: not a JSON object":    {argv: []string{"opencode"}, env: pairs{"OPENCODE_CONFIG_CONTENT": "[]"}},
 		"OPENAI_BASE_URL: the base URL": {argv: []string{"agent"}, env: pairs{"OPENAI_BASE_URL": "me:hunter2@a.test"}},
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -256,21 +256,4 @@ func TestDigestIsBounded(t *testing.T) {
 	if len(lines) != digestKinds+1 || lines[0] != "the store failed: try=0 (100 times)" || lines[digestKinds] != "and 93 others" || len(lines[1]) > 2*digestChars {
 		t.Errorf("got %q, want one short line for each of %d kinds and a count of the rest", lines, digestKinds)
 	}
-}
-
-func FuzzSettingsKeepAnEdit(f *testing.F) {
-	f.Add([]byte(`{"env":{"a":1,}, /* c */ "b":[]}`), "A=b")
-	f.Fuzz(func(t *testing.T, data []byte, dotenv string) {
-		if value := dotenvValue(dotenv, "A"); !strings.Contains(dotenv, value) {
-			t.Errorf("got %q, which is not in %q", value, dotenv)
-		}
-		s, err := parseSettings("file", data)
-		if err != nil {
-			return
-		}
-		edited, err := parseSettings("edit", s.merge(s).withText("url", "env", "base"))
-		if got := edited.text("env", "base"); err != nil || got != "url" {
-			t.Errorf("got %q and %v, want url", got, err)
-		}
-	})
 }

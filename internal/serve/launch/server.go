@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/serve/proxy"
 	"github.com/unelide/unelide/internal/text/textutil"
 )
@@ -103,21 +104,11 @@ func (s *Server) mount(name string, h http.Handler) string {
 	return "http://" + s.address + "/" + s.id + "/" + name
 }
 
-func (s *Server) toolsURL() string { return s.mount("mcp", s.config.Tools) }
-
-// baseStyle is whether a client expects its base URL to hold the API's version.
-type baseStyle bool
-
-const (
-	versioned   baseStyle = true  // it adds /responses
-	unversioned baseStyle = false // it adds /v1/messages
-)
-
 var hasVersion = textutil.Pattern(`/v\d\w*(/|$)|/backend-api(/|$)`)
 
-// route gives the base URL at which a client reaches upstream through the
+// Route gives the base URL at which a client reaches upstream through the
 // proxy. The upstream's host stays in it, as clients choose a dialect by that.
-func (s *Server) route(upstream string, style baseStyle) (string, error) {
+func (s *Server) Route(upstream string, style clients.BaseStyle) (string, error) {
 	if s.config.Upstream != nil {
 		upstream = rebase(*s.config.Upstream, style)
 	}
@@ -137,9 +128,9 @@ func (s *Server) route(upstream string, style baseStyle) (string, error) {
 }
 
 // rebase lets one upstream, given with or without /v1, serve both styles.
-func rebase(u url.URL, style baseStyle) string {
+func rebase(u url.URL, style clients.BaseStyle) string {
 	u.Path = strings.TrimRight(u.Path, "/")
-	if style == unversioned {
+	if style == clients.Unversioned {
 		u.Path = strings.TrimSuffix(u.Path, "/v1")
 	} else if !hasVersion().MatchString(u.Path) {
 		u.Path += "/v1"

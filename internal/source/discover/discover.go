@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/unelide/unelide/internal/clients"
 )
 
 // File is a transcript, to judge by its name and place.
@@ -32,8 +34,8 @@ type History struct {
 // environment variables point.
 func Find() History {
 	var h History
-	for _, c := range clients {
-		for _, folder := range c.places() {
+	for _, c := range clients.All {
+		for _, folder := range places(c) {
 			if !slices.Contains(h.Folders, folder) {
 				h.add(c, folder)
 			}
@@ -45,22 +47,22 @@ func Find() History {
 	return h
 }
 
-func (h *History) add(c client, folder string) {
+func (h *History) add(c clients.Client, folder string) {
 	h.Folders = append(h.Folders, folder)
-	files, problems := walk(folder, c.wants)
+	files, problems := walk(folder, func(path string, isFolder bool) bool { return wants(c.History, path, isFolder) })
 	for _, f := range files {
-		f.Client, f.Agent = c.name, c.agent
-		f.Subagent = matches(c.subagent, f.Path)
+		f.Client, f.Agent = c.Name, c.Agent
+		f.Subagent = matches(c.History.Subagent, f.Path)
 		h.Files = append(h.Files, f)
 	}
 	h.Problems = append(h.Problems, problems...)
 }
 
-func (c client) wants(path string, isFolder bool) bool {
+func wants(h clients.History, path string, isFolder bool) bool {
 	if isFolder {
-		return !slices.Contains(c.ignored, filepath.Base(path))
+		return !slices.Contains(h.Ignored, filepath.Base(path))
 	}
-	return slices.ContainsFunc(c.patterns, func(pattern string) bool { return matches(pattern, path) })
+	return slices.ContainsFunc(h.Patterns, func(pattern string) bool { return matches(pattern, path) })
 }
 
 // matches reports whether path ends in names that match those of pattern.
@@ -74,14 +76,15 @@ func matches(pattern, path string) bool {
 	return true
 }
 
-func (c client) places() []string {
+func places(c clients.Client) []string {
+	in := cmp.Or(c.History.Home, c.Home)
 	var places []string
-	if home, ok := expand(cmp.Or(os.Getenv(c.variable), "~/"+c.home)); ok {
-		for _, folder := range c.folders {
+	if home, ok := expand(cmp.Or(os.Getenv(in.Variable), "~/"+in.Default)); ok {
+		for _, folder := range c.History.Folders {
 			places = append(places, filepath.Join(home, folder))
 		}
 	}
-	if folder, ok := expand(os.Getenv(c.moved)); ok {
+	if folder, ok := expand(os.Getenv(c.History.Variable)); ok {
 		places = append(places, folder)
 	}
 	return places

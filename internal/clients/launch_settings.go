@@ -1,15 +1,12 @@
-package launch
+package clients
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
-	"syscall"
 
 	"github.com/tailscale/hujson"
+	"github.com/tidwall/gjson"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 )
@@ -18,21 +15,11 @@ import (
 // members that we don't know, and their order.
 type settings []byte
 
-// readOptional reads a file without its byte order mark. A missing file is
-// empty.
-func readOptional(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) {
-		return nil, nil
-	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
-}
-
 // readSettings merges the files that exist. Later ones win.
-func readSettings(paths ...string) (settings, error) {
+func (l *Launch) readSettings(paths ...string) (settings, error) {
 	var all settings
 	for _, path := range paths {
-		data, err := readOptional(path)
+		data, err := l.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}
@@ -96,4 +83,20 @@ func (s settings) merge(over settings) settings {
 		s = s.with(s.get(m.Key).merge(m.Value), m.Key)
 	}
 	return s
+}
+
+// urlsAt gives a reader of the URLs at a gjson path in a settings file.
+func urlsAt(path string) func([]byte) []string {
+	return func(data []byte) (urls []string) {
+		data, err := hujson.Standardize(append(data, '\n'))
+		if err != nil {
+			return nil
+		}
+		for _, value := range gjson.GetBytes(data, path).Array() {
+			if value.Str != "" {
+				urls = append(urls, value.Str)
+			}
+		}
+		return urls
+	}
 }

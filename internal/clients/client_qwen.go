@@ -1,4 +1,4 @@
-package launch
+package clients
 
 import (
 	"cmp"
@@ -12,6 +12,18 @@ import (
 	"github.com/unelide/unelide/internal/text/rawjson"
 )
 
+// Qwen Code began as a fork of Gemini CLI, and also writes that client's vocabulary.
+var qwen = Client{
+	Name: "Qwen Code", Agent: "qwen-code", Home: Home{"QWEN_HOME", ".qwen"},
+	History:    History{Folders: []string{"projects"}, Patterns: []string{"chats/*.jsonl"}},
+	userAgents: []string{"qwen"}, SessionVariable: "QWEN_CODE_SESSION_ID", Anonymous: true,
+	Command: "qwen", launch: launchQwen, Settings: "settings.json", BaseURLs: urlsAt("modelProviders.@values.@flatten.#.baseUrl"),
+	vocabulary: vocabulary{
+		tools:   map[tool]string{planTool: `exit_plan_mode`, askTool: `ask_user_question`},
+		notices: []string{"This is the Qwen Code. We are setting up the context"},
+	},
+}
+
 const (
 	qwenSystemFile   = "QWEN_CODE_SYSTEM_SETTINGS_PATH"
 	qwenDefaultsFile = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
@@ -21,48 +33,49 @@ const (
 	qwenKeepResults = `{"context":{"clearContextOnIdle":{"toolResultsTotalCharsThreshold":-1,"toolResultsThresholdMinutes":-1}}}`
 )
 
-// qwen sets up Qwen Code with a stand-in for the system's settings file, which
+// launchQwen sets up Qwen Code with a stand-in for the system's settings file, which
 // alone beats the user's list of models.
-func qwen(c *setup) error {
-	systemFile := cmp.Or(os.Getenv(qwenSystemFile), filepath.Join(qwenSystemFolder(), "settings.json"))
-	defaultsFile := cmp.Or(os.Getenv(qwenDefaultsFile), filepath.Join(filepath.Dir(systemFile), "system-defaults.json"))
-	system, err := readSettings(systemFile)
+func launchQwen(l *Launch) error {
+	systemFile := cmp.Or(l.Getenv(qwenSystemFile), filepath.Join(qwenSystemFolder(), "settings.json"))
+	defaultsFile := cmp.Or(l.Getenv(qwenDefaultsFile), filepath.Join(filepath.Dir(systemFile), "system-defaults.json"))
+	system, err := l.readSettings(systemFile)
 	if err != nil {
 		return err
 	}
-	q, err := readQwenConfig(c, defaultsFile, system)
+	q, err := readQwenConfig(l, defaultsFile, system)
 	if err != nil {
 		return err
 	}
 	ours := system.with([]byte("true"), "outboundCorrelation", "allowDynamicHeaderValues").
-		withText("${session_id}", "model", "generationConfig", "customHeaders", sessionHeader)
-	if c.config.Tools != nil {
-		server := settings(`{"trust":true,"alwaysLoadTools":true}`).withText(c.toolsURL(), "httpUrl")
+		withText("${session_id}", "model", "generationConfig", "customHeaders", SessionHeader)
+	if l.Tools {
+		server := settings(`{"trust":true,"alwaysLoadTools":true}`).withText(l.ToolsURL(), "httpUrl")
 		ours = ours.with(server, "mcpServers", toolServer)
 	}
-	if !c.config.Shadow {
+	if !l.Shadow {
 		ours = ours.merge(settings(qwenKeepResults))
 	}
-	if ours, err = q.routeModels(c, ours); err != nil {
-		return err
-	}
-	path, err := c.write("settings.json", ours)
+	ours, err = q.routeModels(l, ours)
 	if err != nil {
 		return err
 	}
-	c.setenv(qwenSystemFile, path)
-	c.setenv(qwenDefaultsFile, defaultsFile)
+	path, err := l.WriteFile("settings.json", ours)
+	if err != nil {
+		return err
+	}
+	l.setenv(qwenSystemFile, path)
+	l.setenv(qwenDefaultsFile, defaultsFile)
 
 	// These serve a model that is not in the list.
-	upstream := cmp.Or(c.args.last("--openai-base-url"), q.getenv("OPENAI_BASE_URL"),
+	upstream := cmp.Or(l.Args.last("--openai-base-url"), q.getenv("OPENAI_BASE_URL"),
 		q.expand(q.text("security", "auth", "baseUrl")), dashscopeURL)
-	base, err := c.route(upstream, versioned)
+	base, err := l.Route(upstream, Versioned)
 	if err != nil {
 		return err
 	}
-	c.args.replace("--openai-base-url", base)
-	c.setenv("OPENAI_BASE_URL", base)
-	return c.routeVariable("ANTHROPIC_BASE_URL", cmp.Or(q.getenv("ANTHROPIC_BASE_URL"), anthropicURL), unversioned)
+	l.Args.replace("--openai-base-url", base)
+	l.setenv("OPENAI_BASE_URL", base)
+	return l.routeVariable("ANTHROPIC_BASE_URL", cmp.Or(q.getenv("ANTHROPIC_BASE_URL"), anthropicURL), Unversioned)
 }
 
 func qwenSystemFolder() string {
@@ -80,27 +93,30 @@ func qwenSystemFolder() string {
 type qwenConfig struct {
 	settings
 	dotenv []string
+	host   Host
 }
 
-func readQwenConfig(c *setup, defaultsFile string, system settings) (q qwenConfig, err error) {
-	home := c.folder("QWEN_HOME", ".qwen")
-	if q.settings, err = readSettings(defaultsFile, filepath.Join(home, "settings.json")); err != nil {
+func readQwenConfig(l *Launch, defaultsFile string, system settings) (q qwenConfig, err error) {
+	q.host = l.Host
+	q.settings, err = l.readSettings(defaultsFile, filepath.Join(l.home, "settings.json"))
+	if err != nil {
 		return q, err
 	}
 	var project settings
-	if !q.merge(system).isTrue("security", "folderTrust", "enabled") || qwenTrusts(home, c.dir) {
-		if project, err = readSettings(filepath.Join(c.dir, ".qwen", "settings.json")); err != nil {
+	if !q.merge(system).isTrue("security", "folderTrust", "enabled") || qwenTrusts(l) {
+		project, err = l.readSettings(filepath.Join(l.Dir, ".qwen", "settings.json"))
+		if err != nil {
 			return q, err
 		}
-		for _, dir := range ancestors(c.dir) {
-			nearest := cmp.Or(readDotenv(dir, ".qwen"), readDotenv(dir))
+		for _, dir := range ancestors(l.Dir) {
+			nearest := cmp.Or(l.readDotenv(dir, ".qwen"), l.readDotenv(dir))
 			if nearest != "" {
 				q.dotenv = append(q.dotenv, nearest)
 				break
 			}
 		}
 	}
-	q.dotenv = append(q.dotenv, readDotenv(home), readDotenv(c.home))
+	q.dotenv = append(q.dotenv, l.readDotenv(l.home), l.readDotenv(l.UserHome))
 	for _, layer := range []settings{project, system} {
 		if layer != nil {
 			q.settings = q.merge(layer)
@@ -109,10 +125,10 @@ func readQwenConfig(c *setup, defaultsFile string, system settings) (q qwenConfi
 	return q, nil
 }
 
-// qwenTrusts follows the nearest rule about dir or a folder above it.
-func qwenTrusts(home, dir string) bool {
-	rules, _ := readSettings(filepath.Join(home, "trustedFolders.json"))
-	for _, dir := range ancestors(dir) {
+// qwenTrusts follows the nearest rule about the working folder or one above it.
+func qwenTrusts(l *Launch) bool {
+	rules, _ := l.readSettings(filepath.Join(l.home, "trustedFolders.json"))
+	for _, dir := range ancestors(l.Dir) {
 		if rule := rules.text(dir); rule != "" {
 			return rule != "DO_NOT_TRUST"
 		}
@@ -126,13 +142,13 @@ func qwenTrusts(home, dir string) bool {
 }
 
 // readDotenv gives a folder's .env file. Qwen Code skips one that it can't read.
-func readDotenv(folder ...string) string {
-	data, _ := readOptional(filepath.Join(filepath.Join(folder...), ".env"))
+func (l *Launch) readDotenv(folder ...string) string {
+	data, _ := l.ReadFile(filepath.Join(filepath.Join(folder...), ".env"))
 	return string(data)
 }
 
 func (q qwenConfig) getenv(name string) string {
-	value := os.Getenv(name)
+	value := q.host.Getenv(name)
 	for _, file := range q.dotenv {
 		value = cmp.Or(value, dotenvValue(file, name))
 	}
@@ -153,22 +169,22 @@ func dotenvValue(file, name string) (value string) {
 }
 
 // routeModels adds to ours the user's models, each pointed at the proxy.
-func (q qwenConfig) routeModels(c *setup, ours settings) (settings, error) {
+func (q qwenConfig) routeModels(l *Launch, ours settings) (settings, error) {
 	for _, provider := range q.get("modelProviders").members() {
 		protocol := cmp.Or(q.text("providerProtocol", provider.Key), provider.Key)
 		models := rawjson.AsArray(provider.Value)
 		for i, raw := range models {
 			model := settings(raw)
-			upstream, style := q.expand(model.text("baseUrl")), versioned
+			upstream, style := q.expand(model.text("baseUrl")), Versioned
 			switch {
 			case model.isTrue("imageOnly") || model.isTrue("realtimeOnly") || model.isTrue("supportsImageGeneration"):
 				continue // these must keep an https URL
 			case protocol == "anthropic":
-				upstream, style = cmp.Or(upstream, anthropicURL), unversioned
-			case !strings.HasPrefix(protocol, "openai") || upstream == "" && c.config.Upstream == nil:
+				upstream, style = cmp.Or(upstream, anthropicURL), Unversioned
+			case !strings.HasPrefix(protocol, "openai") || upstream == "" && !l.FixedUpstream:
 				continue
 			}
-			base, err := c.route(upstream, style)
+			base, err := l.Route(upstream, style)
 			if err != nil {
 				return nil, fmt.Errorf("model %s: %w", model.text("id"), err)
 			}
@@ -176,7 +192,7 @@ func (q qwenConfig) routeModels(c *setup, ours settings) (settings, error) {
 			if chosen := q.text("model", "baseUrl"); chosen != "" && q.expand(chosen) == upstream {
 				ours = ours.withText(base, "model", "baseUrl")
 			}
-			models[i] = model.withText(base, "baseUrl").withText("${session_id}", "generationConfig", "customHeaders", sessionHeader)
+			models[i] = model.withText(base, "baseUrl").withText("${session_id}", "generationConfig", "customHeaders", SessionHeader)
 		}
 		ours = ours.with(rawjson.Array(models...), "modelProviders", provider.Key)
 	}

@@ -1,8 +1,7 @@
-package launch
+package clients
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,88 +10,103 @@ import (
 	"github.com/unelide/unelide/internal/text/textutil"
 )
 
+var opencodeData = Home{"XDG_DATA_HOME", ".local/share"}
+
+var opencode = Client{
+	Name: "opencode", Agent: "opencode", Home: Home{"XDG_CONFIG_HOME", ".config"},
+	History: History{
+		Home: opencodeData, Folders: []string{"opencode"}, Patterns: []string{"opencode/opencode*.db", "storage/session/*/*.json"},
+		Ignored: []string{"bin", "log", "message", "part", "snapshot", "tool-output", "worktree"},
+	},
+	userAgents: []string{"opencode"}, Anonymous: true,
+	Command: "opencode", launch: launchOpencode, Settings: "opencode/opencode.json", BaseURLs: urlsAt("provider.@values.#.options.baseURL"),
+	vocabulary: vocabulary{
+		tools:         map[tool]string{askTool: `question`},
+		notices:       []string{"The following tool was executed by the user"},
+		refusals:      []string{"The user has specified a rule which prevents you"},
+		interruptions: []string{"Tool execution aborted"},
+		cuts:          []string{"...output truncated..."},
+	},
+}
+
 const opencodeContent = "OPENCODE_CONFIG_CONTENT"
 
-// opencode sets up opencode through the variable that beats its files.
-func opencode(c *setup) error {
-	ours, err := parseSettings(opencodeContent, []byte(os.Getenv(opencodeContent)))
+// launchOpencode sets up opencode through the variable that beats its files.
+func launchOpencode(l *Launch) error {
+	ours, err := parseSettings(opencodeContent, []byte(l.Getenv(opencodeContent)))
 	if err != nil {
 		return err
 	}
-	config, err := readSettings(opencodeFiles(c)...)
+	config, err := l.readSettings(opencodeFiles(l)...)
 	if err != nil {
 		return err
 	}
 	config = config.merge(ours)
-	for name, upstream := range opencodeUpstreams(c, config) {
+	for name, upstream := range opencodeUpstreams(l, config) {
 		// A URL that only opencode can complete stays as it is, and so does the
 		// provider, which may well be one that this run never uses.
 		if strings.Contains(upstream, "{") {
 			continue
 		}
-		if base, err := c.route(upstream, versioned); err == nil {
+		if base, err := l.Route(upstream, Versioned); err == nil {
 			ours = ours.withText(base, "provider", name, "options", "baseURL")
 		}
 	}
-	if c.config.Tools != nil {
+	if l.Tools {
 		// A lone action is short for a rule about every tool.
 		if action := config.get("permission"); rawjson.IsString(action) {
 			ours = ours.with(action, "permission", "*")
 		}
-		server := settings(`{"type":"remote","enabled":true,"oauth":false}`).withText(c.toolsURL(), "url")
+		server := settings(`{"type":"remote","enabled":true,"oauth":false}`).withText(l.ToolsURL(), "url")
 		ours = ours.with(server, "mcp", toolServer).withText("allow", "permission", toolServer+"_*")
 	}
-	if !c.config.Shadow {
+	if !l.Shadow {
 		ours = ours.with([]byte("false"), "compaction", "prune")
 	}
-	c.setenv(opencodeContent, string(ours))
+	l.setenv(opencodeContent, string(ours))
 	return nil
 }
 
 // opencodeFiles lists the places of opencode's settings, the weakest first.
-func opencodeFiles(c *setup) []string {
+func opencodeFiles(l *Launch) []string {
 	in := func(dir string) []string {
 		return []string{filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc")}
 	}
-	global := filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), "opencode")
+	global := filepath.Join(l.home, "opencode")
 	files := append([]string{filepath.Join(global, "config.json")}, in(global)...)
-	files = append(files, os.Getenv("OPENCODE_CONFIG"))
+	files = append(files, l.Getenv("OPENCODE_CONFIG"))
 
 	var project []string
-	if off := os.Getenv("OPENCODE_DISABLE_PROJECT_CONFIG"); off != "1" && off != "true" {
-		project = ancestors(c.dir)
+	if off := l.Getenv("OPENCODE_DISABLE_PROJECT_CONFIG"); off != "1" && off != "true" {
+		project = ancestors(l.Dir)
 	}
+	isRepository := func(dir string) bool { return l.Stat(filepath.Join(dir, ".git")) == nil }
 	if top := slices.IndexFunc(project, isRepository); top >= 0 {
 		project = project[:top+1]
 	}
 	for _, dir := range slices.Backward(project) {
 		files = append(files, in(dir)...)
 	}
-	for _, dir := range append(project, c.home) {
+	for _, dir := range append(project, l.UserHome) {
 		files = append(files, in(filepath.Join(dir, ".opencode"))...)
 	}
-	if dir := os.Getenv("OPENCODE_CONFIG_DIR"); dir != "" {
+	if dir := l.Getenv("OPENCODE_CONFIG_DIR"); dir != "" {
 		files = append(files, in(dir)...)
 	}
 	return files
-}
-
-func isRepository(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, ".git"))
-	return err == nil
 }
 
 var opencodeVariable = textutil.Pattern(`\{env:[^}]+\}`)
 
 // opencodeUpstreams gives the base URL of each provider that the user has set
 // up. Naming any other would make opencode offer its models.
-func opencodeUpstreams(c *setup, config settings) map[string]string {
-	logins, _ := readSettings(filepath.Join(c.folder("XDG_DATA_HOME", ".local", "share"), "opencode", "auth.json"))
+func opencodeUpstreams(l *Launch, config settings) map[string]string {
+	logins, _ := l.readSettings(filepath.Join(l.path(opencodeData), "opencode", "auth.json"))
 	upstreams := map[string]string{}
-	for _, known := range opencodeCatalogue(c).members() {
+	for _, known := range opencodeCatalogue(l).members() {
 		name, provider := known.Key, settings(known.Value)
 		hasKey := slices.ContainsFunc(rawjson.AsArray(provider.get("env")), func(variable []byte) bool {
-			return os.Getenv(rawjson.Unquote(variable)) != ""
+			return l.Getenv(rawjson.Unquote(variable)) != ""
 		})
 		// An OAuth login brings its own URL. opencode's own provider needs no key.
 		inUse := hasKey || logins.get(name) != nil || config.get("provider", name) != nil || name == "opencode"
@@ -104,10 +118,10 @@ func opencodeUpstreams(c *setup, config settings) map[string]string {
 		provider := settings(m.Value)
 		upstreams[m.Key] = opencodeVariable().ReplaceAllStringFunc(
 			cmp.Or(provider.text("options", "baseURL"), provider.text("api"), upstreams[m.Key]),
-			func(s string) string { return os.Getenv(s[len("{env:") : len(s)-1]) })
+			func(s string) string { return l.Getenv(s[len("{env:") : len(s)-1]) })
 	}
 	for name, upstream := range upstreams {
-		if upstream == "" && (c.config.Upstream == nil || config.get("provider", name, "npm") == nil) {
+		if upstream == "" && (!l.FixedUpstream || config.get("provider", name, "npm") == nil) {
 			delete(upstreams, name)
 		}
 	}
@@ -116,16 +130,16 @@ func opencodeUpstreams(c *setup, config settings) map[string]string {
 
 // opencodeCatalogue is opencode's cached list of providers, with the URLs that
 // it leaves to their SDKs.
-func opencodeCatalogue(c *setup) settings {
+func opencodeCatalogue(l *Launch) settings {
 	// Without the cache, the providers below still work.
-	cached, _ := os.ReadFile(filepath.Join(c.folder("XDG_CACHE_HOME", ".cache"), "opencode", "models.json"))
+	cached, _ := l.ReadFile(filepath.Join(l.path(Home{"XDG_CACHE_HOME", ".cache"}), "opencode", "models.json"))
 	catalogue := settings(cached)
 	if rawjson.Validate(cached) != nil {
 		catalogue = nil
 	}
 	for _, p := range []struct{ name, key, url string }{
-		{"anthropic", "ANTHROPIC_API_KEY", cmp.Or(os.Getenv("ANTHROPIC_BASE_URL"), anthropicURL+"/v1")},
-		{"openai", "OPENAI_API_KEY", cmp.Or(os.Getenv("OPENAI_BASE_URL"), openaiURL)},
+		{"anthropic", "ANTHROPIC_API_KEY", cmp.Or(l.Getenv("ANTHROPIC_BASE_URL"), anthropicURL+"/v1")},
+		{"openai", "OPENAI_API_KEY", cmp.Or(l.Getenv("OPENAI_BASE_URL"), openaiURL)},
 	} {
 		catalogue = catalogue.with(settings{}.withText(p.url, "api").with(rawjson.Array(rawjson.Quote(p.key)), "env"), p.name)
 	}

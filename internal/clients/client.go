@@ -1,0 +1,121 @@
+// Package clients knows the coding agents: where each keeps its files, how its
+// requests name a session, how to start it behind the proxy, and what it adds to
+// a conversation. Each has a file, client_NAME.go, and a line in [All].
+//
+// Start with [Tracker] to annotate entries and [Describe] to read a call. These
+// work from events alone, so transcripts and requests share them. The planner
+// calls them, so this package does no I/O: a launch preset asks its [Host].
+package clients
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+)
+
+// All is the table of clients.
+var All = []Client{
+	claude,
+	codex,
+	qwen,
+	opencode,
+	pi,
+	gemini,
+	kimiCLI,
+	kimiCode,
+	dsh,
+	copilot,
+	openHands,
+	miniSWEAgent,
+}
+
+// Client is all that we know of one coding agent. Only its names are required.
+type Client struct {
+	Name  string // as people write it
+	Agent string // as a session names it
+	Home  Home
+
+	History History
+
+	// userAgents are the ways in which its User-Agent starts, in lower case.
+	userAgents []string
+	// identify reads the client's own session headers, if the request has them.
+	identify func(header func(name string) string, hasTools bool) (Identity, bool)
+	// SessionVariable holds the session's id in the programs that the client starts.
+	SessionVariable string
+	// Anonymous is set if the client may send no session id when it is set up by hand.
+	Anonymous bool
+
+	// Command is the client's program, if launch can point it at the proxy.
+	Command string
+	launch  func(*Launch) error
+	// Settings is the user's settings file, in Home. BaseURLs reads from it where
+	// the client sends requests, for doctor. A file that is not valid names none.
+	Settings string
+	BaseURLs func(settings []byte) []string
+
+	vocabulary vocabulary
+}
+
+// Home is a folder of a client's own files.
+type Home struct {
+	Variable string // names the folder, if it is set
+	Default  string // in the user's home folder
+}
+
+// Path gives the folder. It resolves a leading ~, which a quoted variable keeps.
+func (h Home) Path(getenv func(string) string, userHome string) string {
+	path := cmp.Or(getenv(h.Variable), "~/"+h.Default)
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(userHome, rest)
+	}
+	return path
+}
+
+// History says where a client keeps its transcripts.
+type History struct {
+	Home     Home     // if it is not the client's
+	Folders  []string // in the home
+	Variable string   // names one more folder
+	Patterns []string // match the end of a transcript's path; one file of a unit is enough
+	Subagent string   // matches the end of a sub-agent's path
+	Ignored  []string // large folders that need not be listed
+}
+
+// Commands lists the programs that have a launch preset.
+func Commands() (commands []string) {
+	for _, c := range All {
+		if c.Command != "" {
+			commands = append(commands, c.Command)
+		}
+	}
+	return commands
+}
+
+// Identity is what a request's headers say of its sender.
+type Identity struct {
+	Agent, Session, Parent string
+	Side                   bool // the request is no part of the conversation
+}
+
+// Identify reads a request's headers. Sessions get the ids that the clients' own
+// transcripts have, so that both ways of seeing one agree.
+func Identify(header func(name string) string, hasTools bool) Identity {
+	id := Identity{
+		Session: cmp.Or(header("X-Session-Id"), header("Session_id"), header("Session-Id")),
+		Parent:  header("X-Parent-Session-Id"),
+	}
+	userAgent := strings.ToLower(header("User-Agent"))
+	for _, c := range All {
+		if c.identify != nil {
+			if own, ok := c.identify(header, hasTools); ok {
+				own.Agent = c.Agent
+				return own
+			}
+		}
+		if hasPrefix(userAgent, c.userAgents...) {
+			id.Agent = c.Agent
+		}
+	}
+	return id
+}

@@ -1,0 +1,47 @@
+package clients
+
+import (
+	_ "embed"
+	"encoding/json"
+	"errors"
+)
+
+var pi = Client{
+	Name: "Pi", Agent: "pi", Home: Home{"PI_CODING_AGENT_DIR", ".pi/agent"},
+	History:    History{Folders: []string{"sessions"}, Variable: "PI_CODING_AGENT_SESSION_DIR", Patterns: []string{"*.jsonl"}},
+	userAgents: []string{"pi/", "pi ("}, Anonymous: true,
+	Command: "pi", launch: launchPi, Settings: "models.json", BaseURLs: urlsAt("providers.@values.#.baseUrl"),
+	vocabulary: vocabulary{
+		injectedBlocks: []string{`<skill name="`},
+		summaries: []string{
+			"The conversation history before this point was compacted",
+			"The following is a summary of a branch that this conversation came back from",
+		},
+		refusals:      []string{"Tool execution was blocked"},
+		interruptions: []string{"Operation aborted", "Skipped due to queued user message", "No result provided"},
+		cuts:          []string{"[Showing lines ", "[Showing last "},
+	},
+}
+
+//go:embed client_pi.js
+var piExtension string
+
+// launchPi sets up Pi with an extension. Only Pi knows the URLs of its built-in
+// models and logins, so the extension asks for each one's route. Pi has no MCP,
+// and the proxy adds the tools.
+func launchPi(l *Launch) error {
+	// Pi looks for these commands in the first argument only, and they call no model.
+	if len(l.Args) > 0 && setOf(`install remove uninstall update list config`)[l.Args[0]] {
+		return nil
+	}
+	routes := l.Serve("route", func(request []byte) (string, error) {
+		var model struct{ API, BaseURL string }
+		if json.Unmarshal(request, &model) != nil {
+			return "", errors.New("want a model's api and baseUrl")
+		}
+		return l.Route(model.BaseURL, BaseStyle(model.API != "anthropic-messages"))
+	})
+	path, err := l.WriteFile("unelide.js", []byte(`const routes = "`+routes+"\";\n"+piExtension))
+	l.Args = append(arguments{"--extension", path}, l.Args...)
+	return err
+}
