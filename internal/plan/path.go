@@ -29,8 +29,8 @@ type Path struct {
 	places  map[transcript.ID]int // of entries and calls
 	hosted  map[string]int        // where each of a provider's own calls began
 
-	replies          []int // where each reply starts
-	lastReply        int   // the last of those; -1 before any
+	replies          []int // see Replies
+	lastReply        int   // where the latest starts; -1 before any
 	request, command int   // the user's latest message and latest command; -1 before any
 	pinned           []int // entries that the host pinned
 	resets           []int // the calls to new_context that were answered
@@ -71,7 +71,8 @@ func NewPath(counter Counter) *Path {
 // Entries gives the path's entries, which the caller must not change.
 func (p *Path) Entries() []*transcript.Entry { return p.entries }
 
-// Replies gives the position at which each reply starts. The caller must not change it.
+// Replies gives the position at which each reply starts, taking neighbours that
+// cannot be told apart as one. The caller must not change it.
 func (p *Path) Replies() []int { return p.replies }
 
 // Tokens estimates the whole path with nothing folded or spilled.
@@ -147,7 +148,10 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 			// A provider may read neighbouring replies as one, so no cut parts those
 			// that their source has not told apart.
 			n.startsIteration = !adjacent || e.Reply != "" && p.entries[p.lastReply].Reply != ""
-			p.lastReply, p.replies = at, append(p.replies, at)
+			p.lastReply = at
+			if n.startsIteration {
+				p.replies = append(p.replies, at)
+			}
 		}
 	}
 	for i := range e.Events {
