@@ -98,14 +98,22 @@ func TestCorpusFiguresAreNoWorseThanDocumented(t *testing.T) {
 	if len(cells) != len(budgets) {
 		t.Fatalf("the docs have %d figures for index, want %d", len(cells), len(budgets))
 	}
+	promise := regexp.MustCompile(`keeps at least ([\d.]+)% of the thread`).FindSubmatch(doc)
+	if promise == nil {
+		t.Fatal("the docs do not say how much of the thread is kept")
+	}
+	threadKept, _ := strconv.ParseFloat(string(promise[1]), 64)
 	for i, budget := range budgets {
 		o := eval.Defaults(budget)
 		o.Policies, o.SkipRecovery = []eval.Policy{eval.Index}, budget != 44_000
 		got := run(t, o, sessions...).Of(eval.Index)
 		miss, _ := strconv.ParseFloat(cells[i][1], 64)
 		cost, _ := strconv.ParseFloat(cells[i][2], 64)
-		if math.Round(1000*got.MissRate)/10 > miss || math.Round(100*got.Cost)/100 > cost || got.ThreadKept < 0.98 || got.OverBudget > 0 {
+		if math.Round(1000*got.MissRate)/10 > miss || math.Round(100*got.Cost)/100 > cost || got.OverBudget > 0 {
 			t.Errorf("budget %d: got %+v, want a miss rate of %v%% and a cost of %v at most", budget, got, miss, cost)
+		}
+		if 100*got.ThreadKept < threadKept {
+			t.Errorf("budget %d: %.3f%% of the thread kept, want at least %v%%", budget, 100*got.ThreadKept, threadKept)
 		}
 		if r := got.Recovery; !o.SkipRecovery && (r.ByRef < 1 || r.DistinctBySearch < 0.99) {
 			t.Errorf("budget %d: recovery %+v", budget, *r)
