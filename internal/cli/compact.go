@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire"
 )
 
 type compactOptions struct {
@@ -41,7 +43,7 @@ read get all of it back. FILE is - for standard input.`,
 		},
 	}
 	config.AddFlags(cmd.Flags(), config.View)
-	cmd.Flags().Var(nonEmpty{&o.to}, "to", "print a request body for this `API`: anthropic, chat or responses")
+	cmd.Flags().Var(nonEmpty{&o.to}, "to", "print a request body for this `API`: "+wire.Choices())
 	cmd.Flags().Var(nonEmpty{&o.model}, "model", "the model `NAME` in that body (default: the transcript's, for the same provider)")
 	cmd.Flags().BoolVar(&o.fresh, "fresh", false, "ignore this session's stored folds, and store no new ones")
 	return cmd
@@ -49,8 +51,8 @@ read get all of it back. FILE is - for standard input.`,
 
 func (a *app) compact(ctx context.Context, file string, o compactOptions) error {
 	to := transcript.API(o.to)
-	if to != "" && to != "anthropic" && to != "chat" && to != "responses" {
-		return usageErrorf("unknown API %q for --to: use anthropic, chat or responses", o.to)
+	if to != "" && !slices.Contains(wire.Names(), o.to) {
+		return usageErrorf("unknown API %q for --to: use %s", o.to, wire.Choices())
 	}
 	name, t, err := a.readTranscript(ctx, file)
 	if err != nil {

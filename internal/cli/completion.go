@@ -8,16 +8,16 @@ import (
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/recall/evidence"
+	"github.com/unelide/unelide/internal/wire"
 )
 
 var (
-	apiNames    = []string{"anthropic", "chat", "responses"}
 	clientNames = clients.Commands()
 
 	// flagChoices has the flags that take one of a few words.
 	flagChoices = map[string][]string{
-		"api":        apiNames,
-		"to":         apiNames,
+		"api":        wire.Names(),
+		"to":         wire.Names(),
 		"evidence":   {"off", "on", "all-agents"},
 		"log-format": {"text", "json"},
 		"log-level":  {"debug", "info", "warn", "error"},

@@ -14,6 +14,7 @@ import (
 	"github.com/unelide/unelide/internal/report/quiz"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire"
 )
 
 // modelOptions are the flags that put questions to a real model.
@@ -28,7 +29,7 @@ type modelOptions struct {
 func (o *modelOptions) addFlags(f *pflag.FlagSet) {
 	f.Var(nonEmpty{&o.name}, "model", "also ask the model `NAME` about folded results; this spends tokens")
 	f.Var(nonEmpty{&o.upstream}, "upstream", "the base `URL` of that model's provider")
-	f.Var(nonEmpty{&o.api}, "api", "its `API`: anthropic, chat or responses (default: guessed from the URL and model)")
+	f.Var(nonEmpty{&o.api}, "api", "its `API`: "+wire.Choices()+" (default: guessed from the URL and model)")
 	f.IntVar(&o.questions, "questions", 10, "ask at most `N` questions under each policy, or set N tasks with --evidence")
 	f.BoolVarP(&o.yes, "yes", "y", false, "spend the tokens without asking")
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/unelide/unelide/internal/recall/evidence"
 	"github.com/unelide/unelide/internal/report/doctor"
 	"github.com/unelide/unelide/internal/testing/testenv"
+	"github.com/unelide/unelide/internal/wire"
 )
 
 var update = flag.Bool("update", false, "add new names to api/names.txt")
@@ -36,9 +37,8 @@ var jsonOutputs = map[string]any{
 
 func TestPromisedNames(t *testing.T) {
 	testenv.Promised(t, "../../api/names.txt", slices.Concat(
-		commandNames(t), settingNames(), toolNames(t), metricNames(t),
+		commandNames(t), settingNames(), toolNames(t), metricNames(t), formatRoutes(),
 		namesInSource(t, "server", `case "(\w+)":\s+return route\{`, "route /"),
-		namesInSource(t, "proxy", `suffix: "([^"]+)"`, "route POST *"),
 		namesInSource(t, "proxy", `"(X-Unelide-[\w-]+)"`, "header "),
 	), *update)
 }
@@ -98,6 +98,15 @@ func jsonNames(path string, t reflect.Type) (names []string) {
 		return names
 	}
 	return []string{path + " " + strings.TrimRight(t.Kind().String(), "0123456789")}
+}
+
+func formatRoutes() (names []string) {
+	for _, format := range wire.Formats() {
+		for _, route := range format.Routes {
+			names = append(names, "route POST *"+route.Suffix)
+		}
+	}
+	return names
 }
 
 func settingNames() []string {

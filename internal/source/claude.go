@@ -7,6 +7,7 @@ import (
 
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
+	"github.com/unelide/unelide/internal/wire/anthropic"
 )
 
 var claudeBookkeeping = []string{
@@ -188,7 +189,7 @@ func (c *claudeReader) read(rec record) {
 
 func (c *claudeReader) readMessage(rec record) {
 	o := rec.fields
-	e, err := wire.DecodeEvents("anthropic", o.get("message"))
+	e, err := wire.DecodeEvents(anthropic.Format.Name, o.get("message"))
 	if err != nil {
 		c.keepDamaged(rec, "the record holds no readable message")
 		c.tree.pass(o)

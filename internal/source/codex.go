@@ -7,6 +7,7 @@ import (
 	"github.com/unelide/unelide/internal/source/gitrepo"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
+	"github.com/unelide/unelide/internal/wire/responses"
 )
 
 var codexTypes = []string{"session_meta", "turn_context", "response_item", "event_msg", "compacted", "world_state"}
@@ -64,7 +65,7 @@ func (c *codexReader) readHeader(meta object) {
 }
 
 func (c *codexReader) readItem(rec record) {
-	e, err := wire.DecodeEvents("responses", rec.fields.get("payload"))
+	e, err := wire.DecodeEvents(responses.Format.Name, rec.fields.get("payload"))
 	if err != nil {
 		c.keepDamaged(rec, "the record holds no readable item")
 		return

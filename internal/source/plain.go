@@ -67,9 +67,11 @@ func isItem(rec record) bool {
 
 func (d *draft) readHistory(api transcript.API, records []record) {
 	d.Session.Agent, d.Session.Source.Format = string(api), string(api)
+	format, err := wire.Lookup(api)
+	typedItems := err == nil && format.TypedItems
 	for _, rec := range records {
 		// A provider adds item types often, and wants each one back.
-		if !isMessage(rec.fields) && (api != "responses" || !rec.fields.has("type")) {
+		if !isMessage(rec.fields) && (!typedItems || !rec.fields.has("type")) {
 			d.keepOther(rec, false)
 		} else if e, err := wire.Decode(api, rec.raw); err != nil {
 			d.keepDamaged(rec, "the record is not a readable message")

@@ -19,7 +19,7 @@ const (
 
 // An arranger puts the events of any history in the order that every provider takes.
 type arranger struct {
-	codec    Codec
+	format   *Format
 	messages []codec.Message
 	calls    map[transcript.ID]bool       // the calls in the view
 	results  map[transcript.ID]codec.Part // the first result of each
@@ -29,9 +29,9 @@ type arranger struct {
 	adjacent bool              // nothing has come since that entry
 }
 
-// arrange gives the messages that [Codec.Build] takes.
-func arrange(to transcript.API, view transcript.View, prompt string, source func(transcript.Item) []byte) []codec.Message {
-	a := arranger{codec: codecs[to], calls: map[transcript.ID]bool{}, results: map[transcript.ID]codec.Part{}}
+// arrange gives the messages that a format's Build takes.
+func arrange(to *Format, view transcript.View, prompt string, source func(transcript.Item) []byte) []codec.Message {
+	a := arranger{format: to, calls: map[transcript.ID]bool{}, results: map[transcript.ID]codec.Part{}}
 	for _, item := range view {
 		if item.Record != nil || item.Entry.Role != transcript.Assistant {
 			continue
@@ -48,7 +48,7 @@ func arrange(to transcript.API, view transcript.View, prompt string, source func
 		case item.Record != nil:
 			a.reply = nil
 			a.say(transcript.User, textPart(item.Record.Text))
-		case item.Entry.API == to:
+		case item.Entry.API == to.Name:
 			a.add(item.Entry, a.parts(item, source(item)))
 		default:
 			a.add(item.Entry, a.parts(item, nil))
@@ -66,7 +66,7 @@ func textPart(text string) codec.Part {
 func (a *arranger) parts(item transcript.Item, raw []byte) []codec.Part {
 	var natives []codec.Part
 	if raw != nil {
-		natives = read(a.codec, raw).Parts
+		natives = read(a.format, raw).Parts
 	}
 	var parts []codec.Part
 	for i, event := range item.Entry.Events {
@@ -151,7 +151,7 @@ func (a *arranger) answered() []codec.Message {
 				continue
 			}
 			// An id depends only on what came before, so a longer view keeps it.
-			for used[call.CallID] || !a.codec.ValidID(call.CallID) {
+			for used[call.CallID] || !a.format.ValidID(call.CallID) {
 				sum := sha256.Sum256(append(call.ID[:], call.CallID...))
 				call.CallID = "call_" + hex.EncodeToString(sum[:12])
 			}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
-	"github.com/unelide/unelide/internal/wire/anthropic"
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
@@ -25,51 +24,48 @@ type Options struct {
 // way. Native blocks such as images and thinking stay only within one format.
 // A result answers the call that its Event.Call names.
 func Convert(to transcript.API, view transcript.View, opt Options) ([]byte, error) {
-	c, err := codecFor(to)
+	f, err := Lookup(to)
 	if err != nil {
 		return nil, err
 	}
 	view = slices.DeleteFunc(slices.Clone(view), func(item transcript.Item) bool {
 		return item.Record == nil && (item.Entry == nil || item.Entry.Bookkeeping())
 	})
-	if opt.From == nil && to == "anthropic" && BindsThinking(opt.Model) {
+	if opt.From == nil && f.ThinkingRule(&codec.Request{Model: opt.Model}) == transcript.BoundThinking {
 		// Its thinking is bound to a system prompt and tools that we don't have.
 		for i := range view {
 			view[i].DropThinking = view[i].Entry != nil
 		}
 	}
-	frame, prompt := opt.frame(to)
-	body, ok := opt.passThrough(to, frame, view)
+	frame, prompt := opt.frame(f)
+	body, ok := opt.passThrough(f, frame, view)
 	if !ok {
-		body = c.Build(frame, arrange(to, view, prompt, opt.source))
+		body = f.Build(frame, arrange(f, view, prompt, opt.source))
 	}
-	return c.Complete(body).Raw, nil
+	return f.Complete(body).Raw, nil
 }
 
-// BindsThinking reports whether model refuses thinking once anything before it
-// in the request has changed.
-func BindsThinking(model string) bool { return anthropic.BindsThinking(model) }
-
 // frame gives the body to put the messages in, and any system text that it lacks.
-func (opt Options) frame(to transcript.API) (frame rawjson.Object, prompt string) {
+func (opt Options) frame(to *Format) (frame rawjson.Object, prompt string) {
+	var r codec.Request
 	model := opt.Model
 	switch {
-	case opt.From != nil && opt.From.API == to:
-		frame = opt.From.object
+	case opt.From != nil && opt.From.API == to.Name:
+		r = opt.From.Request
 	case opt.From != nil:
 		prompt = opt.From.Prompt
-		if opt.From.API != "anthropic" && to != "anthropic" { // one provider serves both
+		if opt.From.format.Vendor == to.Vendor {
 			model = cmp.Or(model, opt.From.Model)
 		}
 	}
-	minimal := frame.Raw == nil
-	if model != "" && model != frame.Text("model") {
-		frame = frame.SetText("model", model)
+	fresh := r.Object.Raw == nil
+	if model != "" && model != r.Model {
+		to.SetModel(&r, model)
 	}
-	if minimal && to == "responses" {
-		frame = frame.Set("store", []byte("false"))
+	if fresh {
+		return to.Start(r.Object, 0), prompt
 	}
-	return frame, prompt
+	return r.Object, prompt
 }
 
 // source gives the bytes of an item's message, or nil if it has none.
@@ -80,48 +76,47 @@ func (opt Options) source(item transcript.Item) []byte {
 	return item.Entry.Wire
 }
 
-func (opt Options) passThrough(to transcript.API, frame rawjson.Object, view transcript.View) (rawjson.Object, bool) {
-	foreign := func(item transcript.Item) bool { return item.Record == nil && item.Entry.API != to }
-	if opt.Client || opt.From != nil && opt.From.API != to || slices.ContainsFunc(view, foreign) {
+func (opt Options) passThrough(to *Format, frame rawjson.Object, view transcript.View) (rawjson.Object, bool) {
+	foreign := func(item transcript.Item) bool { return item.Record == nil && item.Entry.API != to.Name }
+	if opt.Client || opt.From != nil && opt.From.API != to.Name || slices.ContainsFunc(view, foreign) {
 		return frame, false
 	}
-	c := codecs[to]
 	messages, err := splice(to, view, opt.source)
+	if err != nil {
+		return frame, false
+	}
+	to.Mend(view, messages, nil)
 	messages = present(messages)
 	// A history that the provider holds answers calls that we cannot see.
-	held := continues(frame)
-	if err != nil || !held && !sound(to, frame, messages) {
+	if !to.Chained(frame) && !sound(to, frame, messages) {
 		return frame, false
 	}
 	if opt.From != nil && opt.From.Body != nil && opt.From.owns(messages) {
 		return frame, true
 	}
-	listKey, _ := c.Keys()
-	return frame.Set(listKey, rawjson.Array(messages...)), true
+	return rawjson.AsObject(to.WithList(frame, messages)), true
 }
 
 // sound reports whether the provider would take the messages as they are.
-func sound(api transcript.API, frame rawjson.Object, raws [][]byte) bool {
-	c := codecs[api]
+func sound(f *Format, frame rawjson.Object, raws [][]byte) bool {
 	messages := make([]codec.Message, len(raws))
 	for i, raw := range raws {
 		if !bytes.Equal(raw, rawjson.ValidUnicode(raw)) {
 			return false
 		}
-		messages[i] = read(c, raw)
+		messages[i] = read(f, raw)
 	}
-	return len(messages) > 0 && paired(api, messages) && c.Sound(frame, messages)
+	return len(messages) > 0 && paired(f, messages) && f.Sound(frame, messages)
 }
 
 // paired reports whether each call has a valid name, an id of its own and one
 // result, which comes after its reply and before anything else.
-func paired(api transcript.API, messages []codec.Message) bool {
+func paired(f *Format, messages []codec.Message) bool {
 	seen, open := map[string]bool{}, map[string]bool{}
 	replying := false
 	for _, m := range messages {
 		assistant := m.Role == transcript.Assistant
-		// Only Chat holds all of a reply in one message.
-		if assistant && len(open) > 0 && (!replying || api == "chat") {
+		if assistant && len(open) > 0 && !replying {
 			return false
 		}
 		replying = assistant
@@ -129,7 +124,7 @@ func paired(api transcript.API, messages []codec.Message) bool {
 			id := part.CallID
 			switch {
 			case part.Kind == transcript.Call:
-				if !assistant || seen[id] || !codecs[api].ValidID(id) || part.Tool != toolName(part.Tool) {
+				if !assistant || seen[id] || !f.ValidID(id) || part.Tool != toolName(part.Tool) {
 					return false
 				}
 				seen[id], open[id] = true, true

@@ -1,81 +1,66 @@
 package wire
 
 import (
-	"strings"
+	"net/url"
+	"slices"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
-	"github.com/unelide/unelide/internal/wire/codec"
 )
 
-// Detect names the format of a list of messages by their content. Plain text
-// messages, which every format accepts, are Chat.
-func Detect(messages [][]byte) (transcript.API, bool) {
-	return detect(messages, "")
-}
+// Detect names the format of a list of messages by their content.
+func Detect(messages [][]byte) (transcript.API, bool) { return detect(rawjson.Object{}, messages) }
 
 // DetectBody names the format of a request body.
 func DetectBody(body []byte) (transcript.API, bool) {
-	object, messages, err := rawjson.ParseList(body, "messages")
+	object, err := rawjson.ParseObject(body)
 	if err != nil {
 		return "", false
 	}
-	if object.Has("messages") {
-		return detect(messages, frameHint(object))
+	// Several formats keep their list where the first does, so its messages decide.
+	if list := formats[0].List(object); !rawjson.IsNull(list) {
+		return detect(object, rawjson.AsArray(list))
 	}
-	input := object.Get("input")
-	if _, ok := Detect(rawjson.AsArray(input)); ok || rawjson.IsString(input) && object.Has("model") {
-		return "responses", true
+	for _, f := range formats {
+		list := f.List(object)
+		if _, ok := Detect(rawjson.AsArray(list)); ok || rawjson.IsString(list) && object.Has("model") {
+			return f.Name, true
+		}
 	}
 	return "", false
 }
 
-// detect lets the first message that a format claims decide, and else the hint.
-func detect(messages [][]byte, hint transcript.API) (transcript.API, bool) {
-	var plain, marked, system bool
+// detect lets the first message that a format claims decide, and else the first
+// format that the plain messages and the body suggest.
+func detect(body rawjson.Object, messages [][]byte) (transcript.API, bool) {
+	var plain []rawjson.Object
 	for _, raw := range messages {
 		message := rawjson.AsObject(raw)
-		for _, api := range []transcript.API{"chat", "anthropic", "responses"} {
-			if (message.Has("role") || api == "responses") && codecs[api].Claims(message) {
-				return api, true
+		for _, f := range formats {
+			if (message.Has("role") || f.TypedItems) && f.Claims(message) {
+				return f.Name, true
 			}
 		}
-		role := message.Text("role")
-		if role == "" || message.Get("content") == nil {
-			continue
-		}
-		system = system || !plain && codec.Role(role) == transcript.System
-		plain = true
-		for _, block := range codec.Blocks(message.Get("content")) {
-			marked = marked || block.Has("cache_control") || block.Has("thinking")
+		if message.Text("role") != "" && message.Get("content") != nil {
+			plain = append(plain, message)
 		}
 	}
-	switch {
-	case !plain:
+	if plain == nil {
 		return "", false
-	case system: // Anthropic never opens with a system message.
-		return "chat", true
-	case hint != "":
-		return hint, true
-	case marked:
-		return "anthropic", true
 	}
-	return "chat", true
+	i := slices.IndexFunc(formats, func(f *Format) bool { return f.Suggests(body, plain) })
+	return formats[max(0, i)].Name, true
 }
 
-// frameHint names the format that the rest of a body points to, if any.
-func frameHint(body rawjson.Object) transcript.API {
-	for _, tool := range codec.Blocks(body.Get("tools")) {
-		if tool.Has("function") {
-			return "chat"
-		}
-		if tool.Has("input_schema") {
-			return "anthropic"
+// Guess gives the format that a provider's base URL and model most likely call for.
+func Guess(base *url.URL, model string) *Format {
+	if route, ok := RouteOf(base.Path); ok && !route.Opaque {
+		return route.Format
+	}
+	for _, f := range slices.Backward(formats) {
+		if f.Serves(base, model) {
+			return f
 		}
 	}
-	if body.Has("system") || body.Has("anthropic_version") || body.Has("stop_sequences") ||
-		body.Has("max_tokens") && strings.HasPrefix(body.Text("model"), "claude") {
-		return "anthropic"
-	}
-	return ""
+	return formats[0]
 }

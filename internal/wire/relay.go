@@ -12,7 +12,6 @@ import (
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
-	"github.com/unelide/unelide/internal/wire/sse"
 )
 
 // Round is one upstream reply. Its messages are whole, hidden calls included, and
@@ -29,22 +28,21 @@ type Round struct {
 // [Relay.End] or [Relay.Fail]. Otherwise call [Relay.Add] for each, and then
 // [Relay.Body]. Only [Relay.Ping] may run at the same time as another method.
 type Relay struct {
-	api      transcript.API
-	codec    Codec
+	format   *Format
 	stream   codec.Stream
 	follower codec.Follower
-	events   sse.Reader
+	events   codec.EventReader
 
 	rounds []rawjson.Object // each as an unstreamed reply
 	err    error            // why the round's stream has ended; nil while it is open
 	failed []byte           // the latest unstreamed round, if it is an error
 }
 
-// NewRelay gives a relay for one of the three APIs. It keeps calls to the tools
-// that hidden names from the client; nil hides nothing.
-func NewRelay(api transcript.API, hidden func(tool string) bool) *Relay {
-	r := &Relay{api: api, codec: codecs[api], stream: codec.Stream{Hidden: hidden}, err: io.ErrUnexpectedEOF}
-	r.follower = r.codec.Follow(&r.stream)
+// NewRelay gives a relay that keeps calls to the tools that hidden names from
+// the client. A nil hidden hides nothing.
+func NewRelay(f *Format, hidden func(tool string) bool) *Relay {
+	r := &Relay{format: f, stream: codec.Stream{Framing: f.Framing, Hidden: hidden}, events: f.Framing.NewReader(), err: io.ErrUnexpectedEOF}
+	r.follower = f.Follow(&r.stream)
 	return r
 }
 
@@ -67,7 +65,8 @@ func (r *Relay) Begin(stream io.Reader) {
 // It never gives both bytes and an error.
 func (r *Relay) Next() ([]byte, error) {
 	s := &r.stream
-	if s.Out = s.Out[:0]; r.err == nil {
+	s.Out = s.Out[:0]
+	if r.err == nil {
 		r.read()
 	}
 	if len(s.Out) == 0 {
@@ -114,8 +113,8 @@ func (r *Relay) Round() Round {
 		return Round{}
 	}
 	whole := r.rounds[len(r.rounds)-1]
-	messages, usage, _ := r.codec.Reply(whole)
-	return Round{Reply{messages, usage}, r.stream.Error, r.codec.Truncated(whole)}
+	messages, usage, _ := r.format.Reply(whole)
+	return Round{Reply{messages, usage}, r.stream.Error, r.format.Truncated(whole)}
 }
 
 // Relayed reports whether the client has had any output. Opening events and pings are none.
@@ -129,18 +128,20 @@ func (r *Relay) Ping() []byte { return r.follower.Ping() }
 // they are the last round's, with a stop reason and items that fit what the client
 // saw, that round's input, and the output of all. If it broke off, they are an error.
 func (r *Relay) End(notice string) []byte {
-	if r.stop(io.ErrUnexpectedEOF); !errors.Is(r.err, io.EOF) {
+	r.stop(io.ErrUnexpectedEOF)
+	if !errors.Is(r.err, io.EOF) {
 		return r.Fail(http.StatusBadGateway, []byte(cmp.Or(notice, "the provider's stream broke off")))
 	}
 	s := &r.stream
 	if s.Error != nil && !s.Opened && !s.Relayed { // there is no reply to put it in
 		notice = ""
 	}
-	if s.Out = nil; notice == "" && !r.differs() {
+	s.Out = nil
+	if notice == "" && !r.differs() {
 		s.Release(func(data rawjson.Object) rawjson.Object { return data })
 	} else {
 		r.follower.Say(notice)
-		r.follower.End(r.codec.Join(s, r.rounds, notice))
+		r.follower.End(r.format.Join(s, r.rounds, notice))
 	}
 	return r.take()
 }
@@ -150,10 +151,8 @@ func (r *Relay) differs() bool {
 	if r.stream.Mended || len(r.rounds) > 1 {
 		return true
 	}
-	return r.stream.Hidden != nil && slices.ContainsFunc(r.Round().Messages, func(message []byte) bool {
-		return slices.ContainsFunc(read(r.codec, message).Parts, func(part codec.Part) bool {
-			return part.Kind == transcript.Call && r.stream.Hidden(part.Tool)
-		})
+	return r.stream.Hidden != nil && slices.ContainsFunc(Events(r.format, r.Round().Reply), func(ev transcript.Event) bool {
+		return ev.Kind == transcript.Call && r.stream.Hidden(ev.Tool)
 	})
 }
 
@@ -172,7 +171,7 @@ var errorTypes = map[int]string{
 // Fail gives the bytes that close the stream with an error: the provider's if
 // body holds one, and else one with body for its message.
 func (r *Relay) Fail(status int, body []byte) []byte {
-	nested := errorIn(body)
+	nested := codec.ErrorIn(body)
 	cause := rawjson.AsObject(nested)
 	if nested == nil {
 		cause = rawjson.AsObject(body)
@@ -194,15 +193,15 @@ func (r *Relay) Fail(status int, body []byte) []byte {
 func (r *Relay) Add(body []byte) (Round, error) {
 	object, err := rawjson.ParseObject(body)
 	if err != nil {
-		return Round{}, fmt.Errorf("%s reply: %w", r.api, err)
+		return Round{}, fmt.Errorf("%s reply: %w", r.format.Name, err)
 	}
-	_, usage, ok := r.codec.Reply(object)
+	_, usage, ok := r.format.Reply(object)
 	switch {
 	case object.Has("error"):
 		r.failed = body
 		return Round{Reply: Reply{Usage: usage}, Error: body}, nil
 	case !ok:
-		return Round{}, fmt.Errorf("%s reply: it is in another format", r.api)
+		return Round{}, fmt.Errorf("%s reply: it is in another format", r.format.Name)
 	}
 	r.failed, r.rounds = nil, append(r.rounds, object)
 	return r.Round(), nil
@@ -217,5 +216,5 @@ func (r *Relay) Body(notice string) []byte {
 	case notice == "" && !r.differs():
 		return r.rounds[0].Raw
 	}
-	return r.codec.Join(&r.stream, r.rounds, notice).Raw
+	return r.format.Join(&r.stream, r.rounds, notice).Raw
 }

@@ -53,7 +53,7 @@ func drain(r *wire.Relay, stream io.Reader) (string, error) {
 // play gives all that a relay says about a recording.
 func (rec recording) play(notice string, open func(string) io.Reader) (rounds, end string) {
 	var got strings.Builder
-	r := wire.NewRelay(rec.api, ours)
+	r := newRelay(rec.api, ours)
 	for _, stream := range rec.rounds {
 		sent, err := drain(r, open(stream))
 		round := r.Round()
@@ -108,7 +108,7 @@ func TestOneRoundWithNothingHiddenGoesAsItCame(t *testing.T) {
 		for _, stream := range rec.rounds {
 			odd := "\ufeff: hello\n\nevent: new\ndata: {\ndata: \"a\": 1}\n\ndata: not JSON\n\n" + stream
 			for _, want := range []string{stream, odd, strings.ReplaceAll(odd, "\n", "\r\n"), strings.TrimSuffix(stream, "\n")} {
-				r := wire.NewRelay(rec.api, nil)
+				r := newRelay(rec.api, nil)
 				sent, err := drain(r, whole(want))
 				if got := sent + string(r.End("")); got != want || err != nil {
 					t.Errorf("%s: got %q, %v, want %q", rec.path, got, err, want)
@@ -122,7 +122,7 @@ func TestOneRoundWithNothingHiddenGoesAsItCame(t *testing.T) {
 func TestRelayNeverReadsAhead(t *testing.T) {
 	for _, rec := range recordings() {
 		var upstream bytes.Buffer
-		r := wire.NewRelay(rec.api, ours)
+		r := newRelay(rec.api, ours)
 		r.Begin(io.MultiReader(&upstream, iotest.ErrReader(errors.New("read ahead"))))
 		var err error
 		for event := range strings.SplitAfterSeq(strings.TrimSuffix(rec.rounds[0], "\n\n"), "\n\n") {
@@ -144,7 +144,7 @@ func TestBrokenStreamIsNeverASuccess(t *testing.T) {
 		for want, stream := range map[error]io.Reader{
 			io.ErrUnexpectedEOF: whole(half), reset: io.MultiReader(whole(half), iotest.ErrReader(reset)),
 		} {
-			r := wire.NewRelay(rec.api, ours)
+			r := newRelay(rec.api, ours)
 			sent, err := drain(r, stream)
 			if end := r.End(""); !errors.Is(err, want) || !bytes.Contains(end, []byte(`"error":{`)) || sent != "" && !strings.HasSuffix(sent, "\n\n") {
 				t.Errorf("%s: got %q, %v, %q, want whole events, %v and an error event", rec.path, sent, err, end, want)
@@ -154,7 +154,7 @@ func TestBrokenStreamIsNeverASuccess(t *testing.T) {
 }
 
 func TestEndlessEventIsRefused(t *testing.T) {
-	if _, err := drain(wire.NewRelay("chat", nil), &loop{text: strings.Repeat("x", 1<<16)}); !errors.Is(err, sse.ErrTooLarge) {
+	if _, err := drain(newRelay("chat", nil), &loop{text: strings.Repeat("x", 1<<16)}); !errors.Is(err, sse.ErrTooLarge) {
 		t.Errorf("got %v, want %v", err, sse.ErrTooLarge)
 	}
 }
@@ -167,8 +167,8 @@ func TestFailCarriesTheProvidersError(t *testing.T) {
 			`{"error":"no"}`:                                         `{"message":"no","type":"rate_limit_error"}`,
 			"<b>\n\ndata: x":                                         `{"message":"<b>\n\ndata: x","type":"rate_limit_error"}`,
 		} {
-			r := wire.NewRelay(api, nil)
-			_, err := drain(r, bytes.NewReader(append(r.Ping(), wire.NewRelay(api, nil).Fail(429, []byte(body))...)))
+			r := newRelay(api, nil)
+			_, err := drain(r, bytes.NewReader(append(r.Ping(), newRelay(api, nil).Fail(429, []byte(body))...)))
 			if got := string(r.Round().Error); err != nil || r.Relayed() || !strings.Contains(got, `"error":`+want[:len(want)-1]) {
 				t.Errorf("%s: got %s, %v, want %s and no output", api, got, err, want)
 			}
@@ -196,7 +196,7 @@ func flowing() map[string]*wire.Relay {
 		"chat-call": {`{"choices":[{"delta":{"tool_calls":[{"index":0,"id":"t","function":{"name":"bash"}}]}}]}`, `{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":"a"}}]}}]}`},
 		"responses": {`{"type":"response.output_item.added","output_index":0,"item":{"id":"m"}}`, `{"type":"response.output_text.delta","sequence_number":1,"output_index":0,"item_id":"m","delta":"a\n"}`},
 	} {
-		relays[name] = wire.NewRelay(transcript.API(strings.TrimSuffix(name, "-call")), ours)
+		relays[name] = newRelay(transcript.API(strings.TrimSuffix(name, "-call")), ours)
 		relays[name].Begin(io.MultiReader(whole("data: "+events[0]+"\n\n"), &loop{text: "data: " + events[1] + "\n\n"}))
 	}
 	return relays
@@ -228,7 +228,7 @@ func FuzzRelay(f *testing.F) {
 	f.Add(`{"content":[{"type":"tool_use","name":"history_read"}],"choices":[{"message":{"content":[]}}],"output":[1]}`, `{"error":1}`)
 	f.Fuzz(func(t *testing.T, first, second string) {
 		for _, api := range apis {
-			streamed, plain := wire.NewRelay(api, ours), wire.NewRelay(api, ours)
+			streamed, plain := newRelay(api, ours), newRelay(api, ours)
 			var made [][]byte
 			for _, text := range []string{first, second} {
 				_, _ = drain(streamed, whole(text))
@@ -244,11 +244,15 @@ func FuzzRelay(f *testing.F) {
 					t.Errorf("%s: %q is not JSON", api, value)
 				}
 			}
-			untouched := wire.NewRelay(api, nil)
+			untouched := newRelay(api, nil)
 			sent, err := drain(untouched, whole(first))
 			if got := sent + string(untouched.End("")); err == nil && !strings.HasPrefix(first+"\n\n", got) {
 				t.Errorf("%s: got %q, want the start of %q", api, got, first)
 			}
 		}
 	})
+}
+
+func newRelay(api transcript.API, hidden func(string) bool) *wire.Relay {
+	return wire.NewRelay(must(wire.Lookup(api)), hidden)
 }

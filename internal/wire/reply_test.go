@@ -9,7 +9,7 @@ func TestWithToolsKeepsTheRequestsOwn(t *testing.T) {
 	const own = `{"type":"function", "function":{"name":"a"}}`
 	r, err := Split("chat", []byte(`{"messages":[],"tools":[`+own+`]}`))
 	if err == nil {
-		r, err = r.WithTools(Tool{Name: "a", Schema: []byte("{}")}, Tool{Name: "b", Schema: []byte("{}")})
+		r, err = Split("chat", r.With(nil, Tool{Name: "a", Schema: []byte("{}")}, Tool{Name: "b", Schema: []byte("{}")}).Bytes())
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -23,7 +23,8 @@ func FuzzReadReply(f *testing.F) {
 	f.Add([]byte(`{"content":[{"type":"text"}],"choices":[{"message":{"content":"a"}}],"output":[{}],"usage":{"input_tokens":-1}}`))
 	f.Add([]byte(`{"choices":[1],"error":{}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		for api := range codecs {
+		for _, format := range formats {
+			api := format.Name
 			reply, _ := ReadReply(api, body)
 			for _, message := range reply.Messages {
 				if !json.Valid(message) {

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,74 +13,65 @@ import (
 
 // Request is a body cut into its parts, which share its bytes. Get one from [Split].
 type Request struct {
-	API      transcript.API
-	Body     []byte // nil in a request that [Request.With] made: see [Request.Bytes]
-	Model    string
-	Prompt   string // the text of the top-level system prompt or instructions
-	Tools    []byte // the tool definitions as they came, or nil
-	Messages [][]byte
-	Sums     []uint64 // each message's rawjson.Fingerprint; nil where Body is
+	codec.Request
+	API  transcript.API
+	Body []byte // nil in a request that [Request.With] made: see [Request.Bytes]
 
-	// Unmarked spares Splice its search for cache marks. Set it only if
-	// MayHoldMark is false of every message.
-	Unmarked bool
-
-	codec  Codec
-	object rawjson.Object // its list is empty where Body is nil
-	client *Request       // the request as it was split, unless tools were added since
-	own    [][]byte       // the messages as they were split
+	format *Format
+	client *Request // the request as it was split, unless tools were added since
+	own    [][]byte // the messages as they were split
 }
 
-// histories lets a request be checked only where it differs from earlier ones.
-var histories rawjson.Memo
-
-// Split checks that body is JSON and finds its messages. A Responses input that
-// is a string counts as one user message.
+// Split checks that body is JSON and finds its messages.
 func Split(api transcript.API, body []byte) (*Request, error) {
-	c, err := codecFor(api)
+	f, err := Lookup(api)
 	if err != nil {
 		return nil, err
 	}
-	listKey, promptKey := c.Keys()
-	object, messages, sums, err := histories.ParseList(body, listKey)
-	if err != nil {
-		return nil, fmt.Errorf("%s request: %w", api, err)
+	return SplitAt(f, "", body)
+}
+
+// SplitAt is [Split] for a body sent to a URL with this path, which may hold the
+// model and the streaming flag.
+func SplitAt(f *Format, path string, body []byte) (*Request, error) {
+	parsed, err := f.Parse(path, body)
+	if errors.Is(err, codec.ErrNoList) {
+		return nil, fmt.Errorf("%s request %w", f.Name, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s request: %w", f.Name, err)
 	}
-	switch list := object.Get(listKey); {
-	case api == "responses" && rawjson.IsString(list):
-		messages = [][]byte{userMessage(list)}
-		sums = []uint64{rawjson.Fingerprint(messages[0])}
-	case len(list) == 0 || list[0] != '[':
-		return nil, fmt.Errorf("%s request has no %q list", api, listKey)
-	}
-	r := &Request{API: api, Body: body, Model: object.Text("model"), Messages: messages, Sums: sums, codec: c, object: object, own: messages}
+	r := &Request{Request: parsed, API: f.Name, Body: body, format: f, own: parsed.Messages}
 	r.client = r
-	if promptKey != "" {
-		r.Prompt = codec.Whole(transcript.Message, object.Get(promptKey)).Text
-	}
-	if object.Has("tools") {
-		r.Tools = object.Get("tools")
-	}
 	return r, nil
 }
 
-// userMessage has the one shape that all three formats share.
-func userMessage(content []byte) []byte {
-	return rawjson.Object{}.SetText("role", "user").Set("content", content).Raw
+// Blank is [Split] for a request that may lack its list of messages.
+func Blank(api transcript.API, body []byte) (*Request, error) {
+	f, err := Lookup(api)
+	if err != nil {
+		return nil, err
+	}
+	object, err := rawjson.ParseObject(body)
+	if err != nil {
+		return nil, err
+	}
+	if rawjson.IsNull(f.List(object)) {
+		body = f.WithList(object, nil)
+	}
+	return SplitAt(f, "", body)
 }
 
 // Frame gives the body with an empty message list.
-func (r *Request) Frame() []byte { return r.with(nil) }
+func (r *Request) Frame() []byte { return r.format.WithList(r.Object, nil) }
 
 // With gives the request with exactly these messages, and with tools after its
 // own. A name that it already defines keeps its definition. The messages must be
 // valid JSON: they are shared, and neither copied nor read.
 func (r *Request) With(messages [][]byte, tools ...Tool) *Request {
-	listKey, _ := r.codec.Keys()
 	next := *r
-	next.Body, next.Sums, next.Messages, next.object = nil, nil, messages, r.object.Set(listKey, rawjson.Array())
-	if list, added := r.define(tools); added {
-		next.Tools, next.object, next.client = list, next.object.Set("tools", list), nil
+	next.Body, next.Sums, next.Messages, next.Object = nil, nil, messages, rawjson.AsObject(r.Frame())
+	if len(tools) > 0 && r.format.AddTools(&next.Request, tools) {
+		next.client = nil
 	}
 	return &next
 }
@@ -91,13 +83,66 @@ func (r *Request) body(messages [][]byte) []byte {
 	if r.client != nil && r.owns(messages) {
 		return r.client.Body
 	}
-	return r.with(messages)
+	return r.format.WithList(r.Object, messages)
 }
 
 // owns reports whether messages is the list that the client sent.
 func (r *Request) owns(messages [][]byte) bool { return slices.EqualFunc(messages, r.own, bytes.Equal) }
 
-func (r *Request) with(messages [][]byte) []byte {
-	listKey, _ := r.codec.Keys()
-	return r.object.WithList(listKey, messages)
+// Stream reports whether the request asks for a streamed reply.
+func (r *Request) Stream() bool { return r.Streamed }
+
+// HeldByProvider reports whether the provider holds some of the history or will
+// hold the reply, so that we cannot see all of the conversation.
+func (r *Request) HeldByProvider() bool { return r.format.HeldByProvider(&r.Request) }
+
+// ToolNames names the tools that the request defines, wherever it defines them.
+func (r *Request) ToolNames() []string { return r.format.ToolNames(&r.Request) }
+
+// TakesTools reports whether our tools can join the request's own.
+func (r *Request) TakesTools() bool { return r.format.TakesTools(&r.Request) }
+
+// ThinkingRule gives the rule for the request's model and settings.
+func (r *Request) ThinkingRule() transcript.ThinkingRule { return r.format.ThinkingRule(&r.Request) }
+
+// StrictestThinkingRule gives a rule that is safe for any model of the request's format.
+func (r *Request) StrictestThinkingRule() transcript.ThinkingRule { return r.format.StrictestThinking }
+
+// Directives counts the leading messages that belong to the prompt and not to the history.
+func (r *Request) Directives() (n int) {
+	for n < len(r.Messages) && r.format.IsDirective(r.Messages[n]) {
+		n++
+	}
+	return n
+}
+
+// Mendable gives the refusal without the faults that the request's format has no remedy for.
+func (r *Request) Mendable(refusal Refusal) Refusal {
+	refusal.Thinking = refusal.Thinking && r.format.StrictestThinking != transcript.FreeThinking
+	refusal.Alternation = refusal.Alternation && r.format.Rules.AlternatingRoles
+	return refusal
+}
+
+// Alternate gives a body made from this request with its roles alternating, for
+// templates that demand it. With nothing to merge it gives body itself.
+func (r *Request) Alternate(body []byte) []byte {
+	r, err := SplitAt(r.format, r.Path, body)
+	if err != nil {
+		return body
+	}
+	return r.body(present(r.format.Alternate(r.Messages)))
+}
+
+// Question gives the path and body of a request that asks model one thing. It
+// streams if this request does, since some logins allow nothing else.
+func (r *Request) Question(model, text string, answerTokens int) (path string, body []byte) {
+	f, q := r.format, codec.Request{Path: r.Path}
+	f.SetModel(&q, model)
+	frame := f.Start(q.Object, answerTokens)
+	for _, key := range []string{"stream", "stream_options"} {
+		if r.Object.Has(key) {
+			frame = frame.Set(key, r.Object.Get(key))
+		}
+	}
+	return q.Path, f.WithList(frame, [][]byte{f.Say(transcript.User, text)})
 }

@@ -109,7 +109,7 @@ func TestAlternateMergesUserNeighbours(t *testing.T) {
 		a + "," + a + "," + reply + "," + a:              `{"role":"user","content":"a\n\na"},` + reply + "," + a,
 		a + `,{"role":"user","content":[` + image + `]}`: `{"role":"user","content":[{"type":"text","text":"a"},` + image + `]}`,
 	} {
-		if got := string((&wire.Request{API: "chat"}).Alternate([]byte(`{"messages":[` + messages + `]}`))); got != `{"messages":[`+want+`]}` {
+		if got := string(split("chat", `{"messages":[]}`).Alternate([]byte(`{"messages":[` + messages + `]}`))); got != `{"messages":[`+want+`]}` {
 			t.Errorf("got %s, want the messages %s", got, want)
 		}
 	}

@@ -59,7 +59,7 @@ func TestProviderTakesRoundsBackAndClientSeesOneReply(t *testing.T) {
 				request := must(wire.Split(api, fmt.Appendf(nil, `{"stream":%t,%s%s:[{"role":"user","content":"Go."}]}`, stream, options, frames[api][1])))
 				schema := []byte(`{"type":"object"}`)
 				request = request.With(request.Messages, wire.Tool{Name: "bash", Schema: schema}, wire.Tool{Name: "history_read", Schema: schema})
-				relay, seen := wire.NewRelay(api, ours), ""
+				relay, seen := newRelay(api, ours), ""
 				for range 2 {
 					response := httptest.NewRecorder()
 					provider.ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodPost, frames[api][0], bytes.NewReader(request.Bytes())))
@@ -83,7 +83,7 @@ func TestProviderTakesRoundsBackAndClientSeesOneReply(t *testing.T) {
 					seen = string(relay.Body("Enough."))
 				}
 
-				_, reply := take(t, wire.NewRelay(api, nil), stream, []byte(seen))
+				_, reply := take(t, newRelay(api, nil), stream, []byte(seen))
 				text, calls := summary(api, reply)
 				log := provider.Log()
 				asksForTools := strings.Contains(seen, `_reason":"tool_`)
@@ -106,7 +106,7 @@ func TestProviderTakesRoundsBackAndClientSeesOneReply(t *testing.T) {
 func TestUnstreamedRoundWithNothingHiddenIsTheBytesThatCame(t *testing.T) {
 	for _, want := range []string{` {"content": [], "choices": [{"message": {"content": "a"}}], "output": [], "error": null}`, `{"error": {"message": "no"}}`} {
 		for _, api := range apis {
-			r := wire.NewRelay(api, ours)
+			r := newRelay(api, ours)
 			round := must(r.Add([]byte(want)))
 			if got := string(r.Body("")); got != want || (round.Error != nil) != strings.Contains(want, `"no"`) {
 				t.Errorf("%s: got %s and error %s, want %s", api, got, round.Error, want)

@@ -6,33 +6,47 @@ import (
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
-	"github.com/unelide/unelide/internal/wire/anthropic"
 	"github.com/unelide/unelide/internal/wire/codec"
-	"github.com/unelide/unelide/internal/wire/responses"
 )
 
 // Splice gives the body with view in place of its messages, which the items'
 // positions index. Untouched items and all that is outside the list are the
 // bytes that came, and if nothing differs it gives the client's Body itself.
 //
-// It repairs nothing of the client's. In a changed Anthropic list it joins the
-// results of one reply, and moves a cache mark that a fold would lose to the fold.
+// It repairs nothing of the client's. The format mends only a list that we changed.
 func (r *Request) Splice(view transcript.View) ([]byte, error) {
-	messages, err := splice(r.API, view, r.message)
+	messages, err := splice(r.format, view, r.message)
 	if err != nil {
 		return nil, err
 	}
-	if r.API == "anthropic" && !r.owns(present(slices.Clone(messages))) {
-		if !r.Unmarked {
-			anthropic.KeepMark(view, messages, r.Messages)
-		}
-		anthropic.JoinResults(view, messages)
+	if !r.owns(present(slices.Clone(messages))) {
+		r.format.Mend(view, messages, &r.Request)
 	}
 	return r.body(present(messages)), nil
 }
 
 // MayHoldMark is false of a message that certainly has no cache mark.
-func MayHoldMark(message []byte) bool { return anthropic.MayHoldMark(message) }
+func MayHoldMark(message []byte) bool { return codec.MayHoldMark(message) }
+
+// Restate gives the view with a message, written from its events, for each entry
+// whose own bytes were erased. Only text, calls and results survive that.
+func Restate(api transcript.API, view transcript.View) transcript.View {
+	f, err := Lookup(api)
+	if err != nil || !slices.ContainsFunc(view, func(it transcript.Item) bool { return it.Entry != nil && it.Entry.Wire == nil }) {
+		return view
+	}
+	view = slices.Clone(view)
+	for i, erased := range codec.Erased(view) {
+		entry := *erased
+		entry.Rules, entry.Events = f.Rules, slices.Clone(entry.Events)
+		for j := range entry.Events {
+			entry.Events[j].Text, _ = view[i].Text(j)
+		}
+		view[i] = transcript.Item{Entry: &entry, Position: view[i].Position, DropThinking: true}
+	}
+	f.Restate(view)
+	return view
+}
 
 // message gives the item's bytes in this request, or nil. They differ from the
 // stored ones, because cache marks move.
@@ -48,25 +62,21 @@ func present(messages [][]byte) [][]byte {
 }
 
 // splice gives a message for each item, or nil for one that is left empty.
-func splice(api transcript.API, view transcript.View, source func(transcript.Item) []byte) ([][]byte, error) {
+func splice(f *Format, view transcript.View, source func(transcript.Item) []byte) ([][]byte, error) {
 	messages := make([][]byte, 0, len(view))
-	var untier responses.Untier
 	for i, item := range view {
-		message, err := spliceItem(codecs[api], item, source)
+		message, err := spliceItem(f, item, source)
 		if err != nil {
 			return nil, fmt.Errorf("view item %d: %w", i, err)
-		}
-		if api == "responses" {
-			message = untier.Next(item, message)
 		}
 		messages = append(messages, message)
 	}
 	return messages, nil
 }
 
-func spliceItem(c Codec, item transcript.Item, source func(transcript.Item) []byte) ([]byte, error) {
+func spliceItem(f *Format, item transcript.Item, source func(transcript.Item) []byte) ([]byte, error) {
 	if item.Record != nil {
-		return userMessage(rawjson.Quote(item.Record.Text)), nil
+		return f.Say(transcript.User, item.Record.Text), nil
 	}
 	raw := source(item)
 	if item.Entry == nil || raw == nil {
@@ -75,7 +85,7 @@ func spliceItem(c Codec, item transcript.Item, source func(transcript.Item) []by
 	if item.Untouched() {
 		return raw, nil
 	}
-	message := read(c, raw)
+	message := read(f, raw)
 	for _, swap := range item.Swaps {
 		if swap.Event < 0 || swap.Event >= len(message.Parts) {
 			return nil, fmt.Errorf("cannot swap event %d of a message with %d", swap.Event, len(message.Parts))
@@ -84,11 +94,11 @@ func spliceItem(c Codec, item transcript.Item, source func(transcript.Item) []by
 			return nil, fmt.Errorf("cannot swap event %d: thinking goes whole or not at all", swap.Event)
 		}
 	}
-	return c.Edit(message, item), nil
+	return f.Edit(message, item), nil
 }
 
-func read(c Codec, raw []byte) codec.Message {
+func read(f *Format, raw []byte) codec.Message {
 	object := rawjson.AsObject(raw)
-	role, parts := c.Decode(object)
+	role, parts := f.Decode(object)
 	return codec.Message{Role: role, Parts: parts, Raw: object}
 }

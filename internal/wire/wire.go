@@ -4,11 +4,16 @@
 // [Request.Splice] puts a view back in their place, and [Convert] writes a view
 // as a request for any provider. History is never decoded and encoded again:
 // what is not changed goes out as the bytes that came.
+//
+// Each [Format] is a package of its own, and only the list of formats names them.
 package wire
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
@@ -18,43 +23,87 @@ import (
 	"github.com/unelide/unelide/internal/wire/responses"
 )
 
-// Codec is one wire format.
-type Codec interface {
-	exchanger
-
-	// Keys names the members of a body that hold the messages and the prompt.
-	Keys() (list, prompt string)
-	// Claims reports whether only this format could hold message.
-	Claims(message rawjson.Object) bool
-	// Decode gives a message's role and at least one part.
-	Decode(message rawjson.Object) (transcript.Role, []codec.Part)
-	// Edit applies an item's swaps, which are in range, and drops its thinking if
-	// asked. It gives nil for a message that is left empty.
-	Edit(message codec.Message, item transcript.Item) []byte
-
-	// ValidID reports whether the provider takes id for a call.
-	ValidID(id string) bool
-	// Sound checks the provider's own rules. Pairing, ids and names are checked for it.
-	Sound(frame rawjson.Object, messages []codec.Message) bool
-	// Build puts messages in frame. They open with any system text and then the
-	// user, and a Tool message with all its results follows each reply with calls.
-	Build(frame rawjson.Object, messages []codec.Message) rawjson.Object
-	// Complete adds what a body lacks outside its messages.
-	Complete(body rawjson.Object) rawjson.Object
+// formats has one line for each format. The first is taken where nothing points to another.
+var formats = []*Format{
+	chat.Format,
+	anthropic.Format,
+	responses.Format,
 }
 
-var codecs = map[transcript.API]Codec{
-	"anthropic": anthropic.Codec{},
-	"chat":      chat.Codec{},
-	"responses": responses.Codec{},
-}
+// The types that the formats share with our callers.
+type (
+	// Format is all that is particular to one way of talking to a provider.
+	Format = codec.Format
+	// Tool is a function that a model may call.
+	Tool = codec.Tool
+	// Result answers one call.
+	Result = codec.Result
+	// Refusal is what an error says about a request that a rewrite could mend.
+	Refusal = codec.Refusal
+)
 
-func codecFor(api transcript.API) (Codec, error) {
-	c, ok := codecs[api]
-	if !ok {
-		return nil, fmt.Errorf("unknown API %q, want anthropic, chat or responses", api)
+// Formats gives every format. The caller must not change them.
+func Formats() []*Format { return formats }
+
+// Names gives the formats' names, sorted.
+func Names() (names []string) {
+	for _, f := range formats {
+		names = append(names, string(f.Name))
 	}
-	return c, nil
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Choices lists the names as a sentence does: "a, b or c".
+func Choices() string {
+	names := Names()
+	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+}
+
+// Lookup gives the first format with this name.
+func Lookup(api transcript.API) (*Format, error) {
+	for _, f := range formats {
+		if f.Name == api {
+			return f, nil
+		}
+	}
+	return nil, fmt.Errorf("unknown API %q, want %s", api, Choices())
+}
+
+// RulesOf gives a format's rules of order, and none for an unknown format.
+func RulesOf(api transcript.API) transcript.Rules {
+	for _, f := range formats {
+		if f.Name == api {
+			return f.Rules
+		}
+	}
+	return transcript.Rules{}
+}
+
+// ThinkingRuleOf gives the rule for a model when there is no request to go by.
+func ThinkingRuleOf(model string) (rule transcript.ThinkingRule) {
+	for _, f := range formats {
+		rule = cmp.Or(rule, f.ThinkingRule(&codec.Request{Model: model}))
+	}
+	return rule
+}
+
+// Route is a request that holds a history, and its format.
+type Route struct {
+	codec.Route
+	Format *Format
+}
+
+// RouteOf gives the first route that the path of a POST request ends in.
+func RouteOf(path string) (Route, bool) {
+	for _, f := range formats {
+		for _, route := range f.Routes {
+			if strings.HasSuffix(strings.TrimSuffix(path, "/"), route.Suffix) {
+				return Route{route, f}, true
+			}
+		}
+	}
+	return Route{}, false
 }
 
 // Decode reads one message or item, which the entry goes on sharing. A block or
@@ -73,7 +122,7 @@ func Digest(message []byte) [32]byte { return codec.Digest(rawjson.AsObject(mess
 
 // DecodeEvents is [Decode] without the digest, for a caller that has its own.
 func DecodeEvents(api transcript.API, message []byte) (*transcript.Entry, error) {
-	c, err := codecFor(api)
+	f, err := Lookup(api)
 	if err != nil {
 		return nil, err
 	}
@@ -81,13 +130,13 @@ func DecodeEvents(api transcript.API, message []byte) (*transcript.Entry, error)
 	if err != nil {
 		return nil, fmt.Errorf("%s message: %w", api, err)
 	}
-	if api != "responses" && object.Text("role") == "" {
+	if !f.TypedItems && object.Text("role") == "" {
 		return nil, errors.New(string(api) + " message has no role")
 	}
-	role, parts := c.Decode(object)
+	role, parts := f.Decode(object)
 	entry := &transcript.Entry{
 		Role: role, Events: make([]transcript.Event, len(parts)),
-		Raw: message, Wire: message, API: api, Rules: RulesOf(api),
+		Raw: message, Wire: message, API: api, Rules: f.Rules,
 	}
 	for i, part := range parts {
 		entry.Events[i] = part.Event

@@ -87,8 +87,8 @@ func TestBindsThinking(t *testing.T) {
 		"claude-fable-5-1": true, "claude-opus-5-6": true, "anthropic/claude-haiku-5.5": true, "claude-sonnet-6": true,
 		"claude-fable-5": false, "claude-opus-5-20260601": false, "claude-3-5-sonnet-20241022": false, "gpt-5.5": false,
 	} {
-		if got := wire.BindsThinking(model); got != want {
-			t.Errorf("BindsThinking(%q) = %v, want %v", model, got, want)
+		if got := wire.ThinkingRuleOf(model) == transcript.BoundThinking; got != want {
+			t.Errorf("%q binds thinking: %v, want %v", model, got, want)
 		}
 	}
 }

@@ -2,9 +2,7 @@ package quiz
 
 import (
 	"context"
-	"slices"
 
-	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -36,58 +34,35 @@ func (p *Provider) converse(
 	if err != nil {
 		return "", err
 	}
-	if request, err = request.WithTools(tools...); err != nil {
-		return "", err
-	}
+	request = request.With(request.Messages, tools...)
 	for range MaxRounds {
-		reply, err := p.send(ctx, request.Body)
+		reply, err := p.send(ctx, request.Bytes())
 		if err != nil {
 			return "", err
 		}
 		spent.InputTokens += reply.Usage.Input
 		spent.CachedTokens += reply.Usage.CacheRead
 		spent.OutputTokens += reply.Usage.Output
-		words, results, err := respond(p.API, reply.Messages, answer)
-		if err != nil || results == nil {
-			return words, err
+		words, results := respond(wire.Events(p.format, reply), answer)
+		if results == nil {
+			return words, nil
 		}
-		if request, err = request.WithMessages(slices.Concat(resendable(p.API, reply.Messages), request.Answer(results...))...); err != nil {
-			return "", err
-		}
+		request = request.Continue(reply, results)
 	}
 	return "", nil
 }
 
 // respond gives a reply's words, and a result for each of its calls.
-func respond(api transcript.API, messages [][]byte, answer func(transcript.Event) wire.Result) (words string, results []wire.Result, err error) {
-	for _, message := range messages {
-		entry, err := wire.Decode(api, message)
-		if err != nil {
-			return "", nil, err
-		}
-		for _, ev := range entry.Events {
-			switch {
-			case ev.Kind == transcript.Call && len(results) >= maxCalls:
-				results = append(results, wire.Result{CallID: ev.CallID, Text: "too many calls at once", Failed: true})
-			case ev.Kind == transcript.Call:
-				results = append(results, answer(ev))
-			case ev.Kind == transcript.Message:
-				words += ev.Text + "\n"
-			}
+func respond(reply []transcript.Event, answer func(transcript.Event) wire.Result) (words string, results []wire.Result) {
+	for _, ev := range reply {
+		switch {
+		case ev.Kind == transcript.Call && len(results) >= maxCalls:
+			results = append(results, wire.Result{CallID: ev.CallID, Text: "too many calls at once", Failed: true})
+		case ev.Kind == transcript.Call:
+			results = append(results, answer(ev))
+		case ev.Kind == transcript.Message:
+			words += ev.Text + "\n"
 		}
 	}
-	return words, results, nil
-}
-
-// resendable drops what points into a response that the provider did not store.
-func resendable(api transcript.API, messages [][]byte) (kept [][]byte) {
-	if api != "responses" {
-		return messages
-	}
-	for _, raw := range messages {
-		if item := rawjson.AsObject(raw); item.Text("type") != "reasoning" || item.Has("encrypted_content") {
-			kept = append(kept, item.Delete("id").Raw)
-		}
-	}
-	return kept
+	return words, results
 }

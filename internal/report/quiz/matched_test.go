@@ -37,7 +37,7 @@ func TestMatchedRunCountsDeadEndsCallsAndTokens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for api := range endpoints {
+	for _, api := range apis {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			raw, _ := io.ReadAll(r.Body)
 			body := string(raw)

@@ -27,11 +27,7 @@ const (
 )
 
 var (
-	endpoints = map[transcript.API]string{
-		"anthropic": "/messages", "chat": "/chat/completions", "responses": "/responses",
-	}
 	versioned = textutil.Pattern(`/v[0-9]+[a-z0-9]*(/|$)`)
-	tooLong   = textutil.Pattern(`(?i)prompt is too long|input is too long|context[ _](length|window|size|limit)|request too large`)
 
 	errTooLong = errors.New("the prompt is too long for the model")
 
@@ -48,6 +44,7 @@ type Provider struct {
 	Model string
 	Key   string // may be empty, as for a local server
 
+	format   *wire.Format
 	endpoint *url.URL
 }
 
@@ -58,44 +55,25 @@ func NewProvider(upstream, model string, api transcript.API) (*Provider, error) 
 		return nil, errors.New("the upstream must be an http or https URL")
 	}
 	u.Path = strings.TrimRight(u.Path, "/")
-	api = cmp.Or(api, guessAPI(u, model))
-	switch endpoint, ok := endpoints[api]; {
-	case !ok:
-		return nil, fmt.Errorf("unknown API %q: use anthropic, chat or responses", api)
+	format, err := wire.Lookup(cmp.Or(api, wire.Guess(u, model).Name))
+	if err != nil {
+		return nil, fmt.Errorf("unknown API %q: use %s", api, wire.Choices())
+	}
+	switch endpoint := format.Routes[0].Suffix; {
 	case strings.HasSuffix(u.Path, endpoint):
 	case versioned().MatchString(u.Path):
 		u.Path += endpoint
 	default:
 		u.Path += "/v1" + endpoint
 	}
-	return &Provider{API: api, Model: model, endpoint: u}, nil
-}
-
-func guessAPI(u *url.URL, model string) transcript.API {
-	for api, endpoint := range endpoints {
-		if strings.HasSuffix(u.Path, endpoint) {
-			return api
-		}
-	}
-	switch {
-	case u.Hostname() == "api.openai.com":
-		return "responses"
-	case strings.Contains(u.Host+u.Path, "anthropic"), strings.HasPrefix(model, "claude"):
-		return "anthropic"
-	}
-	return "chat"
+	return &Provider{API: format.Name, Model: model, format: format, endpoint: u}, nil
 }
 
 // Host names the provider without any credentials in its URL.
 func (p *Provider) Host() string { return p.endpoint.Host }
 
 // KeyVariable names the environment variable that usually holds the key.
-func (p *Provider) KeyVariable() string {
-	if p.API == "anthropic" {
-		return "ANTHROPIC_API_KEY"
-	}
-	return "OPENAI_API_KEY"
-}
+func (p *Provider) KeyVariable() string { return p.format.KeyVariable }
 
 // send tries again while the provider is busy.
 func (p *Provider) send(ctx context.Context, request []byte) (wire.Reply, error) {
@@ -109,7 +87,7 @@ func (p *Provider) send(ctx context.Context, request []byte) (wire.Reply, error)
 			return wire.Reply{}, fmt.Errorf("%s: %w", p.Host(), err)
 		case status == http.StatusOK:
 			return wire.ReadReply(p.API, body)
-		case status == http.StatusRequestEntityTooLarge, tooLong().Match(body):
+		case p.format.Refusal(status, body).Overflow:
 			return wire.Reply{}, errTooLong
 		case try == maxRetries, status != http.StatusTooManyRequests && status < http.StatusInternalServerError:
 			return wire.Reply{}, fmt.Errorf("%s answered %d: %s", p.Host(), status, cmp.Or(p.reason(body), http.StatusText(status)))
@@ -132,14 +110,7 @@ func (p *Provider) post(ctx context.Context, request []byte) (status int, header
 		return 0, nil, nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	keyHeader, scheme := "Authorization", "Bearer "
-	if p.API == "anthropic" {
-		keyHeader, scheme = "X-Api-Key", ""
-		req.Header.Set("Anthropic-Version", "2023-06-01")
-	}
-	if p.Key != "" {
-		req.Header.Set(keyHeader, scheme+p.Key)
-	}
+	p.format.Authorize(req.Header, p.Key)
 	resp, err := httpClient.Do(req)
 	if err != nil {
 		return 0, nil, nil, err

@@ -21,6 +21,8 @@ const (
 	key    = "made-up-key"
 )
 
+var apis = []transcript.API{"anthropic", "chat", "responses"}
+
 // newQuiz has three questions on a session in which each build prints its own id.
 func newQuiz(t *testing.T) *Quiz {
 	t.Helper()
@@ -93,7 +95,7 @@ func run(t *testing.T, api transcript.API, script func(w http.ResponseWriter, bo
 }
 
 func TestScoresFollowHowTheModelGotItsAnswer(t *testing.T) {
-	for api := range endpoints {
+	for _, api := range apis {
 		t.Run(string(api), func(t *testing.T) {
 			report, err := run(t, api, func(w http.ResponseWriter, body string) {
 				cue := regexp.MustCompile(`(part \w+ was built as) ` + blank).FindStringSubmatch(body)[1]
@@ -152,6 +154,25 @@ func TestBusyIsRetriedTooLongIsCountedAndARefusalStops(t *testing.T) {
 	}
 	if got := report.Policies[0].TooLong; got != 1 || requests != 3 {
 		t.Errorf("%d too long in %d requests, want 1 in 3", got, requests)
+	}
+}
+
+func TestALimitOnTokensPerMinuteIsRetried(t *testing.T) {
+	requests := 0
+	report, err := run(t, "chat", func(w http.ResponseWriter, _ string) {
+		requests++
+		if requests > 1 {
+			fmt.Fprint(w, reply("chat", requests, "", "I don't know."))
+			return
+		}
+		w.Header().Set("Retry-After", "0")
+		http.Error(w, `{"error":{"message":"Request too large for m on tokens per min (TPM): Limit 30000, Requested 31000.","code":"rate_limit_exceeded"}}`, http.StatusTooManyRequests)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := report.Policies[0].TooLong; got != 0 {
+		t.Errorf("%d counted as too long, want 0", got)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
 
@@ -19,27 +18,27 @@ type call struct {
 	exchange    *engine.Exchange
 	visit       *Visit
 	request     *http.Request // the client's, less its body
-	api         transcript.API
+	format      *wire.Format
 	sent, plain []byte // its body as it came, and decompressed
 	lent        bool   // those bytes went to the base transport, which may still be reading them
 }
 
-func (c *call) run(route route, body []byte, streamed bool) (*http.Response, error) {
+func (c *call) run(route wire.Route, body []byte, streamed bool) (*http.Response, error) {
 	ctx := c.request.Context()
 	resp, err := c.send(ctx, body)
 	answered := time.Now()
 	c.exchange.Settle()
 	c.visit.Added += time.Since(answered)
-	if err != nil || resp.StatusCode != http.StatusOK || route.opaque || !isIdentity(resp.Header.Get("Content-Encoding")) {
+	if err != nil || resp.StatusCode != http.StatusOK || route.Opaque || !isIdentity(resp.Header.Get("Content-Encoding")) {
 		return resp, err
 	}
 	if c.request.Header.Get("Thread-Id") != "" && !c.exchange.Shadow {
 		// Or Codex adds the reasoning that we folded to the usage, and compacts.
 		resp.Header.Set("X-Reasoning-Included", "true")
 	}
-	relay := wire.NewRelay(c.api, c.exchange.Hidden())
+	relay := wire.NewRelay(c.format, c.exchange.Hidden())
 	kind := resp.Header.Get("Content-Type")
-	if strings.Contains(kind, "event-stream") || streamed && !strings.Contains(kind, "json") {
+	if strings.Contains(kind, c.format.Framing.MediaType) || streamed && !strings.Contains(kind, "json") {
 		return c.stream(resp, relay), nil
 	}
 	return c.collect(ctx, resp, relay)
@@ -47,7 +46,7 @@ func (c *call) run(route route, body []byte, streamed bool) (*http.Response, err
 
 // send sends body, and then whatever the exchange offers while the provider refuses.
 func (c *call) send(ctx context.Context, body []byte) (*http.Response, error) {
-	var first *http.Response // that named no fault which we can mend
+	var first *http.Response // the first refusal that named no fault which we can mend
 	for {
 		resp, err := c.post(ctx, body)
 		if err != nil || !mayBeRefusal(resp.StatusCode) {
@@ -57,8 +56,7 @@ func (c *call) send(ctx context.Context, body []byte) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		refusal := wire.ReadRefusal(text)
-		refusal.Overflow = refusal.Overflow || resp.StatusCode == http.StatusRequestEntityTooLarge
+		refusal := c.format.Refusal(resp.StatusCode, text)
 		if !refusal.Overflow && !refusal.Alternation {
 			if resp.StatusCode == http.StatusInternalServerError {
 				return resp, nil
@@ -67,7 +65,8 @@ func (c *call) send(ctx context.Context, body []byte) (*http.Response, error) {
 				first = cmp.Or(first, resp)
 			}
 		}
-		if body = c.exchange.Retry(ctx, refusal); body != nil {
+		body = c.exchange.Retry(ctx, refusal)
+		if body != nil {
 			continue
 		}
 		if refusal.Overflow && first != nil {
@@ -133,7 +132,7 @@ func (c *call) collect(ctx context.Context, resp *http.Response, relay *wire.Rel
 		var next []byte
 		if round, err := relay.Add(body); err != nil || round.Error != nil {
 			// Some gateways put their errors inside a 200.
-			if refusal := wire.ReadRefusal(body); refusal.Overflow {
+			if refusal := c.format.Refusal(resp.StatusCode, body); refusal.Overflow {
 				next = c.exchange.Retry(ctx, refusal)
 			}
 			if next == nil {
@@ -145,7 +144,8 @@ func (c *call) collect(ctx context.Context, resp *http.Response, relay *wire.Rel
 			c.finish()
 			return setBody(resp, relay.Body(step.Notice)), nil
 		}
-		if resp, err = c.send(ctx, next); err != nil || resp.StatusCode != http.StatusOK {
+		resp, err = c.send(ctx, next)
+		if err != nil || resp.StatusCode != http.StatusOK {
 			return resp, err
 		}
 	}

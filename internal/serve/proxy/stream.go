@@ -81,7 +81,8 @@ func (s *stream) swap(body io.ReadCloser) io.ReadCloser {
 // advance takes the provider's next event.
 func (s *stream) advance() {
 	var err error
-	if s.pending, err = s.relay.Next(); err == nil {
+	s.pending, err = s.relay.Next()
+	if err == nil {
 		return
 	}
 	if !errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -95,11 +96,12 @@ func (s *stream) advance() {
 	notice := ""
 	if round.Error == nil {
 		step := s.receive(s.ctx, round)
-		if notice = step.Notice; step.Again {
+		notice = step.Notice
+		if step.Again {
 			s.ask(s.nextBody(s.ctx))
 			return
 		}
-	} else if refusal := wire.ReadRefusal(round.Error); refusal.Overflow && !s.relay.Relayed() {
+	} else if refusal := s.format.Refusal(http.StatusOK, round.Error); refusal.Overflow && !s.relay.Relayed() {
 		if body := s.exchange.Retry(s.ctx, refusal); body != nil {
 			s.ask(body)
 			return
@@ -120,7 +122,8 @@ func drain(body io.ReadCloser) {
 // fail tells the client that the reply is not whole.
 func (s *stream) fail(err error) {
 	// A cancellation may reach the provider's request before it reaches s.ctx.
-	if s.end = cmp.Or(s.request.Context().Err(), s.ctx.Err()); s.end == nil {
+	s.end = cmp.Or(s.request.Context().Err(), s.ctx.Err())
+	if s.end == nil {
 		s.transport.config.Logger.Warn("the provider's stream broke off", "session", s.exchange.Session(), "cause", err)
 		s.pending = s.relay.Fail(http.StatusBadGateway, []byte("the provider's stream broke off: "+err.Error()))
 		s.end = io.EOF

@@ -16,17 +16,19 @@ import (
 // summarizer asks the provider that a request is for, with its credentials.
 type summarizer struct {
 	transport *Transport
+	format    *wire.Format
 	request   *http.Request
 	body      *wire.Request
 }
 
 func (s summarizer) Summarize(ctx context.Context, prompt string, maxTokens int) (string, error) {
-	t, api := s.transport, s.body.API
-	body := s.body.Question(cmp.Or(t.config.SummaryModel, s.body.Model), prompt, maxTokens)
+	t := s.transport
+	path, body := s.body.Question(cmp.Or(t.config.SummaryModel, s.body.Model), prompt, maxTokens)
 	req := s.request.Clone(ctx)
+	req.URL.Path = path
 	req.Header.Del("Content-Encoding")
 	req.Header.Del("Idempotency-Key")
-	c := &call{transport: t, request: req, api: api}
+	c := &call{transport: t, request: req, format: s.format}
 	resp, err := c.post(ctx, body)
 	if err != nil {
 		return "", err
@@ -36,7 +38,7 @@ func (s summarizer) Summarize(ctx context.Context, prompt string, maxTokens int)
 		return "", fmt.Errorf("the provider answered %s", resp.Status)
 	}
 
-	relay := wire.NewRelay(api, nil)
+	relay := wire.NewRelay(s.format, nil)
 	var round wire.Round
 	if s.body.Stream() && !strings.Contains(resp.Header.Get("Content-Type"), "json") {
 		for relay.Begin(resp.Body); err == nil; {
@@ -45,8 +47,11 @@ func (s summarizer) Summarize(ctx context.Context, prompt string, maxTokens int)
 		if errors.Is(err, io.EOF) {
 			round, err = relay.Round(), nil
 		}
-	} else if body, err = c.slurp(resp); err == nil {
-		round, err = relay.Add(body)
+	} else {
+		body, err = c.slurp(resp)
+		if err == nil {
+			round, err = relay.Add(body)
+		}
 	}
 	if err != nil {
 		return "", err
@@ -56,15 +61,9 @@ func (s summarizer) Summarize(ctx context.Context, prompt string, maxTokens int)
 		return "", errors.New("the provider did not finish it")
 	}
 	var text []string
-	for _, message := range round.Messages {
-		e, err := wire.DecodeEvents(api, message)
-		if err != nil {
-			return "", err
-		}
-		for _, ev := range e.Events {
-			if ev.Kind == transcript.Message {
-				text = append(text, ev.Text)
-			}
+	for _, ev := range wire.Events(s.format, round.Reply) {
+		if ev.Kind == transcript.Message {
+			text = append(text, ev.Text)
 		}
 	}
 	return strings.Join(text, "\n"), nil

@@ -11,13 +11,11 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
 
@@ -55,7 +53,7 @@ type Transport struct {
 	config Config
 	engine *engine.Engine
 	base   http.RoundTripper
-	turns  turns // nil for no limit
+	slots  slots // nil for no limit
 
 	mu           sync.Mutex
 	stats        Stats
@@ -70,8 +68,8 @@ func NewTransport(e *engine.Engine, base http.RoundTripper, c Config) *Transport
 	c.Counter, c.Logger = cmp.Or(c.Counter, &plan.Estimate), cmp.Or(c.Logger, slog.Default())
 	c.MaxBodyBytes, c.StallTimeout = cmp.Or(c.MaxBodyBytes, DefaultMaxBodyBytes), cmp.Or(c.StallTimeout, DefaultStallTimeout)
 	t := &Transport{config: c, engine: e, base: base, stats: Stats{Shadow: c.Shadow}}
-	if c.Settings.Mode != plan.Summary { // which would keep its turn while it waits for a model
-		t.turns = make(turns, runtime.GOMAXPROCS(0))
+	if c.Settings.Mode != plan.Summary { // a summary would hold its slot while it waits for a model
+		t.slots = make(slots, runtime.GOMAXPROCS(0))
 	}
 	return t
 }
@@ -97,39 +95,16 @@ func (t *Transport) Conversation() string {
 	return t.conversation
 }
 
-// route is a request that holds a history.
-type route struct {
-	suffix string
-	api    transcript.API
-	dry    bool // it only counts tokens
-	opaque bool // its answer is not a reply
-}
-
-var routes = []route{
-	{suffix: "/messages", api: "anthropic"},
-	{suffix: "/messages/count_tokens", api: "anthropic", dry: true, opaque: true},
-	{suffix: "/chat/completions", api: "chat"},
-	{suffix: "/responses", api: "responses"},
-	{suffix: "/responses/input_tokens", api: "responses", dry: true, opaque: true},
-	{suffix: "/responses/compact", api: "responses", opaque: true},
-}
-
-func routeOf(req *http.Request) (route, bool) {
-	if req.Method == http.MethodPost && req.Body != nil {
-		path := strings.TrimSuffix(req.URL.Path, "/")
-		for _, r := range routes {
-			if strings.HasSuffix(path, r.suffix) {
-				return r, true
-			}
-		}
-	}
-	return route{}, false
+// routeOf gives the route of a request that holds a history.
+func routeOf(req *http.Request) (wire.Route, bool) {
+	route, ok := wire.RouteOf(req.URL.Path)
+	return route, ok && req.Method == http.MethodPost && req.Body != nil
 }
 
 // Stores reports whether a transport would add req to the log.
 func Stores(req *http.Request) bool {
 	r, ok := routeOf(req)
-	return ok && !r.dry
+	return ok && !r.Dry
 }
 
 // RoundTrip implements http.RoundTripper.
@@ -144,8 +119,8 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return t.base.RoundTrip(out)
 	}
 	visit := t.visitOf(req.Context())
-	sent, plain, endTurn, err := t.turns.read(req, t.config.MaxBodyBytes)
-	defer endTurn()
+	sent, plain, release, err := t.slots.read(req, t.config.MaxBodyBytes)
+	defer release()
 	arrived := time.Now()
 	switch {
 	case errors.Is(err, errTooLarge):
@@ -163,22 +138,22 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			t.config.Logger.Warn("passing on a request that could not be read", "cause", err)
 		}
-		endTurn()
+		release()
 		return t.base.RoundTrip(withBody(out, sent))
 	}
-	c := &call{transport: t, exchange: x, request: out, api: route.api, sent: sent, plain: plain, visit: visit}
+	c := &call{transport: t, exchange: x, request: out, format: route.Format, sent: sent, plain: plain, visit: visit}
 	body := x.Body(req.Context())
 	go func() {
 		x.Settle()
-		endTurn()
+		release()
 	}()
 	visit.Session, visit.Added = x.Session(), time.Since(arrived)
 	return c.run(route, body, r.Stream())
 }
 
 // begin gives no exchange for a request that is not ours to change.
-func (t *Transport) begin(owner string, header http.Header, out *http.Request, route route, body []byte) (*wire.Request, *engine.Exchange, error) {
-	r, err := wire.Split(route.api, body)
+func (t *Transport) begin(owner string, header http.Header, out *http.Request, route wire.Route, body []byte) (*wire.Request, *engine.Exchange, error) {
+	r, err := wire.SplitAt(route.Format, out.URL.Path, body)
 	if err != nil || r.HeldByProvider() {
 		return nil, nil, err
 	}
@@ -186,18 +161,18 @@ func (t *Transport) begin(owner string, header http.Header, out *http.Request, r
 	id.Owner = owner
 	id.Session, id.Agent, id.Repo = cmp.Or(id.Session, t.config.Session), cmp.Or(t.config.Agent, id.Agent), cmp.Or(t.config.Repo, id.Repo)
 	writer := t.config.Summarizer
-	if writer == nil && !route.opaque && !t.config.Shadow { // watching must cost nothing
-		writer = summarizer{t, out, r}
+	if writer == nil && !route.Opaque && !t.config.Shadow { // watching must cost nothing
+		writer = summarizer{t, route.Format, out, r}
 	}
 	x, err := t.engine.Begin(id, r, engine.Policy{
 		Settings: t.config.Settings, Counter: *t.config.Counter, Log: t.config.Logger,
-		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.dry,
+		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.Dry,
 		Evidence: t.config.Evidence, Summarizer: writer, SummaryTimeout: t.config.SummaryTimeout, Allow: t.config.Allow,
 	})
 	if errors.Is(err, engine.ErrNoMessages) {
 		return nil, nil, nil
 	}
-	if err == nil && id.Parent == "" && !id.Side && !route.dry {
+	if err == nil && id.Parent == "" && !id.Side && !route.Dry {
 		t.mu.Lock()
 		t.conversation = x.Session()
 		t.mu.Unlock()

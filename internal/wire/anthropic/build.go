@@ -35,7 +35,7 @@ func (Codec) Build(frame rawjson.Object, messages []codec.Message) rawjson.Objec
 			}
 		}
 	}
-	keepThinking := !BindsThinking(frame.Text("model")) // what it was bound to is not what we build
+	keepThinking := !bindsThinking(frame.Text("model")) // what it was bound to is not what we build
 	var turns []turn
 	serverIDs := map[string]bool{}
 	for _, m := range messages {
@@ -121,7 +121,7 @@ func buildBlock(part codec.Part) []byte {
 // Complete adds a model and max_tokens. It turns manual thinking off where the
 // open tool loop does not start with any, which that mode requires.
 func (c Codec) Complete(body rawjson.Object) rawjson.Object {
-	if rawjson.AsObject(body.Get("thinking")).Text("type") == "enabled" && c.loopLacksThinking(body) {
+	if manualThinking(body) && c.loopLacksThinking(body) {
 		body = body.Delete("thinking")
 	}
 	body = codec.Default(body, "model", rawjson.Quote(defaultModel))

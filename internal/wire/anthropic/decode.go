@@ -2,16 +2,16 @@
 package anthropic
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
 // Codec is the Messages format.
-type Codec struct{}
-
-// Keys names the members of a body that hold the messages and the prompt.
-func (Codec) Keys() (list, prompt string) { return "messages", "system" }
+type Codec struct{ codec.Common }
 
 // Claims reports whether only this format could hold message.
 func (Codec) Claims(message rawjson.Object) bool {
@@ -27,6 +27,14 @@ func (Codec) Claims(message rawjson.Object) bool {
 		}
 	}
 	return false
+}
+
+// Suggests looks for settings, tools and members of blocks that are usual only here.
+func (Codec) Suggests(body rawjson.Object, plain []rawjson.Object) bool {
+	return body.Has("system") || body.Has("anthropic_version") || body.Has("stop_sequences") ||
+		body.Has("max_tokens") && strings.HasPrefix(body.Text("model"), "claude") ||
+		codec.AnyHas(body.Get("tools"), "input_schema") ||
+		slices.ContainsFunc(plain, func(m rawjson.Object) bool { return codec.AnyHas(m.Get("content"), "cache_control", "thinking") })
 }
 
 // Decode gives one part for each block.

@@ -22,8 +22,8 @@ func parseModel(model string) (family string, version int) {
 	return match[1], 100*major + minor
 }
 
-// BindsThinking is true from Fable and Mythos 5.1, and from 5.5 of the other families.
-func BindsThinking(model string) bool {
+// bindsThinking is true from Fable and Mythos 5.1, and from 5.5 of the other families.
+func bindsThinking(model string) bool {
 	family, version := parseModel(model)
 	return version >= 505 || version >= 501 && (family == "fable" || family == "mythos")
 }

@@ -1,7 +1,6 @@
 package anthropic
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
@@ -9,10 +8,22 @@ import (
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
-// JoinResults merges a message that holds only results into a following one that
+// Mend joins the results of one reply, and moves a cache mark that a fold would
+// lose to the fold. A conversion needs neither.
+func (Codec) Mend(view transcript.View, messages [][]byte, client *codec.Request) {
+	if client == nil {
+		return
+	}
+	if !client.Unmarked {
+		keepMark(view, messages, client.Messages)
+	}
+	joinResults(view, messages)
+}
+
+// joinResults merges a message that holds only results into a following one that
 // starts with results, since all of a reply's results must share a message. There
 // is a message for each item of view, and the one that is merged away becomes nil.
-func JoinResults(view transcript.View, messages [][]byte) {
+func joinResults(view transcript.View, messages [][]byte) {
 	for i := 1; i < len(view); i++ {
 		before, after := leadingResults(view[i-1]), leadingResults(view[i])
 		if before == 0 || after == 0 || before < len(view[i-1].Entry.Events) {
@@ -34,10 +45,10 @@ func leadingResults(item transcript.Item) (n int) {
 	return n
 }
 
-// KeepMark gives the newest fold the first cache mark of all, if no mark is left
+// keepMark gives the newest fold the first cache mark of all, if no mark is left
 // in messages, which has one for each item of view. The mark is the client's and
 // keeps its place among the others, so their number and order stay valid.
-func KeepMark(view transcript.View, messages, all [][]byte) {
+func keepMark(view transcript.View, messages, all [][]byte) {
 	fold := -1
 	for i, item := range view {
 		if item.Record != nil && item.Record.Kind == transcript.FoldRecord {
@@ -61,13 +72,9 @@ func KeepMark(view transcript.View, messages, all [][]byte) {
 	}
 }
 
-// MayHoldMark looks for the key's end: a search is fast when its first byte is
-// rare, which a quote is not.
-func MayHoldMark(holder []byte) bool { return bytes.Contains(holder, []byte(`_control"`)) }
-
 // firstMark looks in the blocks of a message, and in those of its results.
 func firstMark(holder []byte) []byte {
-	if !MayHoldMark(holder) {
+	if !codec.MayHoldMark(holder) {
 		return nil
 	}
 	for _, block := range codec.Blocks(rawjson.AsObject(holder).Get("content")) {

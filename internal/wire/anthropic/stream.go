@@ -144,7 +144,7 @@ func (f *follower) End(joined rawjson.Object) {
 
 func (f *follower) Fail(cause rawjson.Object) { f.Emit(codec.Typed("error").Set("error", cause.Raw)) }
 
-func (*follower) Ping() []byte { return sse.Append(nil, "ping", codec.Typed("ping").Raw) }
+func (f *follower) Ping() []byte { return f.Framing.Append(nil, "ping", codec.Typed("ping").Raw) }
 
 func isCall(block []byte) bool { return string(codec.Peek(block, "type")) == `"tool_use"` }
 

@@ -39,7 +39,8 @@ func (cs *calls) read(s *codec.Stream, pieces []byte) (shown [][]byte) {
 				p.raw, cs.changed = call.draft.JSON(), true
 			}
 		}
-		if call.waited = !call.named; call.waited || call.place < 0 {
+		call.waited = !call.named
+		if call.waited || call.place < 0 {
 			cs.changed = true
 			continue
 		}
@@ -70,7 +71,8 @@ func (cs *calls) find(index int, piece, name []byte) *call {
 		}
 	}
 	if c == nil {
-		if c = (&call{}); cs.byIndex == nil {
+		c = &call{}
+		if cs.byIndex == nil {
 			cs.byIndex = map[int]*call{}
 		}
 		cs.all, cs.byIndex[index] = append(cs.all, c), c

@@ -10,10 +10,7 @@ import (
 )
 
 // Codec is the Chat Completions format.
-type Codec struct{}
-
-// Keys names the member of a body that holds the messages. The prompt is one of them.
-func (Codec) Keys() (list, prompt string) { return "messages", "" }
+type Codec struct{ codec.Common }
 
 // Claims reports whether only this format could hold message.
 func (Codec) Claims(message rawjson.Object) bool {
@@ -27,6 +24,11 @@ func (Codec) Claims(message rawjson.Object) bool {
 		}
 	}
 	return false
+}
+
+// Suggests looks for an opening system message, or a tool in this format's shape.
+func (Codec) Suggests(body rawjson.Object, plain []rawjson.Object) bool {
+	return codec.Role(plain[0].Text("role")) == transcript.System || codec.AnyHas(body.Get("tools"), "function")
 }
 
 // Decode gives one part for each part of a user message. An assistant message

@@ -1,6 +1,8 @@
 package chat
 
 import (
+	"slices"
+
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
@@ -52,4 +54,32 @@ func swapCall(message rawjson.Object, fromEnd int, text string) rawjson.Object {
 
 func setInput(holder rawjson.Object, toolKey, inputKey, text string) rawjson.Object {
 	return holder.Set(toolKey, rawjson.AsObject(holder.Get(toolKey)).SetText(inputKey, text).Raw)
+}
+
+// Restate writes a message for each erased entry.
+func (Codec) Restate(view transcript.View) {
+	for _, e := range codec.Erased(view) {
+		e.Wire = restate(e)
+	}
+}
+
+func restate(e *transcript.Entry) []byte {
+	message := codec.From(e.Role).SetText("content", codec.Spoken(e.Events...))
+	var calls [][]byte
+	for _, ev := range e.Events {
+		switch ev.Kind {
+		case transcript.Call:
+			function := rawjson.Object{}.SetText("name", ev.Tool).SetText("arguments", string(codec.Arguments(ev.Text)))
+			calls = append(calls, codec.Typed("function").SetText("id", ev.CallID).Set("function", function.Raw).Raw)
+		case transcript.Result:
+			message = message.SetText("tool_call_id", ev.CallID)
+		}
+	}
+	if calls != nil {
+		if !slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.Kind == transcript.Message }) {
+			message = message.Set("content", []byte("null"))
+		}
+		message = message.Set("tool_calls", rawjson.Array(calls...))
+	}
+	return message.Raw
 }

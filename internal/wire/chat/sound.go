@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
@@ -12,9 +13,16 @@ const maxIDLen = 40
 // ValidID reports whether the provider takes id for a call.
 func (Codec) ValidID(id string) bool { return id != "" && len(id) <= maxIDLen }
 
-// Sound checks the shape of each message.
+// Sound checks the shape of each message, and that no reply follows one with calls.
 func (Codec) Sound(_ rawjson.Object, messages []codec.Message) bool {
-	return !slices.ContainsFunc(messages, func(m codec.Message) bool { return !soundMessage(m.Raw) })
+	calling := false
+	for _, m := range messages {
+		if !soundMessage(m.Raw) || calling && m.Role == transcript.Assistant {
+			return false
+		}
+		calling = m.Parts[len(m.Parts)-1].Kind == transcript.Call
+	}
+	return true
 }
 
 func soundMessage(message rawjson.Object) bool {

@@ -84,7 +84,7 @@ func (f *follower) chunk(event sse.Event, body, choices []byte) {
 	case f.Complete:
 		f.Hold(event)
 		if output || opens {
-			f.tail = sse.Append(f.tail, "", f.mend(body, choice, shown).Delete("usage").Raw)
+			f.tail = f.Framing.Append(f.tail, "", f.mend(body, choice, shown).Delete("usage").Raw)
 		}
 	case !f.Mended && !f.calls.changed, output && !f.calls.changed && f.fits(body, delta):
 		f.Pass(event)
@@ -205,4 +205,4 @@ func (f *follower) End(joined rawjson.Object) {
 func (f *follower) Fail(cause rawjson.Object) { f.Send("", rawjson.Object{}.Set("error", cause.Raw)) }
 
 // Ping is an empty chunk, since idle timers do not count comments.
-func (f *follower) Ping() []byte { return sse.Append(nil, "", f.own([]byte("{}")).Raw) }
+func (f *follower) Ping() []byte { return f.Framing.Append(nil, "", f.own([]byte("{}")).Raw) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
@@ -139,4 +140,33 @@ func SoundContent(content []byte) bool {
 		}
 	}
 	return len(blocks) > 0 || rawjson.IsString(content)
+}
+
+// Spoken gives the text of the events that are neither calls nor thinking, or
+// the notice of a purge if they have none.
+func Spoken(events ...transcript.Event) string {
+	var texts []string
+	for _, ev := range events {
+		if text := Plain(ev); ev.Kind != transcript.Call && ev.Kind != transcript.Thinking && !Blank(text) {
+			texts = append(texts, text)
+		}
+	}
+	if texts == nil {
+		return transcript.PurgedText
+	}
+	return strings.Join(texts, "\n")
+}
+
+// From starts a message.
+func From(role transcript.Role) rawjson.Object { return rawjson.Object{}.SetText("role", string(role)) }
+
+// Erased yields each entry of view whose own bytes were erased, with its index.
+func Erased(view transcript.View) iter.Seq2[int, *transcript.Entry] {
+	return func(yield func(int, *transcript.Entry) bool) {
+		for i, it := range view {
+			if it.Entry != nil && it.Entry.Wire == nil && !yield(i, it.Entry) {
+				return
+			}
+		}
+	}
 }

@@ -1,10 +1,11 @@
-// Package codec holds what the three wire formats share: the shapes in which
-// they meet package wire, and the handling of content blocks.
+// Package codec says what a wire format is, in [Format], and holds what the
+// formats share: the usual answers, and the handling of content blocks and streams.
 package codec
 
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
@@ -193,3 +194,8 @@ func readable(m rawjson.Member) []string {
 
 // SealedTokens estimates the cost of encrypted content.
 func SealedTokens(value []byte) int { return len(value) / sealedBytesPerToken }
+
+// AnyHas reports whether an object in list has one of keys.
+func AnyHas(list []byte, keys ...string) bool {
+	return slices.ContainsFunc(Blocks(list), func(o rawjson.Object) bool { return slices.ContainsFunc(keys, o.Has) })
+}

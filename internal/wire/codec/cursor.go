@@ -18,7 +18,8 @@ type Cursor struct {
 
 // Walk starts before the first member or element. Other values have none.
 func Walk(value []byte) Cursor {
-	if value = bytes.TrimSpace(value); len(value) < 2 || value[0] != '{' && value[0] != '[' {
+	value = bytes.TrimSpace(value)
+	if len(value) < 2 || value[0] != '{' && value[0] != '[' {
 		return Cursor{}
 	}
 	return Cursor{rest: value[1 : len(value)-1], object: value[0] == '{'}

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
@@ -61,3 +62,7 @@ func hash(value []byte) rawjson.Sum {
 	sum, _ := rawjson.Hash(value) // checked with its message
 	return sum
 }
+
+// MayHoldMark is false of a message that certainly has no cache mark. It looks for
+// the key's end, since a search is fast when its first byte is rare.
+func MayHoldMark(holder []byte) bool { return bytes.Contains(holder, []byte(`_control"`)) }

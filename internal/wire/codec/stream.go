@@ -2,11 +2,29 @@ package codec
 
 import (
 	"bytes"
+	"io"
 	"slices"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/wire/sse"
 )
+
+// Framing is how a format cuts a stream into events. Whatever the framing, an
+// [sse.Event] holds one: its bytes, its name and its JSON data.
+type Framing struct {
+	MediaType string // a part of the Content-Type of such a stream
+	NewReader func() EventReader
+	Append    func(out []byte, name string, data []byte) []byte
+}
+
+// An EventReader reads one stream after another, as [sse.Reader] does.
+type EventReader interface {
+	Reset(stream io.Reader)
+	Next() (sse.Event, error)
+}
+
+// SSE frames a stream as server-sent events.
+var SSE = Framing{MediaType: "event-stream", NewReader: func() EventReader { return new(sse.Reader) }, Append: sse.Append}
 
 // A Follower relays the streams of one format, through the [Stream] it was made with.
 type Follower interface {
@@ -29,7 +47,8 @@ type Follower interface {
 
 // Stream is what the relays of all formats keep track of.
 type Stream struct {
-	Hidden func(tool string) bool
+	Framing Framing
+	Hidden  func(tool string) bool
 
 	Out     []byte // what the client is sent next
 	Opened  bool   // the client has had the opening events
@@ -82,7 +101,9 @@ func (s *Stream) Pass(event sse.Event) {
 }
 
 // Send sends an event with this name and data.
-func (s *Stream) Send(name string, data rawjson.Object) { s.Out = sse.Append(s.Out, name, data.Raw) }
+func (s *Stream) Send(name string, data rawjson.Object) {
+	s.Out = s.Framing.Append(s.Out, name, data.Raw)
+}
 
 // Emit sends an event that is named after its type.
 func (s *Stream) Emit(data rawjson.Object) { s.Send(data.Text("type"), data) }

@@ -12,7 +12,7 @@ import (
 )
 
 // Codec is the Responses format.
-type Codec struct{}
+type Codec struct{ codec.Common }
 
 // inputKeys says where each type of call that a client runs keeps its input.
 var inputKeys = map[string]string{
@@ -22,9 +22,6 @@ var inputKeys = map[string]string{
 	"shell_call":       "action",
 	"apply_patch_call": "operation",
 }
-
-// Keys names the members of a body that hold the items and the prompt.
-func (Codec) Keys() (list, prompt string) { return "input", "instructions" }
 
 // Claims reports whether only this format could hold item.
 func (Codec) Claims(item rawjson.Object) bool {

@@ -1,6 +1,8 @@
 package responses
 
 import (
+	"strings"
+
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
@@ -36,24 +38,55 @@ func (Codec) Edit(message codec.Message, item transcript.Item) []byte {
 	return newMessage(message.Role, codec.SwapBlock(textType(message.Role), text).Raw).Raw
 }
 
-// Untier follows a view and takes the ids off the items whose reasoning was
-// dropped, since the provider refuses such an id without its reasoning.
-type Untier struct {
-	dropped bool // the latest reasoning was dropped
-	within  bool // and nothing but the model's items has followed it
-}
-
-// Next takes each item of the view in turn with its edited bytes, and gives the bytes to send.
-func (u *Untier) Next(item transcript.Item, edited []byte) []byte {
-	switch {
-	case item.Entry == nil || item.Entry.Role != transcript.Assistant:
-		u.within = false
-	case edited == nil || len(item.Entry.Events) > 0 && item.Entry.Events[0].Kind == transcript.Thinking:
-		u.dropped, u.within = edited == nil, edited == nil
-	case u.within || u.dropped && item.DropThinking:
-		if object := rawjson.AsObject(edited); object.Text("type") != "item_reference" {
-			return object.Delete("id").Raw
+// Mend takes the ids off the items whose reasoning was dropped, since the
+// provider refuses such an id without its reasoning.
+func (Codec) Mend(view transcript.View, items [][]byte, _ *codec.Request) {
+	dropped := false // the latest reasoning was dropped
+	within := false  // and nothing but the model's items has followed it
+	for i, it := range view {
+		switch {
+		case it.Entry == nil || it.Entry.Role != transcript.Assistant:
+			within = false
+		case items[i] == nil || len(it.Entry.Events) > 0 && it.Entry.Events[0].Kind == transcript.Thinking:
+			dropped, within = items[i] == nil, items[i] == nil
+		case within || dropped && it.DropThinking:
+			if object := rawjson.AsObject(items[i]); object.Text("type") != "item_reference" {
+				items[i] = object.Delete("id").Raw
+			}
 		}
 	}
-	return edited
+}
+
+// Restate writes an item for each erased entry. It drops the reasoning before
+// one, which is tied to the id that the item had.
+func (Codec) Restate(view transcript.View) {
+	custom := map[string]bool{} // the other half of a pair tells its type
+	for _, it := range view {
+		if it.Entry != nil && strings.HasPrefix(rawjson.AsObject(it.Entry.Wire).Text("type"), "custom_tool_call") {
+			custom[it.Entry.Events[0].CallID] = true
+		}
+	}
+	for i, e := range codec.Erased(view) {
+		e.Wire = restate(e, custom)
+		for j := i; j > 0 && view[j].Entry.Continues(view[j-1].Entry, true); j-- {
+			view[j-1].DropThinking = true
+		}
+	}
+}
+
+func restate(e *transcript.Entry, custom map[string]bool) []byte {
+	ev := e.Events[0]
+	kind, key, input := "function_call", "arguments", string(codec.Arguments(ev.Text))
+	if custom[ev.CallID] {
+		kind, key, input = "custom_tool_call", "input", ev.Text
+	}
+	switch ev.Kind {
+	case transcript.Thinking:
+		return codec.Typed("reasoning").Raw
+	case transcript.Call:
+		return codec.Typed(kind).SetText("call_id", ev.CallID).SetText("name", ev.Tool).SetText(key, input).Raw
+	case transcript.Result:
+		return codec.Typed(kind+"_output").SetText("call_id", ev.CallID).SetText("output", codec.Plain(ev)).Raw
+	}
+	return codec.From(e.Role).SetText("content", codec.Spoken(e.Events...)).Raw
 }

@@ -75,7 +75,8 @@ func (f *follower) content(kind []byte, event sse.Event, body []byte) {
 	}
 	if !known && (item != nil || index >= 0) {
 		place = f.Place(index, hides(f.Stream, item))
-		if f.places[index] = place; id != nil {
+		f.places[index] = place
+		if id != nil {
 			f.byID[string(id)] = place
 		}
 	}
@@ -179,7 +180,9 @@ func (f *follower) Fail(cause rawjson.Object) {
 
 // Ping is an event, since idle timers do not count comments. It takes no
 // sequence number, so that the events after it can go as they came.
-func (*follower) Ping() []byte { return sse.Append(nil, "keepalive", codec.Typed("keepalive").Raw) }
+func (f *follower) Ping() []byte {
+	return f.Framing.Append(nil, "keepalive", codec.Typed("keepalive").Raw)
+}
 
 func hides(s *codec.Stream, item []byte) bool {
 	return string(codec.Peek(item, "type")) == `"function_call"` && s.Hides(codec.Peek(item, "name"))

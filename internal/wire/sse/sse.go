@@ -60,7 +60,8 @@ func (r *Reader) Next() (Event, error) {
 	for {
 		pending := r.buf[r.start:]
 		i := bytes.IndexByte(pending[size:], '\n')
-		if size += i + 1; i < 0 {
+		size += i + 1
+		if i < 0 {
 			size = len(pending)
 		}
 		switch {

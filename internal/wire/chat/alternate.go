@@ -1,4 +1,4 @@
-package wire
+package chat
 
 import (
 	"strings"
@@ -7,23 +7,18 @@ import (
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
-// Alternate gives a Chat body with each run of user messages merged into one, for
-// templates that demand alternating roles. With nothing to merge it gives body itself.
-func (r *Request) Alternate(body []byte) []byte {
-	r, err := Split(r.API, body)
-	if err != nil {
-		return body
-	}
-	var messages [][]byte
+// Alternate merges each run of user messages into one, for templates that demand
+// alternating roles.
+func (Codec) Alternate(all [][]byte) (messages [][]byte) {
 	var run []rawjson.Object
-	for _, raw := range r.Messages {
+	for _, raw := range all {
 		if message := rawjson.AsObject(raw); message.Text("role") == "user" {
 			run = append(run, message)
 		} else {
 			messages, run = append(messages, mergeUsers(run), raw), nil
 		}
 	}
-	return r.body(present(append(messages, mergeUsers(run))))
+	return append(messages, mergeUsers(run))
 }
 
 // mergeUsers keeps plain text plain, since some templates take nothing else.

@@ -1,4 +1,4 @@
-package wire
+package codec
 
 import (
 	"strconv"
@@ -43,7 +43,7 @@ func refusals() map[string]Refusal {
 
 func TestReadRefusal(t *testing.T) {
 	for body, want := range refusals() {
-		if got := ReadRefusal([]byte(body)); got != want {
+		if got := (Common{}).Refusal(400, []byte(body)); got != want {
 			t.Errorf("%s: got %+v, want %+v", body, got, want)
 		}
 	}
@@ -54,7 +54,7 @@ func FuzzReadRefusal(f *testing.F) {
 		f.Add([]byte(body))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		if got := ReadRefusal(body); got.Tokens < 0 || got.Limit < 0 || !got.Overflow && got.Tokens+got.Limit > 0 {
+		if got := (Common{}).Refusal(400, body); got.Tokens < 0 || got.Limit < 0 || !got.Overflow && got.Tokens+got.Limit > 0 {
 			t.Errorf("got %+v", got)
 		}
 	})

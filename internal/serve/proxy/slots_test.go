@@ -19,7 +19,7 @@ func TestStalledUploadsDoNotHoldUpOtherLargeRequests(t *testing.T) {
 		req := orFail(http.NewRequestWithContext(t.Context(), http.MethodPost, r.back.URL+a.path(), body))(t)
 		req.ContentLength = 1 << 20
 		go r.transport.RoundTrip(req)        //nolint:errcheck // It can only fail.
-		orFail(upload.Write([]byte("{")))(t) // so it has had its turn
+		orFail(upload.Write([]byte("{")))(t) // so it has had its slot
 	}
 	answered := make(chan int)
 	go func() { answered <- a.try().status }()

@@ -6,9 +6,19 @@ import (
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
-// Define gives a tool's definition.
-func (Codec) Define(tool codec.Tool) []byte {
-	return codec.Typed("function").Set("function", tool.Define(rawjson.Object{}, "parameters").Raw).Raw
+// Format is OpenAI Chat Completions, and the servers that copy it.
+var Format = &codec.Format{
+	Codec: Codec{codec.Common{ListKey: "messages", ReplyKey: "choices", MaxTools: 128}},
+	Name:  "chat", Vendor: "OpenAI", KeyVariable: "OPENAI_API_KEY", Framing: codec.SSE,
+	Routes: []codec.Route{{Suffix: "/chat/completions"}},
+	Rules:  transcript.Rules{AlternatingRoles: true},
+}
+
+// AddTools defines the tools that r lacks.
+func (Codec) AddTools(r *codec.Request, tools []codec.Tool) bool {
+	return r.Define(tools, func(tool codec.Tool) rawjson.Object {
+		return codec.Typed("function").Set("function", tool.Define(rawjson.Object{}, "parameters").Raw)
+	})
 }
 
 // Answer gives a message for each result.

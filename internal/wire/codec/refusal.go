@@ -1,6 +1,7 @@
-package wire
+package codec
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -43,9 +44,13 @@ var (
 	outputPattern = textutil.Pattern(`\d \+ (\d+) >|(\d+) in the (?:completion|output)|requested (\d+) output tokens|is too large: (\d+)`)
 )
 
-// ReadRefusal reads an error body, or the data of an error event in a stream.
-func ReadRefusal(body []byte) Refusal {
-	if nested := errorIn(body); nested != nil {
+// Refusal knows every provider's wordings, since a gateway passes on its
+// upstream's error whatever format it speaks itself.
+func (Common) Refusal(status int, body []byte) Refusal {
+	if status == http.StatusTooManyRequests {
+		return Refusal{}
+	}
+	if nested := ErrorIn(body); nested != nil {
 		body = nested // a failed response also echoes the prompt, which could say anything
 	}
 	text := string(body[:min(len(body), maxRefusalBytes)])
@@ -57,6 +62,7 @@ func ReadRefusal(body []byte) Refusal {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 	}
 	refusal := Refusal{
+		Overflow:    status == http.StatusRequestEntityTooLarge,
 		Thinking:    says("bound to a different conversation") || says("thinking") && says(thinkingWords...),
 		Alternation: says("roles must alternate"),
 	}
@@ -65,14 +71,15 @@ func ReadRefusal(body []byte) Refusal {
 		return refusal
 	}
 	refusal.Overflow, refusal.Limit = true, max(0, limit-output)
-	if refusal.Tokens = stated(promptPattern(), text); refusal.Tokens == 0 {
+	refusal.Tokens = stated(promptPattern(), text)
+	if refusal.Tokens == 0 {
 		refusal.Tokens = max(0, stated(totalPattern(), text)-output)
 	}
 	return refusal
 }
 
-// errorIn finds the error in a body of any provider's, or gives nil.
-func errorIn(body []byte) []byte {
+// ErrorIn finds the error in a body of any provider's, or gives nil.
+func ErrorIn(body []byte) []byte {
 	if list := rawjson.AsArray(body); len(list) > 0 {
 		body = list[0]
 	}

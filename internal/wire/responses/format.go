@@ -1,0 +1,124 @@
+package responses
+
+import (
+	"bytes"
+	"net/url"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire/codec"
+)
+
+// Format is OpenAI Responses.
+var Format = &codec.Format{
+	Codec: Codec{codec.Common{ListKey: "input", PromptKey: "instructions", ReplyKey: "output", MaxTools: 128}},
+	Name:  "responses", Vendor: "OpenAI", KeyVariable: "OPENAI_API_KEY", Framing: codec.SSE,
+	Routes: []codec.Route{
+		{Suffix: "/responses"},
+		{Suffix: "/responses/input_tokens", Dry: true, Opaque: true},
+		{Suffix: "/responses/compact", Opaque: true},
+	},
+	Rules: transcript.Rules{SplitReplies: true}, TypedItems: true,
+}
+
+// Serves is true of the vendor's own host.
+func (Codec) Serves(base *url.URL, _ string) bool { return base.Hostname() == "api.openai.com" }
+
+// Parse counts an input that is a string as one user message.
+func (c Codec) Parse(path string, body []byte) (codec.Request, error) {
+	r, err := c.Common.Parse(path, body)
+	if input := c.List(r.Object); rawjson.IsString(input) {
+		message := codec.From(transcript.User).Set("content", input).Raw
+		r.Messages, r.Sums, err = [][]byte{message}, []uint64{rawjson.Fingerprint(message)}, nil
+	}
+	return r, err
+}
+
+// Start asks the provider to store nothing.
+func (Codec) Start(frame rawjson.Object, _ int) rawjson.Object {
+	return frame.Set("store", []byte("false"))
+}
+
+// Resendable drops what points into a response that the provider did not store.
+func (Codec) Resendable(items [][]byte) (kept [][]byte) {
+	for _, raw := range items {
+		if item := rawjson.AsObject(raw); item.Text("type") != "reasoning" || item.Has("encrypted_content") {
+			kept = append(kept, item.Delete("id").Raw)
+		}
+	}
+	return kept
+}
+
+// Chained looks for an earlier response or a conversation.
+func (Codec) Chained(frame rawjson.Object) bool {
+	return frame.Has("previous_response_id") || frame.Has("conversation")
+}
+
+// HeldByProvider is also true of a reference to an item, and of a reply made in the background.
+func (c Codec) HeldByProvider(r *codec.Request) bool {
+	return c.Chained(r.Object) || string(r.Object.Get("background")) == "true" ||
+		slices.ContainsFunc(r.Messages, func(item []byte) bool { return typeOf(item) == "item_reference" })
+}
+
+// IsDirective is also true of a list of tools.
+func (c Codec) IsDirective(item []byte) bool {
+	return c.Common.IsDirective(item) || typeOf(item) == "additional_tools" && gjson.GetBytes(item, "role").Str == ""
+}
+
+// ToolNames also reads the lists of tools among the items.
+func (c Codec) ToolNames(r *codec.Request) []string {
+	names := c.Common.ToolNames(r)
+	for _, item := range r.Messages {
+		if typeOf(item) == "additional_tools" {
+			names = codec.AppendToolNames(names, rawjson.AsObject(item).Get("tools"))
+		}
+	}
+	return names
+}
+
+// typeOf reads no further than an item's type, which clients write first.
+func typeOf(item []byte) string {
+	if rest, ok := bytes.CutPrefix(item, []byte(`{"type":"`)); ok {
+		kind, _, _ := bytes.Cut(rest, []byte(`"`))
+		return string(kind)
+	}
+	object := rawjson.AsObject(item)
+	if object.Has("id") && len(object.Members) == 1 { // a reference may leave its type out
+		return "item_reference"
+	}
+	return object.Text("type")
+}
+
+// AddTools defines the tools that r lacks. Strict, the default here, would make
+// every argument required.
+func (Codec) AddTools(r *codec.Request, tools []codec.Tool) bool {
+	return r.Define(tools, func(tool codec.Tool) rawjson.Object {
+		return tool.Define(codec.Typed("function"), "parameters").Set("strict", []byte("false"))
+	})
+}
+
+// FitAnswer gives an answer the type that goes with its call's.
+func (Codec) FitAnswer(answer, call []byte) ([]byte, bool) {
+	kind := rawjson.AsObject(call).Text("type")
+	return rawjson.AsObject(answer).SetText("type", kind+"_output").Raw, kind == "function_call" || kind == "custom_tool_call"
+}
+
+// Answer gives an item for each result.
+func (Codec) Answer(results []codec.Result) (items [][]byte) {
+	for _, r := range results {
+		items = append(items, codec.Typed("function_call_output").SetText("call_id", r.CallID).SetText("output", r.Flagged()).Raw)
+	}
+	return items
+}
+
+// Reply gives a reply's items and its usage.
+func (Codec) Reply(body rawjson.Object) (items [][]byte, usage transcript.Usage, ok bool) {
+	return rawjson.AsArray(body.Get("output")), transcript.Usage{
+		Input: codec.Usage(body, "input_tokens"), Output: codec.Usage(body, "output_tokens"),
+		CacheRead:  codec.Usage(body, "input_tokens_details", "cached_tokens"),
+		CacheWrite: codec.Usage(body, "input_tokens_details", "cache_write_tokens"),
+	}, body.Has("output")
+}
