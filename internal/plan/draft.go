@@ -133,20 +133,10 @@ func (d *draft) tokens(i int) int {
 	if i < d.path.ignored {
 		return 0
 	}
-	it, c := d.item(i), d.path.counter
-	c.Text = d.path.countRecord
 	// A call that is never answered is sent with a line that says so.
-	total := d.path.nodes[i].unanswered * 2 * c.Result
+	total := d.path.ItemTokens(d.item(i)) + d.path.nodes[i].unanswered*2*d.path.counter.Result
 	for _, r := range d.asides(i) {
 		total += d.textTokens(r.Text)
-	}
-	for j := range it.Entry.Events {
-		ev := &it.Entry.Events[j]
-		if text, swapped := it.Text(j); swapped {
-			total += c.event(ev, text)
-		} else if !it.DropThinking || ev.Kind != transcript.Thinking {
-			total += d.path.nodes[i].tokens[j]
-		}
 	}
 	return total
 }

@@ -91,6 +91,27 @@ func (p *Path) countRecord(text string) int {
 	return tokens
 }
 
+// ItemTokens estimates one item of a view of the path.
+func (p *Path) ItemTokens(it transcript.Item) (tokens int) {
+	c := p.counter
+	c.Text = p.countRecord
+	if it.Record != nil {
+		return c.Message + c.Text(it.Record.Text)
+	}
+	if it.Position < p.ignored {
+		return 0
+	}
+	for j := range it.Entry.Events {
+		ev := &it.Entry.Events[j]
+		if text, swapped := it.Text(j); swapped {
+			tokens += c.event(ev, text)
+		} else if !it.DropThinking || ev.Kind != transcript.Thinking {
+			tokens += p.nodes[it.Position].tokens[j]
+		}
+	}
+	return tokens
+}
+
 // Position finds an entry on the path.
 func (p *Path) Position(id transcript.ID) (int, bool) {
 	i, ok := p.places[id]

@@ -1,13 +1,6 @@
-// Package cost is the one model of what requests cost under a prompt cache.
 package cost
 
 import "github.com/unelide/unelide/internal/transcript"
-
-// What input tokens cost, over the list price.
-const (
-	cacheReadPrice  = 0.1
-	cacheWritePrice = 1.25
-)
 
 // Savings compares requests with what the full history would have taken. The
 // provider counts what was sent, and the rest is estimated in proportion.
@@ -20,19 +13,26 @@ type Savings struct {
 	Cost, FullCost                       float64 // in tokens at the list price
 }
 
-// Add counts a request, given the one before it in its session.
+// InputTokens is the provider's count for a request, or ours where it gave none.
+func InputTokens(r transcript.Request) int {
+	switch {
+	case r.Usage.Input > 0:
+		return r.Usage.Input
+	case r.Terms().Shadow:
+		return r.FullTokens
+	}
+	return r.ViewTokens
+}
+
+// Add counts a real request, given the one before it in its session.
 func (s *Savings) Add(r, before transcript.Request) {
 	terms, usage := r.Terms(), r.Usage
-	s.Requests++
 	if terms.Fallback {
 		s.Fallbacks++
 	}
 	if usage.Input == 0 {
 		s.Uncounted++
-		usage.Input = r.ViewTokens
-		if terms.Shadow {
-			usage.Input = r.FullTokens
-		}
+		usage.Input = InputTokens(r)
 	}
 	sent, full := float64(usage.Input), float64(usage.Input)
 	if terms.Shadow && r.FullTokens > 0 {
@@ -44,9 +44,9 @@ func (s *Savings) Add(r, before transcript.Request) {
 	// The request that was not sent would have missed the cache as much as the
 	// one that was, except at a fold, which only the view pays for.
 	missed := float64(max(0, usage.Input-usage.CacheRead))
-	price := 1.0
-	if missed > 0 {
-		price += (cacheWritePrice - 1) * min(1, float64(usage.CacheWrite)/missed)
+	prices := Prices{CacheRead: DefaultPrices.CacheRead, CacheWrite: 1}
+	if missed > 0 { // only the tokens that were written to the cache cost extra
+		prices.CacheWrite += (DefaultPrices.CacheWrite - 1) * min(1, float64(usage.CacheWrite)/missed)
 	}
 	sentMissed, fullMissed := missed, missed
 	folded := before.Window > 0 && r.Window != before.Window
@@ -59,15 +59,22 @@ func (s *Savings) Add(r, before transcript.Request) {
 	case folded && before.FullTokens > 0 && r.FullTokens > 0:
 		fullMissed = full * max(0, 1-float64(before.FullTokens)/float64(r.FullTokens))
 	}
-	cost := func(tokens, missed float64) float64 {
-		missed = min(missed, tokens)
-		return price*missed + cacheReadPrice*(tokens-missed)
-	}
+	s.count(prices, sent, max(0, sent-sentMissed), full, max(0, full-fullMissed))
+}
+
+// AddSimulated counts a request of a replay. Nothing needs estimating there:
+// the full history only grows, so all of the last one is cached.
+func (s *Savings) AddSimulated(r, before transcript.Request) {
+	s.count(DefaultPrices, float64(r.Usage.Input), float64(r.Usage.CacheRead), float64(r.FullTokens), float64(before.FullTokens))
+}
+
+func (s *Savings) count(prices Prices, sent, sentCached, full, fullCached float64) {
+	s.Requests++
 	s.SentTokens += int(sent)
-	s.CachedTokens += int(max(0, sent-sentMissed))
+	s.CachedTokens += int(sentCached)
 	s.FullTokens += int(full)
-	s.Cost += cost(sent, sentMissed)
-	s.FullCost += cost(full, fullMissed)
+	s.Cost += prices.Of(sent, sentCached)
+	s.FullCost += prices.Of(full, fullCached)
 }
 
 // Merge adds other to s.

@@ -4,11 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/transcript"
 )
-
-// cacheLife is the shortest time for which providers keep an unused prompt.
-const cacheLife = 5 * time.Minute
 
 // Cache is how the provider's prompt cache fared, by the provider's own count.
 type Cache struct {
@@ -51,7 +49,7 @@ func newCache(rows []transcript.Request, log tree) *Cache {
 			continue
 		}
 		before := rows[i-1]
-		shared := min(sentTokens(before), sentTokens(row))
+		shared := min(cost.InputTokens(before), cost.InputTokens(row))
 		lost, cause := shared-row.Usage.CacheRead, log.cause(before, row)
 		// Providers cache in blocks and up to a mark, so a little is always missed.
 		held := row.Usage.CacheRead > 0 && lost <= shared/10
@@ -64,17 +62,6 @@ func newCache(rows []transcript.Request, log tree) *Cache {
 		c.Share = float64(c.CachedTokens) / float64(c.InputTokens)
 	}
 	return c
-}
-
-// sentTokens is the provider's count, or ours where it gave none.
-func sentTokens(row transcript.Request) int {
-	switch {
-	case row.Usage.Input > 0:
-		return row.Usage.Input
-	case row.Terms().Shadow:
-		return row.FullTokens
-	}
-	return row.ViewTokens
 }
 
 // Tally sums the breaks of one cause.
@@ -132,7 +119,7 @@ func (t tree) cause(before, row transcript.Request) Cause {
 	switch summary := t[row.Leaf].summary; {
 	case row.Model != before.Model || row.API != before.API:
 		return ModelChanged
-	case !summary.IsZero() && summary != t[before.Leaf].summary: // clients change more than the history for this
+	case !summary.IsZero() && summary != t[before.Leaf].summary: // a compaction may change the prompt and tools too
 		return Compacted
 	case row.Tools != before.Tools:
 		return ToolsChanged
@@ -142,14 +129,14 @@ func (t tree) cause(before, row transcript.Request) Cause {
 		return Rewound
 	case row.Window != before.Window && !row.Terms().Shadow:
 		return Folded
-	case row.Time.Sub(before.Time) > cacheLife:
+	case row.Time.Sub(before.Time) > cost.CacheLifetime:
 		return Idle
 	}
 	return Unexplained
 }
 
 // compactions counts the summaries that a client brought in while its requests
-// went through us. One that the first request already had came before that.
+// went through us. A summary that the first request already held is not counted.
 func (t tree) compactions(rows []transcript.Request) int {
 	seen := map[transcript.ID]bool{{}: true, t[rows[0].Leaf].summary: true}
 	before := len(seen)

@@ -104,7 +104,7 @@ func (x *exam) checkTraffic(ctx context.Context, c *Client, files []discover.Fil
 		return
 	}
 	if stored, err := replay.Load(ctx, x.engine.Store(), x.Owner, latest); err == nil {
-		rows := proxied(stored.Requests)
+		rows := replay.Proxied(stored.Requests)
 		if len(rows) > 0 && !rows[len(rows)-1].Terms().Shadow {
 			if n := newTree(stored.Entries).compactions(rows); n > 0 {
 				c.Compacting = true
@@ -166,7 +166,7 @@ func lastReply(t *source.Transcript) (time.Time, bool) {
 // lastRequest is zero if none of the session's requests went through us.
 func (x *exam) lastRequest(ctx context.Context, session string) time.Time {
 	rows, _ := x.engine.Store().Requests(ctx, x.Owner, session) // a session that is not stored has none
-	rows = proxied(rows)
+	rows = replay.Proxied(rows)
 	if len(rows) > 0 {
 		return rows[len(rows)-1].Time
 	}

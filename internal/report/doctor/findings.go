@@ -29,7 +29,7 @@ type Finding struct {
 }
 
 const (
-	// Below these a share says little: every conversation starts as all prompt.
+	// Smaller sizes get no finding, since any short conversation is mostly prompt.
 	notableTokens   = 20_000
 	notableRequests = 5
 )

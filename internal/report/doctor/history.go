@@ -18,7 +18,7 @@ import (
 )
 
 // History describes what a model would be sent now. Its token counts are
-// estimates, but for those of Cache. Its lists are never nil.
+// estimates, except those of Cache. Its lists are never nil.
 type History struct {
 	Session string `json:"session"`
 	File    string `json:"file,omitempty"` // set if it was read from there, not from the store
@@ -36,7 +36,7 @@ type History struct {
 	Compactions int      `json:"client_compactions"`
 	Cache       *Cache   `json:"cache,omitempty"` // nil unless requests went through us
 
-	// A Report shows these two at its top level.
+	// In JSON these two are fields of the Report.
 	Retention Retention `json:"-"`
 	Findings  []Finding `json:"-"`
 }
@@ -58,9 +58,9 @@ func Session(stored *replay.Session, spill plan.Spill) History {
 	path, live := stored.Live()
 	c := contents{path: path, view: live.View}
 	if len(stored.Requests) == 0 && len(stored.Records) == 0 {
-		c.view = held(path)
+		c.view = heldByClient(path)
 	}
-	rows := proxied(stored.Requests)
+	rows := replay.Proxied(stored.Requests)
 	if len(rows) > 0 {
 		c.prompt, c.tools = rows[len(rows)-1].Prompt, rows[len(rows)-1].Tools
 	}
@@ -80,7 +80,7 @@ func Session(stored *replay.Session, spill plan.Spill) History {
 
 // File describes a transcript as its client holds it, before any folding of ours.
 func File(name string, t *source.Transcript, spill plan.Spill) History {
-	c := contents{path: t.Path, view: held(t.Path)}
+	c := contents{path: t.Path, view: heldByClient(t.Path)}
 	if t.Request != nil {
 		c.prompt, c.tools = t.Request.Prompt, string(t.Request.Tools)
 	}
@@ -124,9 +124,9 @@ func whole(path []*transcript.Entry) transcript.View {
 	return view
 }
 
-// held gives what a client still has of path after its own compactions, which
+// heldByClient gives what a client still has of path after its own compactions, which
 // spare the leading directives.
-func held(path []*transcript.Entry) transcript.View {
+func heldByClient(path []*transcript.Entry) transcript.View {
 	view, lead := whole(path), 0
 	for lead < len(path) && path[lead].Role == transcript.System {
 		lead++
@@ -139,15 +139,10 @@ func held(path []*transcript.Entry) transcript.View {
 	return view
 }
 
-// compacts reports whether e is a client's own compaction. In a request that
-// shows only as its summary.
+// compacts reports whether e is a client's own compaction. A transcript marks
+// one, but a proxied request shows only its summary.
 func compacts(e *transcript.Entry) bool {
 	return e.Compacts || slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.Origin == transcript.Summary })
-}
-
-// proxied gives the rows of requests that went to a model through us.
-func proxied(rows []transcript.Request) []transcript.Request {
-	return slices.DeleteFunc(slices.Clone(rows), func(row transcript.Request) bool { return row.API == "" })
 }
 
 func folds(path []*transcript.Entry, records []transcript.Record) []Fold {

@@ -107,7 +107,8 @@ func (p *page) table(rows [][]string, columns ...column) {
 			if columns[i].right {
 				before, after = after, before
 			}
-			if gap += 2 + before; cell != "" {
+			gap += 2 + before
+			if cell != "" {
 				p.WriteString(strings.Repeat(" ", gap))
 				p.put(columns[i].style, cell)
 				gap = 0

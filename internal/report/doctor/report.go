@@ -68,7 +68,8 @@ type exam struct {
 // target names no one thing, and the report is then good for the rest.
 func Examine(ctx context.Context, o Options) (Report, error) {
 	x := &exam{Options: o, disk: discover.Find(), report: Report{Version: o.Version, Findings: []Finding{}}}
-	if x.openStore(ctx); x.engine != nil {
+	x.openStore(ctx)
+	if x.engine != nil {
 		defer x.engine.Close()
 	}
 	x.report.Setup.Settings = settings(o.Config, x.report.Setup.Store.Location)
@@ -83,7 +84,8 @@ func Examine(ctx context.Context, o Options) (Report, error) {
 
 func (x *exam) find(findings ...Finding) {
 	for _, f := range findings {
-		if f.Text = redact.Text(f.Text); !slices.Contains(x.report.Findings, f) {
+		f.Text = redact.Text(f.Text)
+		if !slices.Contains(x.report.Findings, f) {
 			x.report.Findings = append(x.report.Findings, f)
 		}
 	}

@@ -68,7 +68,7 @@ func measure(view transcript.View, spill plan.Spill) []Result {
 	return results
 }
 
-// spilled knows a preview of ours in a view that was saved to a file.
+// spilled recognises our preview by its text, since a view saved to a file has no records.
 func spilled(text string) bool {
 	rest, ok := strings.CutPrefix(text, spillMarker)
 	return ok && rest != "" && '0' <= rest[0] && rest[0] <= '9'
@@ -80,7 +80,7 @@ func retention(results []Result, spill plan.Spill) Retention {
 		sum.TotalChars += r.Chars
 		sum.LargestChars = max(sum.LargestChars, r.Chars)
 		if r.Oversized {
-			// A compaction reads all that is live.
+			// The client's next compaction would read every live result.
 			sum.Oversized, sum.InCompressionInput = sum.Oversized+1, true
 		}
 		if r.largeDisplay {

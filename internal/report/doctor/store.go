@@ -48,7 +48,8 @@ func (x *exam) openStore(ctx context.Context) {
 	if err == nil && size == 0 {
 		return // opening it would create it
 	}
-	if s.Bytes = size; err == nil {
+	s.Bytes = size
+	if err == nil {
 		x.engine, err = engine.Open(ctx, location)
 	}
 	if err == nil {

@@ -10,7 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -18,9 +20,7 @@ import (
 type Options struct {
 	Settings    plan.Settings // its mode is ignored
 	FixedTokens int           // stands for the system prompt and tools
-
-	// The prices of cached and other input tokens, over the list price.
-	CacheRead, CacheWrite float64
+	cost.Prices
 
 	Policies     []Policy // all if nil; Full is always measured
 	SkipRecovery bool
@@ -29,7 +29,7 @@ type Options struct {
 
 // Defaults gives the terms of the published figures.
 func Defaults(budget int) Options {
-	return Options{Settings: plan.Defaults(budget), FixedTokens: 12_000, CacheRead: 0.1, CacheWrite: 1.25}
+	return Options{Settings: plan.Defaults(budget), FixedTokens: 12_000, Prices: cost.DefaultPrices}
 }
 
 // tally is what a policy's figures are made from.
@@ -78,7 +78,8 @@ func Run(ctx context.Context, sessions []*Session, o Options) (*Report, error) {
 			for k, t := range tallies {
 				totals[k].add(t)
 			}
-			if done++; o.Progress != nil && err == nil {
+			done++
+			if o.Progress != nil && err == nil {
 				o.Progress(done)
 			}
 			return err
@@ -93,7 +94,7 @@ func Run(ctx context.Context, sessions []*Session, o Options) (*Report, error) {
 		return nil, err
 	}
 	for k, policy := range policies {
-		report.Policies = append(report.Policies, report.figures(policy, totals[k], totals[0]))
+		report.Policies = append(report.Policies, report.figures(policy, o.Prices, totals[k], totals[0]))
 	}
 	return report, nil
 }
@@ -108,10 +109,11 @@ func (s *Session) measure(ctx context.Context, policies []Policy, o Options) ([]
 			return nil, trace, err
 		}
 		var last transcript.View
-		tallies[k], trace.Tokens[policy], last = s.replay(policy, o)
+		tallies[k], trace.Tokens[policy], last = s.play(policy, o)
 		if policy.HasRecall() && !o.SkipRecovery {
 			var err error
-			if tallies[k].recovery, err = recovery.measure(ctx, last); err != nil {
+			tallies[k].recovery, err = recovery.measure(ctx, last)
+			if err != nil {
 				return nil, trace, err
 			}
 		}
@@ -119,34 +121,26 @@ func (s *Session) measure(ctx context.Context, policies []Policy, o Options) ([]
 	return tallies, trace, nil
 }
 
-// replay compares each view with what the real agent did next.
-func (s *Session) replay(policy Policy, o Options) (t tally, sizes []int, last transcript.View) {
-	tokens := make([]int, len(s.entries))
-	for i, e := range s.entries {
-		for _, ev := range e.Events {
-			tokens[i] += eventTokens(ev)
-		}
-	}
-	p := newPlayer(s, policy, o)
-	var seen sight
-	for n, step := range s.steps {
-		next := p.play(n)
-		t.cached += seen.show(s, next.View, tokens) + min(n, 1)*o.FixedTokens
-		t.folds = next.Window - 1
-		t.send(next.Tokens, o.Settings.Budget)
-		t.judge(step, &seen)
-		sizes, last = append(sizes, next.Tokens), next.View
+// play compares each view with what the real agent did next.
+func (s *Session) play(policy Policy, o Options) (t tally, sizes []int, last transcript.View) {
+	var seen visibleText
+	for n, request := range replay.Play(s.entries, s.requests, policy.setup(o)) {
+		seen.replace(s.textsOf(request.View))
+		t.folds = request.Window - 1
+		t.send(request.Tokens, request.Row.Usage.CacheRead, o.Settings.Budget)
+		t.judge(s.steps[n], &seen)
+		sizes, last = append(sizes, request.Tokens), request.View
 	}
 	return t, sizes, last
 }
 
 // send counts one request of that many tokens.
-func (t *tally) send(tokens, budget int) {
-	t.tokens, t.peak, t.over = t.tokens+tokens, max(t.peak, tokens), t.over+count(tokens > budget)
+func (t *tally) send(tokens, cached, budget int) {
+	t.add(tally{tokens: tokens, cached: cached, peak: tokens, over: count(tokens > budget)})
 }
 
 // judge counts what the real reply drew on and the view lacks.
-func (t *tally) judge(step step, seen *sight) {
+func (t *tally) judge(step step, seen *visibleText) {
 	for _, literal := range step.literals {
 		t.misses += count(!seen.hasPieces(literal, 3))
 	}
@@ -159,13 +153,6 @@ func (t *tally) judge(step step, seen *sight) {
 	}
 }
 
-func eventTokens(ev transcript.Event) int {
-	if ev.Kind == transcript.Call {
-		return FourChars.Text(ev.Text) + FourChars.Text(ev.Tool)
-	}
-	return FourChars.Text(ev.Text)
-}
-
 func count(yes bool) int {
 	if yes {
 		return 1
@@ -173,23 +160,23 @@ func count(yes bool) int {
 	return 0
 }
 
-// ratio gives none when there is nothing to measure.
-func ratio(part, all int, none float64) float64 {
+// ratio gives part over all, or ifEmpty when there is nothing to measure.
+func ratio(part, all int, ifEmpty float64) float64 {
 	if all == 0 {
-		return none
+		return ifEmpty
 	}
 	return float64(part) / float64(all)
 }
 
-func (r *Report) figures(policy Policy, t, full tally) Figures {
-	cost := func(t tally) float64 { return r.CacheRead*float64(t.cached) + r.CacheWrite*float64(t.tokens-t.cached) }
+func (r *Report) figures(policy Policy, prices cost.Prices, t, full tally) Figures {
+	price := func(t tally) float64 { return prices.Of(float64(t.tokens), float64(t.cached)) }
 	f := Figures{
 		Policy: policy, MissRate: ratio(t.misses, r.Literals, 0), ThreadKept: ratio(t.threadKept, t.thread, 1),
 		Cost: 1, CachedShare: ratio(t.cached, t.tokens, 0), MeanTokens: t.tokens / max(1, r.Requests),
 		PeakTokens: t.peak, OverBudget: t.over, Folds: t.folds, BlindRepeats: t.blind,
 	}
-	if cost(full) > 0 {
-		f.Cost = cost(t) / cost(full)
+	if price(full) > 0 {
+		f.Cost = price(t) / price(full)
 	}
 	if got := t.recovery; got.results > 0 {
 		f.Recovery = &Recovery{

@@ -12,8 +12,8 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// With fewer cases than these, one case moves a figure by over a fifth of the
-// room that its aim leaves.
+// A figure with fewer cases than these is marked as too few to judge. The aims
+// allow 10% of repeats and 2% of new calls to go wrong, which here is five cases.
 const (
 	enoughRepeats = 50
 	enoughNew     = 250

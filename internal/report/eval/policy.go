@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -48,12 +49,12 @@ func (p Policy) HasRecall() bool { return p == Marker || p == Index }
 // FourChars counts as the published figures do, whatever the model.
 var FourChars = plan.Counter{Text: func(s string) int { return (textutil.Chars(s) + 3) / 4 }}
 
-// configure gives the settings and the call under which the planner follows the policy.
-func (p Policy) configure(o Options) (plan.Settings, plan.Call) {
-	settings, call := o.Settings, plan.Call{FixedTokens: o.FixedTokens}
+// setup gives the terms under which a replay follows the policy.
+func (p Policy) setup(o Options) replay.Setup {
+	settings, reach := o.Settings, plan.ByTools
 	settings.Mode = plan.Marker
 	if !p.HasRecall() {
-		call.Reach = plan.ByAsking
+		reach = plan.ByAsking
 	}
 	switch p {
 	case Full:
@@ -67,7 +68,7 @@ func (p Policy) configure(o Options) (plan.Settings, plan.Call) {
 	case Index:
 		settings.Mode = plan.Index
 	}
-	return settings, call
+	return replay.Setup{Settings: settings, Counter: FourChars, FixedTokens: o.FixedTokens, Reach: reach}
 }
 
 // sliding cuts only as much as the budget demands.
@@ -106,33 +107,6 @@ func (status) Sections(plan.Mode) []plan.Section {
 	return []plan.Section{section}
 }
 
-// player plans one session's views in turn under one policy.
-type player struct {
-	session  *Session
-	policy   Policy
-	settings plan.Settings
-	call     plan.Call
-	path     *plan.Path
-	records  []transcript.Record
-}
-
-func newPlayer(s *Session, policy Policy, o Options) *player {
-	settings, call := policy.configure(o)
-	return &player{session: s, policy: policy, settings: settings, call: call, path: plan.NewPath(FourChars)}
-}
-
-// play gives the view for step n. Steps must be played in order.
-func (p *player) play(n int) plan.Plan {
-	s := p.session
-	for _, e := range s.entries[len(p.path.Entries()):s.steps[n].entries] {
-		p.path.Append(e)
-	}
-	// Where the pins are over the budget, the smallest view is what would be sent.
-	next, _ := plan.Next(p.path, p.records, p.settings, p.call)
-	p.records, p.call.Sent = append(p.records, next.New...), len(p.path.Entries())
-	return next
-}
-
 // statusLines says of each folded call that it ran, keeping the newest that fit.
 func statusLines(f *plan.Folding, tokens int) string {
 	var lines []string
@@ -156,9 +130,8 @@ func statusLines(f *plan.Folding, tokens int) string {
 // LastView replays the session and gives the view of its last model call.
 func (s *Session) LastView(policy Policy, o Options) plan.Plan {
 	var last plan.Plan
-	p := newPlayer(s, policy, o)
-	for n := range s.steps {
-		last = p.play(n)
+	for _, request := range replay.Play(s.entries, s.requests, policy.setup(o)) {
+		last = request.Plan
 	}
 	return last
 }

@@ -32,7 +32,8 @@ func (s *Session) Recall(ctx context.Context) (recall.Reader, error) {
 	if err != nil {
 		return recall.Reader{}, err
 	}
-	// Copies, since the store settles refs and the replay has dropped some parents.
+	// The entries are copied, because the store may lengthen their refs. They get
+	// new parents, because NewSession left some entries out.
 	t := &source.Transcript{Session: transcript.Session{ID: s.info.ID}}
 	var parent transcript.ID
 	for _, e := range s.entries {
@@ -111,7 +112,8 @@ func (r *recoverer) measure(ctx context.Context, last transcript.View) (total re
 		}
 		got, ok := r.tried[ev.ID]
 		if !ok {
-			if got, err = r.try(ctx, ev); err != nil {
+			got, err = r.try(ctx, ev)
+			if err != nil {
 				return total, err
 			}
 			r.tried[ev.ID] = got
@@ -134,11 +136,11 @@ func (r *recoverer) try(ctx context.Context, ev *transcript.Event) (recovered, e
 	got.searchable = 1
 	// Search gives one hit for all the events that have the same text.
 	got.bySearch = count(slices.ContainsFunc(hits.Hits, func(h recall.Hit) bool { return r.texts[h.Ref] == ev.Text }))
-	rivals := 0
+	holders := 0
 	for text := range r.results {
-		rivals += count(strings.Contains(text, rarest))
+		holders += count(strings.Contains(text, rarest))
 	}
-	if rivals <= topHits {
+	if holders <= topHits {
 		got.distinct, got.distinctBySearch = 1, got.bySearch
 	}
 	return got, err

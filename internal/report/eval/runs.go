@@ -43,7 +43,8 @@ func (s *Session) runs() (all []ShellRun) {
 				running[clients.Running(ev.Text)] = run
 			default:
 				run.ref, run.Output = ev.Ref, clients.Output(ev.Text)
-				if run.Failed = ev.Outcome.Status == transcript.Failed; run.Failed {
+				run.Failed = ev.Outcome.Status == transcript.Failed
+				if run.Failed {
 					run.cause = cause(run.Output)
 				}
 				all = append(all, run)

@@ -3,17 +3,9 @@ package eval
 import (
 	"strings"
 
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/transcript"
 )
-
-// Requests gives, for each model call, how many of the entries came before it.
-func (s *Session) Requests() []int {
-	lengths := make([]int, len(s.steps))
-	for n, step := range s.steps {
-		lengths[n] = step.entries
-	}
-	return lengths
-}
 
 // A Scorer measures views that were made elsewhere, as Run measures its own.
 type Scorer struct {
@@ -23,39 +15,48 @@ type Scorer struct {
 	sent, full tally
 }
 
-// Add scores a session. It calls view for each of its requests in turn, to get
+// Add scores a session. It calls view for each of its requests in order, to get
 // all that the model was sent beside the fixed prompt.
 func (c *Scorer) Add(s *Session, view func(request int) []transcript.Event) {
-	full, _, _ := s.replay(Full, c.Options)
+	full, _, _ := s.play(Full, c.Options)
 	c.full.add(full)
 	var (
-		seen sight
-		last []transcript.Event
+		seen       visibleText
+		cache      cost.Cache
+		last       []transcript.Event
+		lastPrompt []cost.Message
 	)
 	for n, step := range s.steps {
+		var visible []string
+		prompt, tokens := []cost.Message{{Tokens: c.Options.FixedTokens}}, c.Options.FixedTokens
 		events := view(n)
-		next := make([]sighted, len(events))
-		tokens := c.Options.FixedTokens
 		for i, ev := range events {
+			var m cost.Message
 			if i < len(last) && ev.Text == last[i].Text && ev.Tool == last[i].Tool {
-				next[i] = seen.messages[i]
+				m = lastPrompt[1+i] // spares parsing a call's arguments again
 			} else {
-				next[i] = sighted{strings.Join(readable(ev), "\n"), eventTokens(ev)}
+				m = cost.Message{Text: strings.Join(readable(ev), "\n"), Tokens: eventTokens(ev)}
 			}
-			tokens += next[i].tokens
+			prompt, visible, tokens = append(prompt, m), append(visible, m.Text), tokens+m.Tokens
 		}
-		c.sent.send(tokens, c.Options.Settings.Budget)
-		c.sent.cached += seen.replace(next) + min(n, 1)*c.Options.FixedTokens
+		seen.replace(visible)
+		c.sent.send(tokens, cache.Send(prompt), c.Options.Settings.Budget)
 		c.sent.judge(step, &seen)
 		c.report.Requests++
 		c.report.Literals += len(step.literals)
-		last = events
+		last, lastPrompt = events, prompt
 	}
 }
 
 // Figures gives the figures of the sessions so far, without those of folds
 // and recovery.
 func (c *Scorer) Figures() Figures {
-	c.report.CacheRead, c.report.CacheWrite = c.Options.CacheRead, c.Options.CacheWrite
-	return c.report.figures("", c.sent, c.full)
+	return c.report.figures("", c.Options.Prices, c.sent, c.full)
+}
+
+func eventTokens(ev transcript.Event) int {
+	if ev.Kind == transcript.Call {
+		return FourChars.Text(ev.Text) + FourChars.Text(ev.Tool)
+	}
+	return FourChars.Text(ev.Text)
 }

@@ -2,10 +2,12 @@ package eval
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan/index"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
@@ -16,15 +18,15 @@ type Session struct {
 	Name      string
 	ToolCalls int
 
-	info    transcript.Session
-	entries []*transcript.Entry
-	texts   []string // what can be read in each entry
-	steps   []step
+	info     transcript.Session
+	entries  []*transcript.Entry
+	texts    []string // what can be read in each entry
+	requests []int    // for each model call, how many entries came before it
+	steps    []step   // likewise one for each
 }
 
-// step is one model call, and what the real reply drew on.
+// step is what the real reply to one model call drew on.
 type step struct {
-	entries  int      // the length of the history before it
 	literals []string // that the reply's calls took from the history
 	thread   []string // openings of the last requests and final answers
 	repeats  []repeat
@@ -63,6 +65,7 @@ func NewSession(name string, t *source.Transcript) *Session {
 			s.entries, s.texts = append(s.entries, plain), append(s.texts, strings.Join(text, "\n"))
 		}
 	}
+	s.requests = replay.Requests(s.entries)
 	s.findSteps()
 	return s
 }
@@ -78,26 +81,26 @@ func readable(ev transcript.Event) []string {
 // Entries gives the history that is replayed.
 func (s *Session) Entries() []*transcript.Entry { return s.entries }
 
+// Requests gives, for each model call, how many of the entries came before it.
+func (s *Session) Requests() []int { return s.requests }
+
 func (s *Session) findSteps() {
 	var (
-		known   = map[string]int{} // the entry in which each literal first stood
-		made    = map[string]bool{}
-		needed  map[string]bool
-		thread  []string
-		answer  string // the reply's text, while it has made no call
-		replyID string
+		known  = map[string]int{} // the entry in which each literal first stood
+		made   = map[string]bool{}
+		needed map[string]bool
+		thread []string
+		answer string // the reply's text, while it has made no call
+		asked  int    // the length of the history at the latest model call
 	)
 	for i, e := range s.entries {
-		continues := i > 0 && s.entries[i-1].Role == transcript.Assistant
-		if e.Reply != "" && replyID != "" {
-			continues = e.Reply == replyID
-		}
-		if answer != "" && (e.Role != transcript.Assistant || !continues) {
+		_, opensReply := slices.BinarySearch(s.requests, i)
+		if answer != "" && (e.Role != transcript.Assistant || opensReply) {
 			thread, answer = append(thread, answer), ""
 		}
-		if e.Role == transcript.Assistant && !continues {
-			s.steps = append(s.steps, step{entries: i, thread: thread[max(0, len(thread)-threadLength):]})
-			needed, replyID = map[string]bool{}, e.Reply
+		if opensReply {
+			s.steps = append(s.steps, step{thread: thread[max(0, len(thread)-threadLength):]})
+			needed, asked = map[string]bool{}, i
 		}
 		for _, ev := range e.Events {
 			switch {
@@ -109,7 +112,7 @@ func (s *Session) findSteps() {
 				answer = ""
 				now := &s.steps[len(s.steps)-1]
 				for _, literal := range literals(strings.Join(index.Arguments(ev.Text), "\n")) {
-					if at, ok := known[literal]; ok && at < now.entries && !needed[literal] {
+					if at, ok := known[literal]; ok && at < asked && !needed[literal] {
 						needed[literal], now.literals = true, append(now.literals, literal)
 					}
 				}

@@ -1,4 +1,3 @@
-// Package replay looks back at what a session was sent, or would have been.
 package replay
 
 import (
@@ -7,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
@@ -32,41 +32,58 @@ func Load(ctx context.Context, db store.Store, owner, id string) (*Session, erro
 	if info.Expired(time.Now()) {
 		return nil, fmt.Errorf("the session has %w", transcript.ErrExpired)
 	}
-	r := &Session{Info: info}
+	s := &Session{Info: info}
 	for e, err := range db.Entries(ctx, owner, id) {
 		if err != nil {
 			return nil, err
 		}
 		e.Raw, e.Wire, e.Rules = nil, nil, wire.RulesOf(e.API)
-		r.Entries = append(r.Entries, e)
+		s.Entries = append(s.Entries, e)
 	}
-	r.Records, err = db.Records(ctx, owner, id)
+	s.Records, err = db.Records(ctx, owner, id)
 	if err != nil {
 		return nil, err
 	}
-	r.Requests, err = db.Requests(ctx, owner, id)
-	return r, err
+	s.Requests, err = db.Requests(ctx, owner, id)
+	return s, err
 }
 
-// Proxied reports whether any of its requests went to a model through us.
-func (r *Session) Proxied() bool {
-	return !r.Simulated && slices.ContainsFunc(r.Requests, func(row transcript.Request) bool { return row.API != "" })
+// Proxied gives the rows of the requests that went to a model through us.
+func Proxied(rows []transcript.Request) []transcript.Request {
+	return slices.DeleteFunc(slices.Clone(rows), func(row transcript.Request) bool { return row.API == "" })
+}
+
+// SavingsAt compares request i with the full history.
+func (s *Session) SavingsAt(i int) (one cost.Savings) {
+	row, before := s.Requests[i], transcript.Request{}
+	if i > 0 {
+		before = s.Requests[i-1]
+	}
+	if s.Simulated {
+		one.AddSimulated(row, before)
+	} else {
+		one.Add(row, before)
+	}
+	if row.Window > 1 && row.Window != before.Window {
+		one.Folds = 1
+	}
+	return one
 }
 
 // Live gives the live path, and its view under the records stored so far.
-func (r *Session) Live() ([]*transcript.Entry, plan.Plan) { return r.frozen(r.Info.Leaf, r.Records) }
+func (s *Session) Live() ([]*transcript.Entry, plan.Plan) { return s.frozen(s.Info.Leaf, s.Records) }
 
 // At gives the path of request i, and the view that it was sent.
-func (r *Session) At(i int) ([]*transcript.Entry, plan.Plan) {
-	row := r.Requests[i]
-	return r.frozen(row.Leaf, slices.DeleteFunc(slices.Clone(r.Records), func(record transcript.Record) bool {
+func (s *Session) At(i int) ([]*transcript.Entry, plan.Plan) {
+	row := s.Requests[i]
+	return s.frozen(row.Leaf, slices.DeleteFunc(slices.Clone(s.Records), func(record transcript.Record) bool {
 		return record.Time.After(row.Time) || record.Detail.Fold != nil && record.Detail.Fold.Window > row.Window
 	}))
 }
 
-func (r *Session) frozen(leaf transcript.ID, records []transcript.Record) ([]*transcript.Entry, plan.Plan) {
+func (s *Session) frozen(leaf transcript.ID, records []transcript.Record) ([]*transcript.Entry, plan.Plan) {
 	path := plan.NewPath(plan.Estimate)
-	for _, e := range transcript.PathTo(r.Entries, leaf) {
+	for _, e := range transcript.PathTo(s.Entries, leaf) {
 		path.Append(e)
 	}
 	view, _ := plan.Next(path, records, plan.Defaults(plan.DefaultBudget), plan.Call{Frozen: true, Lenient: true})
@@ -76,29 +93,30 @@ func (r *Session) frozen(leaf transcript.ID, records []transcript.Record) ([]*tr
 // Simulate gives a copy with the records and requests that the live path would
 // have had behind the proxy, without a system prompt or tools. It stores
 // nothing, and fails only if ctx ends.
-func (r *Session) Simulate(ctx context.Context, settings plan.Settings) (*Session, error) {
-	s := &Session{Info: r.Info, Entries: r.Entries, Simulated: true}
-	path, call := plan.NewPath(plan.Estimate), plan.Call{Lenient: true}
-	var last plan.Plan
-	entries := transcript.PathTo(r.Entries, r.Info.Leaf)
-	for i, e := range entries {
-		path.Append(e)
-		if e.Role == transcript.Assistant || i+1 < len(entries) && entries[i+1].Role != transcript.Assistant {
-			continue
-		}
+func (s *Session) Simulate(ctx context.Context, settings plan.Settings) (*Session, error) {
+	path := transcript.PathTo(s.Entries, s.Info.Leaf)
+	// A reply that opens the history answered no request that we could show.
+	lengths := slices.DeleteFunc(Requests(path), func(length int) bool { return length == 0 })
+	if awaitsReply(path) {
+		lengths = append(lengths, len(path))
+	}
+	simulated := &Session{Info: s.Info, Entries: s.Entries, Simulated: true}
+	for _, request := range Play(path, lengths, Setup{Settings: settings, Counter: plan.Estimate, Lenient: true}) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		next, _ := plan.Next(path, s.Records, settings, call) // lenient, so it cannot fail
-		row := transcript.Request{
-			Leaf: e.ID, Window: next.Window, Model: r.Info.Model, Settings: settings.Terms().Encode(), Time: e.Time,
-			FullTokens: next.FullTokens, ViewTokens: next.Tokens, Usage: transcript.Usage{Input: next.Tokens},
-		}
-		if next.Window == last.Window {
-			row.Usage.CacheRead = last.Tokens
-		}
-		row.Usage.CacheWrite = row.Usage.Input - row.Usage.CacheRead
-		s.Records, s.Requests, last, call.Sent = append(s.Records, next.New...), append(s.Requests, row), next, i+1
+		request.Row.Model = s.Info.Model
+		simulated.Records, simulated.Requests = append(simulated.Records, request.New...), append(simulated.Requests, request.Row)
 	}
-	return s, nil
+	return simulated, nil
+}
+
+// awaitsReply reports whether the next thing on path would be a model call.
+func awaitsReply(path []*transcript.Entry) bool {
+	for _, e := range slices.Backward(path) {
+		if !e.Bookkeeping() {
+			return e.Role != transcript.Assistant
+		}
+	}
+	return false
 }

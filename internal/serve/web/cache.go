@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// A replay holds a whole session in memory, so only so much is kept, or else
-	// the last one used.
+	// cachedEvents bounds the sessions held in memory. The one used last is
+	// kept whatever its size.
 	cachedEvents = 120_000
 	// patience is how long a page waits for a simulation.
 	patience = 2 * time.Second
@@ -40,13 +40,15 @@ type slot struct {
 	events  int
 	load    func() (*loading, error)
 
-	// Its work is stopped once it has left the cache and nobody waits for it.
-	users int // guarded by cache.mu; the cache is one
+	// users counts the visitors that wait for the slot, and the cache while it
+	// holds it. At zero its work is stopped. It is guarded by cache.mu.
+	users int
 	stop  context.CancelFunc
 }
 
 func (s *slot) release() {
-	if s.users--; s.users == 0 {
+	s.users--
+	if s.users == 0 {
 		s.stop()
 	}
 }
@@ -100,7 +102,7 @@ func (c *cache) get(ctx context.Context, key sessionKey, version string, events 
 	return r, err
 }
 
-// drop asks about each slot once, the least recently used first.
+// drop removes the unwanted slots. It tests each once, the least recently used first.
 func (c *cache) drop(unwanted func(*slot) bool) {
 	var kept []*slot
 	for _, s := range c.slots {
@@ -144,22 +146,22 @@ func (v *viewer) timeline(ctx context.Context, key sessionKey, background bool) 
 	if err != nil {
 		return nil, err
 	}
-	impatient := l.impatient
+	timedOut := l.timedOut
 	if background {
-		impatient = nil
+		timedOut = nil
 	}
 	select {
 	case <-l.done:
-	case <-impatient:
+	case <-timedOut:
 	case <-ctx.Done():
 	}
 	return l.best.Load(), nil
 }
 
-// loading is a replay that may yet be replaced by its simulation.
+// loading is a timeline that may yet be replaced by its simulation.
 type loading struct {
-	best            atomic.Pointer[timeline]
-	done, impatient chan struct{}
+	best           atomic.Pointer[timeline]
+	done, timedOut chan struct{}
 }
 
 func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loading, error) {
@@ -173,7 +175,7 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 			settings.Budget, settings.Mode, settings.KeepFirst, settings.MaxMessages = terms.Budget, plan.Mode(terms.Mode), terms.KeepFirst, terms.MaxMessages
 		}
 	}
-	l := &loading{done: make(chan struct{}), impatient: make(chan struct{})}
+	l := &loading{done: make(chan struct{}), timedOut: make(chan struct{})}
 	finish := func(shown *replay.Session) {
 		r := newTimeline(shown, stored, settings, version)
 		if key.budget == 0 {
@@ -182,7 +184,7 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 		l.best.Store(r)
 		close(l.done)
 	}
-	if stored.Proxied() {
+	if len(replay.Proxied(stored.Requests)) > 0 {
 		finish(stored)
 		return l, nil
 	}
@@ -190,7 +192,7 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 	meanwhile := newTimeline(&replay.Session{Info: stored.Info, Entries: stored.Entries}, stored, settings, unfinished)
 	meanwhile.Simulating = true
 	l.best.Store(meanwhile)
-	time.AfterFunc(patience, func() { close(l.impatient) })
+	time.AfterFunc(patience, func() { close(l.timedOut) })
 	go func() {
 		if simulated, err := v.simulate(ctx, stored, settings); err == nil {
 			finish(simulated)
@@ -199,7 +201,7 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 	return l, nil
 }
 
-// simulate waits for its turn. It fails only if ctx ends.
+// simulate queues a long session behind the others. It fails only if ctx ends.
 func (v *viewer) simulate(ctx context.Context, stored *replay.Session, settings plan.Settings) (*replay.Session, error) {
 	if stored.Info.Events > shortSimulated {
 		select {

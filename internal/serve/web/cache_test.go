@@ -33,9 +33,9 @@ func TestLogIsShownWhileASlowSimulationRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	slow, meanwhile := &loading{done: make(chan struct{}), impatient: make(chan struct{})}, &timeline{version: unfinished}
+	slow, meanwhile := &loading{done: make(chan struct{}), timedOut: make(chan struct{})}, &timeline{version: unfinished}
 	slow.best.Store(meanwhile)
-	close(slow.impatient)
+	close(slow.timedOut)
 	_, _ = v.cache.get(t.Context(), key, version, events, func(context.Context) (*loading, error) { return slow, nil })
 	if got, err := v.timeline(t.Context(), key, false); got != meanwhile {
 		t.Errorf("got %v and error %v, want the unfinished replay", got, err)
@@ -71,7 +71,7 @@ func TestWorkStopsOnceItIsNeitherCachedNorAwaited(t *testing.T) {
 	})
 }
 
-func TestOnlyALongSimulationWaitsForItsTurn(t *testing.T) {
+func TestOnlyALongSimulationQueues(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		v := &viewer{simulating: make(chan struct{}, 1)}
 		v.simulating <- struct{}{}
@@ -86,12 +86,12 @@ func TestOnlyALongSimulationWaitsForItsTurn(t *testing.T) {
 		}
 		synctest.Wait()
 		if n := len(finished); n != 1 || <-finished != shortSimulated {
-			t.Fatalf("%d finished with no turn free, want only the short one", n)
+			t.Fatalf("%d finished with no place free, want only the short one", n)
 		}
 		<-v.simulating
 		<-finished
 		if n := len(v.simulating); n != 0 {
-			t.Errorf("%d turns are still taken, want 0", n)
+			t.Errorf("%d places are still taken, want 0", n)
 		}
 	})
 }

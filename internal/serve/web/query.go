@@ -40,7 +40,8 @@ func (q query) only(names ...string) query {
 // With links to the same page with one parameter changed. An empty value removes it.
 func (q query) With(name string, value any) string {
 	changed := url.Values(maps.Clone(q))
-	if changed.Del(name); value != "" {
+	changed.Del(name)
+	if value != "" {
 		changed.Set(name, fmt.Sprint(value))
 	}
 	return "?" + changed.Encode()

@@ -78,7 +78,8 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 			data.Parent = id
 		}
 	}
-	if data.Request, err = r.position(q); err != nil {
+	data.Request, err = r.position(q)
+	if err != nil {
 		return page{}, err
 	}
 	if data.Request != nil {
@@ -98,11 +99,11 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 	case "folds":
 		data.Folds, data.Pager = paginate(r.foldRows(), foldsPerPage, 0, q, "page", "#detail")
 	case "spills":
-		data.Comparison = rowsOf(r.doings.spills, string(transcript.SpillRecord), q)
+		data.Comparison = rowsOf(r.activity.spills, string(transcript.SpillRecord), q)
 	case "recalls":
-		data.Comparison = rowsOf(r.doings.recalls, string(transcript.RecallRecord), q)
+		data.Comparison = rowsOf(r.activity.recalls, string(transcript.RecallRecord), q)
 	case "notes":
-		data.Notes = r.doings.notes
+		data.Notes = r.activity.notes
 	default:
 		return page{}, fmt.Errorf("%w tab", recall.ErrInvalid)
 	}
@@ -117,9 +118,9 @@ func (r *timeline) tabs(q query) []tab {
 		{Label: "Request"},
 		{Name: "breakdown", Label: "Breakdown"},
 		{Name: "folds", Label: "Folds", Count: len(r.folds)},
-		{Name: "spills", Label: "Spills", Count: len(r.doings.spills)},
-		{Name: "recalls", Label: "Recalls", Count: len(r.doings.recalls)},
-		{Name: "notes", Label: "Notes", Count: len(r.doings.notes)},
+		{Name: "spills", Label: "Spills", Count: len(r.activity.spills)},
+		{Name: "recalls", Label: "Recalls", Count: len(r.activity.recalls)},
+		{Name: "notes", Label: "Notes", Count: len(r.activity.notes)},
 	}
 	if r.compacted() != nil {
 		tabs = slices.Insert(tabs, 1, tab{Name: "compacted", Label: "Compacted"})

@@ -23,7 +23,7 @@ type timeline struct {
 	settings plan.Settings
 	points   []point // one for each request
 	folds    []int   // the requests that opened a window
-	doings   doings
+	activity activity
 
 	lastChild map[transcript.ID]*transcript.Entry
 }
@@ -47,7 +47,7 @@ func (s summary) CostShare() float64 { return share(s.Cost, s.FullCost) }
 
 func newTimeline(shown, stored *replay.Session, settings plan.Settings, version string) *timeline {
 	r := &timeline{
-		Session: shown, stored: stored, settings: settings, version: version, doings: doingsOf(shown),
+		Session: shown, stored: stored, settings: settings, version: version, activity: activityOf(shown),
 		summary:   summary{Title: title(shown.Entries), Simulated: shown.Simulated},
 		lastChild: map[transcript.ID]*transcript.Entry{},
 	}
@@ -56,21 +56,17 @@ func newTimeline(shown, stored *replay.Session, settings plan.Settings, version 
 			r.lastChild[e.Parent] = e
 		}
 	}
-	var before transcript.Request
 	full := 0
-	for i, request := range shown.Requests {
-		var one cost.Savings
-		one.Add(request, before)
+	for i := range shown.Requests {
+		one := shown.SavingsAt(i)
 		r.Merge(one)
 		// A request that only answered a recall has no full history to stand against.
 		full = cmp.Or(one.FullTokens, full)
 		r.points = append(r.points, point{Request: i + 1, Full: full, Sent: one.SentTokens, Cached: one.CachedTokens})
-		if request.Window > 1 && request.Window != before.Window {
+		if one.Folds > 0 {
 			r.folds = append(r.folds, i)
 		}
-		before = request
 	}
-	r.Folds = len(r.folds)
 	return r
 }
 
@@ -81,7 +77,8 @@ func title(entries []*transcript.Entry) (first string) {
 		for i := range e.Events {
 			if ev := &e.Events[i]; ev.Origin == transcript.Typed && ev.Text != "" {
 				text := line(clean(ev.Text), lineChars)
-				if first = cmp.Or(first, text); len(strings.Fields(text)) >= titleWords || textutil.Chars(text) > 8*titleWords {
+				first = cmp.Or(first, text)
+				if len(strings.Fields(text)) >= titleWords || textutil.Chars(text) > 8*titleWords {
 					return text
 				}
 			}
@@ -93,9 +90,16 @@ func title(entries []*transcript.Entry) (first string) {
 // reply gives what the model answered to a request. Of several tries it takes the last.
 func (r *timeline) reply(request transcript.Request) []placed {
 	var events []placed
-	for e := r.lastChild[request.Leaf]; e != nil && (e.Role == transcript.Assistant || e.Bookkeeping()); e = r.lastChild[e.ID] {
-		if !e.Bookkeeping() {
-			events = appendEvents(events, e)
+	adjacent := true
+	for e := r.lastChild[request.Leaf]; e != nil; e = r.lastChild[e.ID] {
+		switch {
+		case e.Bookkeeping():
+		case e.Role != transcript.Assistant: // a reply may go on after its first results
+			adjacent = false
+		case events == nil && adjacent, events != nil && replay.SameCall(events[0].entry, e, adjacent):
+			events, adjacent = appendEvents(events, e), true
+		default:
+			return events
 		}
 	}
 	return events

@@ -10,22 +10,22 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-const doingsPerPage = 20
+const answersPerPage = 20
 
-// doing is a spill or a recall: an event, and the text that we gave for it.
-type doing struct {
+// answer is a spill or a recall: an event, and the text that we gave for it.
+type answer struct {
 	placed
 	text string
 }
 
-// doings is what we did in a session besides folding.
-type doings struct {
-	spills, recalls []doing
+// activity is what we did in a session besides folding.
+type activity struct {
+	spills, recalls []answer
 	notes           []notes.Note
 }
 
-func doingsOf(r *replay.Session) doings {
-	d := doings{notes: notes.Of(r.Entries).Notes}
+func activityOf(r *replay.Session) activity {
+	a := activity{notes: notes.Of(r.Entries).Notes}
 	previews, snippets := map[transcript.ID]string{}, map[transcript.ID]string{}
 	for _, record := range r.Records {
 		switch record.Kind {
@@ -40,18 +40,18 @@ func doingsOf(r *replay.Session) doings {
 		for i := range e.Events {
 			ev := &e.Events[i]
 			if preview, ok := previews[ev.ID]; ok {
-				d.spills = append(d.spills, doing{placed{e, ev}, preview})
+				a.spills = append(a.spills, answer{placed{e, ev}, preview})
 			}
 			if call, answered := calls[ev.Call]; answered {
-				d.recalls[call].text = ev.Text
+				a.recalls[call].text = ev.Text
 			} else if ev.Kind == transcript.Call && isRecall(ev.Tool) {
-				calls[ev.ID], d.recalls = len(d.recalls), append(d.recalls, doing{placed: placed{e, ev}})
+				calls[ev.ID], a.recalls = len(a.recalls), append(a.recalls, answer{placed: placed{e, ev}})
 			} else if text := snippets[ev.ID]; text != "" {
-				d.recalls = append(d.recalls, doing{placed{e, ev}, text})
+				a.recalls = append(a.recalls, answer{placed{e, ev}, text})
 			}
 		}
 	}
-	return d
+	return a
 }
 
 func isRecall(tool string) bool {
@@ -60,11 +60,11 @@ func isRecall(tool string) bool {
 }
 
 // rowsOf shows one page of spills or recalls.
-func rowsOf(all []doing, change string, q query) comparison {
-	shown, pages := paginate(all, doingsPerPage, 0, q, "page", "#detail")
+func rowsOf(all []answer, change string, q query) comparison {
+	shown, pages := paginate(all, answersPerPage, 0, q, "page", "#detail")
 	c := comparison{Pager: pages}
-	for _, d := range shown {
-		c.Rows = append(c.Rows, row{Change: change, Saw: clean(d.text), Real: []card{d.card("")}})
+	for _, a := range shown {
+		c.Rows = append(c.Rows, row{Change: change, Saw: clean(a.text), Real: []card{a.card("")}})
 	}
 	return c
 }

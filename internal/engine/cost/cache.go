@@ -1,0 +1,43 @@
+// Package cost is the one model of what requests cost under a prompt cache.
+package cost
+
+import (
+	"time"
+
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// CacheLifetime is the shortest time for which providers keep an unused prompt.
+const CacheLifetime = 5 * time.Minute
+
+// Prices are those of cached and other input tokens, over the list price.
+type Prices struct{ CacheRead, CacheWrite float64 }
+
+// DefaultPrices are the prices behind every figure that names no others.
+var DefaultPrices = Prices{CacheRead: 0.1, CacheWrite: 1.25}
+
+// Of gives the cost of input tokens, some of them cached, in tokens at the list price.
+func (p Prices) Of(tokens, cached float64) float64 {
+	return p.CacheRead*cached + p.CacheWrite*(tokens-cached)
+}
+
+// Message is one part of a prompt. Equal values stand for the same bytes.
+type Message struct {
+	Entry  transcript.ID // zero for text that is in no log
+	Text   string        // what is sent beside the entry, or in place of part of it
+	Tokens int
+}
+
+// Cache stands in for a provider's prompt cache, where no usage was recorded.
+// It holds the last prompt and never lapses.
+type Cache struct{ held []Message }
+
+// Send gives the tokens of the leading messages that the last prompt had too.
+// It keeps prompt, which the caller must not change.
+func (c *Cache) Send(prompt []Message) (cached int) {
+	for i := 0; i < min(len(prompt), len(c.held)) && prompt[i] == c.held[i]; i++ {
+		cached += prompt[i].Tokens
+	}
+	c.held = prompt
+	return cached
+}

@@ -1,0 +1,100 @@
+// Package replay looks back at what a session was sent, or would have been.
+//
+// [Play] plans a history's requests one after another. [Load] reads a stored
+// session, with the requests that it really had.
+package replay
+
+import (
+	"iter"
+
+	"github.com/unelide/unelide/internal/engine/cost"
+	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// Requests finds the model calls in a history. For each reply it gives the
+// number of entries that came before it.
+func Requests(history []*transcript.Entry) (lengths []int) {
+	var reply *transcript.Entry // the first entry of the latest
+	adjacent := false
+	for i, e := range history {
+		if e.Bookkeeping() {
+			continue
+		}
+		if e.Role == transcript.Assistant && !SameCall(reply, e, adjacent) {
+			lengths, reply = append(lengths, i), e
+		}
+		adjacent = e.Role == transcript.Assistant
+	}
+	return lengths
+}
+
+// SameCall reports whether one model call wrote both the reply that starts at
+// first and the later assistant entry e. No request came between adjacent
+// replies, unless their source names them apart.
+func SameCall(first, e *transcript.Entry, adjacent bool) bool {
+	return e.Continues(first, adjacent) || adjacent && (first.Reply == "" || e.Reply == "")
+}
+
+// Setup says how a history is played.
+type Setup struct {
+	Settings    plan.Settings
+	Counter     plan.Counter
+	FixedTokens int // stands for the system prompt and tools
+	Reach       plan.Reach
+	Lenient     bool // stretch a budget that the pins all but fill, as the proxy does
+}
+
+// Request is one model call as it would have been.
+type Request struct {
+	plan.Plan
+	Row transcript.Request // as the proxy would have stored it, with the usage of a [cost.Cache]
+}
+
+// Play plans a request for each of the lengths of history, which must ascend.
+// Each builds on the records of those before it. Nothing is stored.
+func Play(history []*transcript.Entry, lengths []int, setup Setup) iter.Seq2[int, Request] {
+	return func(yield func(int, Request) bool) {
+		var (
+			path    = plan.NewPath(setup.Counter)
+			call    = plan.Call{FixedTokens: setup.FixedTokens, Reach: setup.Reach, Lenient: setup.Lenient}
+			row     = transcript.Request{Settings: setup.Settings.Terms().Encode()}
+			records []transcript.Record
+			cache   cost.Cache
+		)
+		for n, length := range lengths {
+			for _, e := range history[call.Sent:length] {
+				path.Append(e)
+				row.Leaf, row.Time = e.ID, e.Time
+			}
+			// The only error is pins over the budget, and the smallest view is then sent.
+			next, _ := plan.Next(path, records, setup.Settings, call)
+			records, call.Sent = append(records, next.New...), length
+
+			cached := cache.Send(prompt(path, next.View, setup.FixedTokens))
+			row.Window, row.FullTokens, row.ViewTokens = next.Window, next.FullTokens, next.Tokens
+			row.Usage = transcript.Usage{Input: next.Tokens, CacheRead: cached, CacheWrite: next.Tokens - cached}
+			if !yield(n, Request{next, row}) {
+				return
+			}
+		}
+	}
+}
+
+// prompt gives a view as the cache sees it, after the system prompt and tools.
+func prompt(path *plan.Path, view transcript.View, fixedTokens int) []cost.Message {
+	messages := append(make([]cost.Message, 0, 1+len(view)), cost.Message{Tokens: fixedTokens})
+	for _, it := range view {
+		m := cost.Message{Tokens: path.ItemTokens(it)}
+		if it.Record != nil {
+			m.Text = it.Record.Text
+		} else {
+			m.Entry = it.Entry.ID
+		}
+		for _, swap := range it.Swaps {
+			m.Text += swap.Text
+		}
+		messages = append(messages, m)
+	}
+	return messages
+}
