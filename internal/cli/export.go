@@ -74,17 +74,15 @@ func (a *app) export(ctx context.Context, r recall.Reader, id string, raw bool) 
 	if err != nil {
 		return hintMissing(ctx, r, err, sessionsHint)
 	}
-	if pastExpiry(family[0]) {
+	if family[0].Expired(time.Now()) {
 		return fmt.Errorf("%w session %s: it is past its retention", transcript.ErrExpired, family[0].ID)
 	}
 	return archive.Export(ctx, a.stdout, r.Store, a.withoutExpired(family, "sub-agent"), raw)
 }
 
-func pastExpiry(s store.SessionInfo) bool { return !s.Expires.IsZero() && !s.Expires.After(time.Now()) }
-
 func (a *app) withoutExpired(sessions []store.SessionInfo, noun string) []store.SessionInfo {
 	return slices.DeleteFunc(sessions, func(s store.SessionInfo) bool {
-		expired := pastExpiry(s)
+		expired := s.Expired(time.Now())
 		if expired {
 			a.notef("warning: left out %s %s, which has expired", noun, cell(s.ID))
 		}

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/transcript"
@@ -25,8 +26,8 @@ func TestABreakNamesItsCause(t *testing.T) {
 		{Rewound, "cache-rewind", func(r *row) { r.Leaf = fork[1].ID }},
 		{Compacted, "client-compacting", func(r *row) { r.Leaf = restart[0].ID }},
 		{Folded, "", func(r *row) { r.Window++ }},
-		{Idle, "cache-idle", func(r *row) { r.Time = r.Time.Add(cacheLife + 1) }},
-		{Unexplained, "cache-unexplained", func(r *row) { r.Time = r.Time.Add(cacheLife) }},
+		{Idle, "cache-idle", func(r *row) { r.Time = r.Time.Add(cost.CacheLifetime + 1) }},
+		{Unexplained, "cache-unexplained", func(r *row) { r.Time = r.Time.Add(cost.CacheLifetime) }},
 		{"", "", func(r *row) { r.Time, r.Usage.CacheRead = r.Time.Add(time.Hour), 9000 }}, // a longer-lived cache held
 		{"", "", func(r *row) { r.Usage = transcript.Usage{} }},
 	} {

@@ -164,7 +164,7 @@ func (x *exam) latest(ctx context.Context) {
 		stored[s.ID] = true
 	}
 	for _, s := range x.sessions {
-		if !stored[s.Parent] && (s.Repo == repo || s.Folder == x.Folder) && (s.Expires.IsZero() || s.Expires.After(x.Now)) {
+		if !stored[s.Parent] && (s.Repo == repo || s.Folder == x.Folder) && !s.Expired(x.Now) {
 			x.session(ctx, s.ID)
 			return
 		}

@@ -51,6 +51,17 @@ func TestCostAndCachedShareFollowTheirDefinitions(t *testing.T) {
 	}
 }
 
+func TestMaskingCountsASplitReplyOnce(t *testing.T) {
+	text := `{"role":"user","content":"Deploy it."}` + "\n" + call("list deployments", "found deploy_7f3a91 in the north region")
+	for i := range 8 {
+		text += `{"role":"assistant","content":"Next."}` + "\n" + call(fmt.Sprint("step ", i), "done")
+	}
+	report := run(t, eval.Defaults(44_000), session(t, "split", text+call("rollback deploy_7f3a91", "done")))
+	if got := report.Of(eval.Masking); report.Literals != 1 || got.MissRate != 0 {
+		t.Errorf("got %+v for %d literals, want a result of nine replies ago still in view", got, report.Literals)
+	}
+}
+
 func TestAMarkerForgetsWhatTheIndexKeeps(t *testing.T) {
 	text := `{"role":"user","content":"Start."}` + "\n" + `{"role":"assistant","content":"Ready when you are."}` + "\n" +
 		`{"role":"user","content":"Deploy it."}` + "\n" + call("list deployments", "found deploy_7f3a91 in the north region")
