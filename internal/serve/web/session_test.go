@@ -54,3 +54,21 @@ func TestOnlyAStoredParentIsLinked(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplyIsShownWholeThoughItsResultsInterruptIt(t *testing.T) {
+	var entries []*transcript.Entry
+	var parent transcript.ID
+	for _, reply := range []string{"", "a", "", "a", "", "b"} {
+		e := &transcript.Entry{Role: transcript.Assistant, Reply: reply, Events: make([]transcript.Event, 1)}
+		if reply == "" {
+			e.Role = transcript.User
+		}
+		e.Seal("session", parent)
+		entries, parent = append(entries, e), e.ID
+	}
+	stored := &replay.Session{Entries: entries}
+	got := newTimeline(stored, stored, plan.Settings{}, "").reply(transcript.Request{Leaf: entries[0].ID})
+	if len(got) != 2 || got[0].entry != entries[1] || got[1].entry != entries[3] {
+		t.Errorf("got %d events, want the two parts of the first reply", len(got))
+	}
+}
