@@ -44,7 +44,7 @@ func (s *Store) Session(ctx context.Context, id string, api API, options Options
 	if scope := options.Evidence; scope != nil {
 		identity.Agent, identity.Repo = scope.Agent, scope.Repo
 	}
-	inner, err := s.engine.Session(ctx, identity, transcript.API(api), engine.Policy{
+	inner, err := s.engine.Session(ctx, identity, transcript.API(api), engine.Options{
 		Settings: settings, Counter: options.counter(), Log: options.logger(),
 		Summarizer: options.Summarizer, Allow: options.Authorize, Evidence: options.Evidence.access(),
 	})

@@ -191,6 +191,7 @@ func TestUsageInAResponseCorrectsTheEstimate(t *testing.T) {
 	if got := validView(t, must(store.Session(ctx, "s", Chat, o)), Chat).Tokens; got < counted {
 		t.Errorf("got %d tokens, want at least %d", got, counted)
 	}
+	store.engine.Flush()
 	if rows := must(store.engine.Store().Requests(ctx, "", "s")); len(rows) != 1 || rows[0].Usage.Input != counted {
 		t.Errorf("got the rows %+v, want one with %d tokens", rows, counted)
 	}

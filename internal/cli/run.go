@@ -80,7 +80,7 @@ func (a *app) run(ctx context.Context, argv []string) error {
 		}).Handler()
 	}
 	code, err := a.runClient(served, argv)
-	transport.Close()
+	e.Flush()
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,7 @@ func (a *app) openEngine(ctx context.Context) (*engine.Engine, error) {
 	if err != nil {
 		return nil, withHint(err, storeHint)
 	}
+	e.SetCacheBytes(a.config.CacheBytes)
 	e.SetPending(func(ctx context.Context) (map[string]int, error) { return importer.Pending(ctx, e.Store(), "") })
 	return e, nil
 }

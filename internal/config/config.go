@@ -26,6 +26,7 @@ type Config struct {
 	Shadow       bool
 	RecallTools  bool
 	MaxBodyBytes int64
+	CacheBytes   int64
 	StallTimeout time.Duration
 	Retention    time.Duration // zero for none
 

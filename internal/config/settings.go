@@ -81,6 +81,8 @@ var settings = []setting{
 		into(parseDuration, func(c *Config) *time.Duration { return &c.SummaryTimeout })},
 	{"max-body", Proxy, single, "64MiB", "refuse a request body over this `SIZE`, once decompressed",
 		into(parseBytes, func(c *Config) *int64 { return &c.MaxBodyBytes })},
+	{"cache-size", Proxy, single, "256MB", "keep up to this `SIZE` of conversations in memory between requests",
+		into(parseBytes, func(c *Config) *int64 { return &c.CacheBytes })},
 	{"stall-timeout", Proxy, single, "10m", "give up on an upstream that is silent for this `DURATION`",
 		into(parseDuration, func(c *Config) *time.Duration { return &c.StallTimeout })},
 

@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
@@ -20,6 +20,9 @@ type branch struct {
 	marks   []mark   // one for each of the client's messages
 	origins []origin // one for each entry
 	stored  int      // entries that are durable
+
+	// The session's counts of erasures and of hidden records when it was last matched.
+	erasures, hiddenSeen int
 }
 
 type mark struct {
@@ -34,38 +37,7 @@ type mark struct {
 type origin struct {
 	message int
 	hidden  []byte
-}
-
-// follow gives the branch whose path is exactly these messages.
-func (c *conversation) follow(api transcript.API, messages [][]byte, sums []uint64, counter plan.Counter) (*branch, error) {
-	b, shared := &branch{api: api, path: plan.NewPath(counter)}, 0
-	for _, other := range c.branches {
-		if n := other.shared(api, messages, sums); n > shared || n > 0 && n == shared && n == len(other.marks) {
-			b, shared = other, n
-		}
-		if shared == len(b.marks) && shared > 0 && len(messages)-shared <= 2 {
-			break // the usual case: no other branch can do much better
-		}
-	}
-	if shared == len(messages) && shared == len(b.marks) {
-		return b, nil
-	}
-	// A reply is matched to its hidden turns only when it is read whole.
-	for shared > 0 && b.marks[shared-1].reply {
-		shared--
-	}
-	entries := make([]*transcript.Entry, len(messages)-shared)
-	for i := range entries {
-		var err error
-		if entries[i], err = wire.Decode(api, messages[shared+i]); err != nil {
-			return nil, fmt.Errorf("message %d: %w", shared+i+1, err)
-		}
-	}
-	if shared < len(b.marks) {
-		b = b.fork(messages[:shared])
-	}
-	b.extend(c.past, entries)
-	return b, nil
+	memory  int // the bytes that the path holds, up to and including this entry
 }
 
 // shared counts the leading messages that the branch has too.
@@ -78,21 +50,31 @@ func (b *branch) shared(api transcript.API, messages [][]byte, sums []uint64) in
 			if wire.Digest(messages[i]) != b.marks[i].digest {
 				return i
 			}
-			b.marks[i].sum, b.marks[i].cached = sums[i], wire.MayHoldMark(messages[i]) // a cache mark moved, or the client wrote it another way
+			// A cache mark has moved, or the client wrote the message another way.
+			b.marks[i].sum, b.marks[i].cached = sums[i], wire.MayHoldMark(messages[i])
 		}
 	}
 	return min(len(messages), len(b.marks))
 }
 
-// fork gives a branch of the messages that b starts with.
-func (b *branch) fork(messages [][]byte) *branch {
+// messagesWithin counts the leading messages that lie within the first n entries.
+func (b *branch) messagesWithin(n int) int {
+	return sort.Search(len(b.marks), func(i int) bool { return b.marks[i].entries > n })
+}
+
+// fork gives a branch of b's first n messages, less a reply at their end. A
+// reply is matched to its hidden turns only when it is read whole.
+func (b *branch) fork(n int) *branch {
+	for n > 0 && b.marks[n-1].reply {
+		n--
+	}
 	entries := 0
-	if len(messages) > 0 {
-		entries = b.marks[len(messages)-1].entries
+	if n > 0 {
+		entries = b.marks[n-1].entries
 	}
 	fork := &branch{
-		api: b.api, path: b.path.Fork(entries), stored: min(b.stored, entries),
-		marks: slices.Clone(b.marks[:len(messages)]), origins: slices.Clone(b.origins[:entries]),
+		api: b.api, path: b.path.Fork(entries), stored: min(b.stored, entries), erasures: b.erasures, hiddenSeen: b.hiddenSeen,
+		marks: slices.Clone(b.marks[:n]), origins: slices.Clone(b.origins[:entries]),
 	}
 	for _, e := range fork.path.Entries() {
 		fork.tracker.Replay(e)
@@ -102,7 +84,7 @@ func (b *branch) fork(messages [][]byte) *branch {
 
 // extend adds the client's next messages, putting hidden turns back in place
 // of the replies that they led to.
-func (b *branch) extend(p *past, entries []*transcript.Entry) {
+func (b *branch) extend(session string, p *past, entries []*transcript.Entry) {
 	for len(entries) > 0 {
 		n := 1
 		var turns []*transcript.Entry
@@ -113,11 +95,11 @@ func (b *branch) extend(p *past, entries []*transcript.Entry) {
 			turns = p.hiddenTurns(b.api, b.leaf(), entries[:n])
 		}
 		for _, e := range turns {
-			b.add(p.session, e, origin{hidden: e.Raw})
+			b.add(session, e, origin{hidden: e.Raw})
 		}
 		for _, e := range entries[:n] {
 			if turns == nil {
-				b.add(p.session, e, origin{message: len(b.marks)})
+				b.add(session, e, origin{message: len(b.marks)})
 			}
 			b.marks = append(b.marks, mark{rawjson.Fingerprint(e.Raw), e.Digest, e.Role == transcript.Assistant, wire.MayHoldMark(e.Raw), len(b.origins)})
 		}
@@ -129,7 +111,46 @@ func (b *branch) add(session string, e *transcript.Entry, from origin) {
 	e.Seal(session, b.leaf())
 	b.tracker.Annotate(e)
 	b.path.Append(e)
+	from.memory = b.memoryOf(len(b.origins)) + len(from.hidden)
+	for i := range e.Events {
+		from.memory += eventOverheadBytes + len(e.Events[i].Text)
+	}
 	b.origins = append(b.origins, from)
+}
+
+// eventOverheadBytes is about what an event takes beside its text, with what the planner derives from it.
+const eventOverheadBytes = 2_000
+
+func (b *branch) memoryOf(entries int) int {
+	if entries == 0 {
+		return 0
+	}
+	return b.origins[entries-1].memory
+}
+
+// bytesApartFrom estimates the memory of the entries that b shares with none of others.
+func (b *branch) bytesApartFrom(others []*branch) int {
+	entries, shared := b.path.Entries(), 0
+	for _, other := range others {
+		theirs := other.path.Entries()
+		shared = max(shared, sort.Search(min(len(entries), len(theirs)), func(i int) bool { return entries[i] != theirs[i] }))
+	}
+	return b.memoryOf(len(entries)) - b.memoryOf(shared)
+}
+
+// hidePurged reads the path again if the store has marked any of fresh as purged.
+func (b *branch) hidePurged(fresh []*transcript.Entry, counter plan.Counter) {
+	if slices.ContainsFunc(fresh, (*transcript.Entry).HasPurged) {
+		b.path = pathOf(b.path.Entries(), counter)
+	}
+}
+
+func pathOf(entries []*transcript.Entry, counter plan.Counter) *plan.Path {
+	path := plan.NewPath(counter)
+	for _, e := range entries {
+		path.Append(e)
+	}
+	return path
 }
 
 func (b *branch) leaf() transcript.ID { return leafOf(b.path.Entries()) }

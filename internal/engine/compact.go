@@ -39,40 +39,40 @@ func (e *Engine) Compact(ctx context.Context, owner string, t *source.Transcript
 	if len(t.Path) == 0 {
 		return nil, ErrNoMessages
 	}
-	path := plan.NewPath(plan.Estimate)
-	for _, entry := range t.Path {
-		path.Append(entry)
-	}
+	path := pathOf(t.Path, plan.Estimate)
 	var call plan.Call
 	if t.Request != nil {
-		call = describe(t.Request, plan.Estimate.Text)
+		call = describe(t.Request, plan.Estimate)
 	} else {
 		call.Thinking = wire.ThinkingRuleOf(t.Session.Model)
 	}
 	call.FixedTokens += frameTokens
 	call.Reach = plan.ByToolsOrShell
 
-	c := &Compacted{Added: added, transcript: t}
+	out := &Compacted{Added: added, transcript: t}
 	if fresh {
-		c.Plan, err = plan.Next(path, nil, settings, call)
-		return c, err
+		out.Plan, err = plan.Next(path, nil, settings, call)
+		return out, err
 	}
-	p, err := e.loadPast(ctx, owner, t.Session.ID)
+	c, done := e.open(owner, t.Session.ID)
+	defer done()
+	p, err := c.sync(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if c.Plan, err = e.view(ctx, p, path, settings, call, aids{Log: slog.Default()}); err != nil {
+	o := &Options{Settings: settings, Log: slog.Default()}
+	out.Plan, err = c.view(ctx, &p, path, call, o)
+	if err != nil {
 		return nil, err
 	}
 	// The row tells the next view what this one held.
-	leaf := t.Path[len(t.Path)-1].ID
-	if len(c.New) > 0 || !slices.Contains(p.sent, sentView{leaf, settings.Budget}) {
+	if leaf := leafOf(t.Path); len(out.New) > 0 || !slices.Contains(p.sent, sentView{leaf, settings.Budget}) {
 		err = e.store.AddRequest(ctx, owner, t.Session.ID, transcript.Request{
-			Leaf: leaf, Window: c.Window, Model: t.Session.Model, Settings: termsOf(settings).Encode(),
-			FullTokens: c.FullTokens, ViewTokens: c.Tokens, Time: time.Now(),
+			Leaf: leaf, Window: out.Window, Model: t.Session.Model, Settings: o.terms(transcript.Calibration{}).Encode(),
+			FullTokens: out.FullTokens, ViewTokens: out.Tokens, Time: time.Now(),
 		})
 	}
-	return c, err
+	return out, err
 }
 
 // Body writes the view as a request for a provider. With no model it names the

@@ -1,5 +1,5 @@
 // Package engine joins the store, the planner, the wire formats and recall.
-// Every way into Unelide calls it.
+// Every way into Unelide calls it. Start at [Conversation], and then [Exchange].
 package engine
 
 import (
@@ -11,18 +11,20 @@ import (
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	store store.Store
-	live  conversations
-	later backlog
-
+	store   store.Store
+	cache   cache
 	pending Pending
+
+	background context.Context // of the queued writes
+	abandon    context.CancelFunc
 }
 
 // Open opens the store at location, a file's path or a postgres:// URL, and
 // creates it on first use. An empty location is $UNELIDE_STORE, or else a file
 // in the user's data folder.
-func Open(ctx context.Context, location string) (_ *Engine, err error) {
-	if location, err = Locate(location); err != nil {
+func Open(ctx context.Context, location string) (*Engine, error) {
+	location, err := Locate(location)
+	if err != nil {
 		return nil, err
 	}
 	s, err := openStore(ctx, location)
@@ -33,10 +35,28 @@ func Open(ctx context.Context, location string) (_ *Engine, err error) {
 }
 
 // New gives an engine over an open store, which it then owns.
-func New(s store.Store) *Engine { return &Engine{store: s} }
+func New(s store.Store) *Engine {
+	e := &Engine{store: s, cache: cache{limit: DefaultCacheBytes, byKey: map[sessionKey]*cached{}}}
+	e.background, e.abandon = context.WithCancel(context.Background())
+	return e
+}
+
+// SetCacheBytes bounds the memory that conversations keep between requests.
+// Call it before any request.
+func (e *Engine) SetCacheBytes(limit int64) { e.cache.limit = limit }
 
 // Flush waits for what is written after a reply has been sent.
-func (e *Engine) Flush() { e.later.wait() }
+func (e *Engine) Flush() { e.Drain(context.Background()) }
+
+// Drain is Flush for a shutdown. If ctx ends first, the writes that are left
+// are given up, and so are any later ones.
+func (e *Engine) Drain(ctx context.Context) {
+	for _, q := range e.cache.queues() {
+		if q.wait(ctx) != nil {
+			e.abandon()
+		}
+	}
+}
 
 // Close flushes and closes the store.
 func (e *Engine) Close() error {

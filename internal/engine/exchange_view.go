@@ -13,109 +13,134 @@ import (
 
 // build writes the request for the present stage, or falls to a later one.
 func (x *Exchange) build(ctx context.Context) []byte {
+	if x.attempt.stage == ownRequest {
+		return x.ownBody()
+	}
 	patience := storeTimeout
-	if x.Settings.Mode == plan.Summary {
-		patience += cmp.Or(x.SummaryTimeout, DefaultSummaryTimeout)
+	if x.options.Settings.Mode == plan.Summary {
+		patience += cmp.Or(x.options.SummaryTimeout, DefaultSummaryTimeout)
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if x.attempt.stage < ownRequest {
-		body, err := x.rewrite(ctx)
-		for x.anonymous && len(x.attempt.sent) == 0 && errors.Is(err, transcript.ErrExpired) {
-			x.succeed()
-			body, err = x.rewrite(ctx)
-		}
-		if errors.Is(err, errErasedSince) {
-			body, err = x.rewrite(ctx)
-		}
-		switch {
-		case isErased(err):
-			x.passThrough(err)
-		case err != nil && !errors.Is(err, context.Canceled):
-			x.Log.Warn("sending the request as it came", "cause", err)
-			fallthrough
-		case err != nil:
-			x.attempt.stage = ownRequest
-		case x.Shadow || x.id.Side:
-			return x.request.Body
-		default:
-			return body
-		}
+	body, err := x.rewrite(ctx)
+	for x.anonymous && len(x.attempt.sent) == 0 && errors.Is(err, transcript.ErrExpired) {
+		x.renameExpired()
+		body, err = x.rewrite(ctx)
 	}
+	if errors.Is(err, errErasedSince) {
+		body, err = x.rewrite(ctx)
+	}
+	switch {
+	case err == nil && x.watching():
+		return x.frame.request.Body
+	case err == nil:
+		return body
+	case isErased(err):
+		x.passThrough(err)
+	case !errors.Is(err, context.Canceled):
+		x.options.Log.Warn("sending the request as it came", "cause", err)
+	}
+	x.attempt.stage = ownRequest
 	return x.ownBody()
 }
 
 // rewrite stores what is new in the request and splices its view.
 func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
-	c := x.conv
-	unread := c.catchUp(ctx, x.engine, x.id)
-	if c.past == nil {
-		return nil, unread
+	c, done := x.open()
+	defer done()
+	p, syncErr := c.sync(ctx)
+	if !p.loaded {
+		return nil, syncErr
 	}
-	messages, sums := slices.Clip(x.request.Messages[x.lead:]), slices.Clip(x.request.Sums[x.lead:])
-	for _, turn := range x.recall.turns {
+	x.round.past = p
+	r, lead := x.frame.request, x.frame.directives
+	messages, sums := slices.Clip(r.Messages[lead:]), slices.Clip(r.Sums[lead:])
+	for _, turn := range x.hidden.turns {
 		messages, sums = append(messages, turn), append(sums, rawjson.Fingerprint(turn))
 	}
-	b, err := c.follow(x.request.API, messages, sums, x.Counter)
+	b, err := c.follow(&p, r.API, messages, sums, &x.options)
 	if err != nil {
 		return nil, err
 	}
-	if !x.Dry {
-		c.keep(b)
+	x.round.leaf = b.leaf()
+	if x.hidden.rounds == 0 {
+		x.hidden.anchor, x.hidden.erasuresAtStart = b.leaf(), p.cursor.Erasures
 	}
-	if x.leaf = b.leaf(); x.recall.rounds == 0 {
-		x.recall.anchor, x.erasures = x.leaf, c.erasures
-	}
-	if err := x.plan(ctx, b, unread); err != nil {
-		return nil, err
-	}
-	x.recall.path = b.path.Entries()
 
-	view := make(transcript.View, 0, x.lead+len(x.view.View))
-	for i := range x.lead {
-		view = append(view, transcript.Item{Entry: directive, Position: i})
+	early := syncErr == nil && x.planEarly(b)
+	if !early {
+		err = x.plan(ctx, c, b, syncErr)
 	}
-	for _, it := range x.view.View {
-		it.Position += x.lead
-		it.DropThinking = it.DropThinking || it.Entry != nil && x.attempt.stage == withoutThinking && x.thinkingBound()
-		view = append(view, it)
+	var body []byte
+	if err == nil {
+		x.round.path = b.path.Entries()
+		x.review(c)
+		body, err = x.splice(b, messages)
 	}
-	whole := x.request.With(b.bytes(x.request.Messages[:x.lead], messages), x.tools...)
-	whole.Unmarked = !slices.ContainsFunc(b.marks, func(m mark) bool { return m.cached })
-	body, err := whole.Splice(view)
-	if err == nil && x.lessons().Alternate {
-		body = x.request.Alternate(body)
+	if early && err == nil {
+		x.storeMeanwhile(b)
+	} else if !x.options.Dry {
+		c.putBack(b)
 	}
 	return body, err
 }
 
-var directive = &transcript.Entry{Role: transcript.System}
+// call gives the planner the frame, with what is known of its model.
+func (x *Exchange) call() plan.Call {
+	call, known := x.frame.call, x.calibration()
+	call.Correction, call.Ceiling, call.Erasures = known.Correction, known.Ceiling, x.round.past.cursor.Erasures
+	return call
+}
 
-// plan sets the view: a new one if the store takes it, else the last one
-// stored with the new messages after it. err is that of reading the store's
-// changes. It fails only because of an erasure.
-func (x *Exchange) plan(ctx context.Context, b *branch, err error) error {
-	p, call, learnt := x.conv.past, x.call, x.lessons()
-	call.Correction, call.Ceiling, x.corrected = learnt.Correction, learnt.Ceiling, max(1, learnt.Correction)
-	if x.attempt.stage == planned || x.erasures != p.cursor.Erasures {
+// calibration gives what is known of the request's model, from earlier
+// requests and from this one's refusals.
+func (x *Exchange) calibration() transcript.Calibration {
+	known := x.round.past.calibration(x.frame.request.Model, x.options.Settings.Budget)
+	known.Ceiling = cmp.Or(x.attempt.ceiling, known.Ceiling)
+	known.Alternate = known.Alternate || x.attempt.alternate
+	return known
+}
+
+// planEarly sets the view before the new entries are stored, if it shows them
+// whole. It then omits nothing that is not durable, so the provider need not
+// wait for the disk. Only the store knows what is purged, which rules out a
+// session that has had an erasure.
+func (x *Exchange) planEarly(b *branch) bool {
+	p := &x.round.past
+	if len(x.attempt.sent) > 0 || x.id.Side || x.options.Dry || b.stored == 0 || p.cursor.Erasures > 0 {
+		return false
+	}
+	call := p.inform(x.call(), b.path)
+	if _, searches := plan.WantsMatches(b.path, x.options.Settings, call); searches {
+		return false
+	}
+	view, ok := plan.Grown(b.path, p.records, x.options.Settings, call)
+	if ok {
+		x.round.view, x.attempt.records = view, p.records
+	}
+	return ok
+}
+
+// plan sets the view: a new one if the store takes it, or else the last one
+// stored with the new messages after it. It fails only because of an erasure.
+func (x *Exchange) plan(ctx context.Context, c *Conversation, b *branch, syncErr error) error {
+	p, call, err := &x.round.past, x.call(), syncErr
+	if x.attempt.stage == planned || x.hidden.erasuresAtStart != p.cursor.Erasures {
 		x.attempt.records = p.records
 	}
-	call.Erasures = p.cursor.Erasures
-	switch {
-	case x.Dry:
+	if x.options.Dry {
 		x.hidePurged(ctx, b)
-		x.view, _ = plan.Next(b.path, p.records, x.Settings, p.inform(call, b.path)) // lenient, so it cannot fail
+		x.round.view, _ = plan.Next(b.path, p.records, x.options.Settings, p.inform(call, b.path)) // lenient, so it cannot fail
 		return nil
-	case x.attempt.stage == planned && err == nil:
-		if x.sendFirst(b, call) {
-			return nil
-		}
-		if err = x.store(ctx, b); err == nil && x.attempt.dropThinking {
-			err = x.dropThinking(ctx, b)
+	}
+	if x.attempt.stage == planned && err == nil {
+		err = x.store(ctx, c, b)
+		if err == nil && x.attempt.dropThinking {
+			err = x.dropThinking(ctx, c, b)
 		}
 		if err == nil && !x.id.Side {
-			if x.view, err = x.engine.view(ctx, p, b.path, x.Settings, call, x.aids()); err == nil {
-				x.review()
+			x.round.view, err = c.view(ctx, p, b.path, call, &x.options)
+			if err == nil {
 				return nil
 			}
 		}
@@ -128,32 +153,45 @@ func (x *Exchange) plan(ctx context.Context, b *branch, err error) error {
 	}
 	x.hidePurged(ctx, b)
 	call.Frozen = true
-	x.view, _ = plan.Next(b.path, x.attempt.records, x.Settings, call)
+	x.round.view, _ = plan.Next(b.path, x.attempt.records, x.options.Settings, call)
 	return nil
 }
 
 // review counts a new view's folds, and warns of what the user could mend.
-func (x *Exchange) review() {
-	for _, r := range x.view.New {
+func (x *Exchange) review(c *Conversation) {
+	view, o := &x.round.view, &x.options
+	if o.Dry || x.id.Side || x.attempt.stage != planned {
+		return
+	}
+	for _, r := range view.New {
 		if r.Kind == transcript.FoldRecord {
-			x.folds++
+			x.round.folds++
 		}
 	}
-	const (
-		overBudget = "the system prompt, tools and pinned messages leave too little of the budget, so requests will pass it"
-		noReader   = "history is omitted, but the request has no history_read tool, so the model cannot get it back"
-	)
-	if x.view.Tokens > x.Settings.Budget && x.conv.firstTime(overBudget) {
-		x.Log.Warn(overBudget, "tokens", x.view.Tokens, "budget", x.Settings.Budget)
+	if view.Tokens > o.Settings.Budget {
+		c.warnOnce(o.Log, "the system prompt, tools and pinned messages leave too little of the budget, so requests will pass it",
+			"tokens", view.Tokens, "budget", o.Settings.Budget)
 	}
-	if len(x.view.New) > 0 && x.call.Reach == plan.ByAsking && x.conv.firstTime(noReader) {
-		x.Log.Warn(noReader)
+	if len(view.New) > 0 && x.frame.call.Reach == plan.ByAsking {
+		c.warnOnce(o.Log, "history is omitted, but the request has no history_read tool, so the model cannot get it back")
 	}
 }
 
-// lessons gives what is known of the request's model.
-func (x *Exchange) lessons() lessons {
-	known := x.conv.past.learnt(x.request.Model, x.Settings.Budget)
-	known.Ceiling, known.Alternate = cmp.Or(x.attempt.ceiling, known.Ceiling), known.Alternate || x.attempt.alternate
-	return known
+// splice writes the view into the client's bytes.
+func (x *Exchange) splice(b *branch, messages [][]byte) ([]byte, error) {
+	r, lead := x.frame.request, x.frame.directives
+	unthinking := x.attempt.stage == withoutThinking && x.thinkingBound()
+	view := slices.Grow(x.frame.leading(), len(x.round.view.View))
+	for _, it := range x.round.view.View {
+		it.Position += lead
+		it.DropThinking = it.DropThinking || it.Entry != nil && unthinking
+		view = append(view, it)
+	}
+	whole := r.With(b.bytes(r.Messages[:lead], messages), x.frame.added...)
+	whole.Unmarked = !slices.ContainsFunc(b.marks, func(m mark) bool { return m.cached })
+	body, err := whole.Splice(view)
+	if err == nil && x.calibration().Alternate {
+		body = r.Alternate(body)
+	}
+	return body, err
 }

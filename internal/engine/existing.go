@@ -11,8 +11,9 @@ import (
 )
 
 // OpenExisting is [Open], except that it fails where that would create a store.
-func OpenExisting(ctx context.Context, location string) (_ *Engine, err error) {
-	if location, err = Locate(location); err != nil {
+func OpenExisting(ctx context.Context, location string) (*Engine, error) {
+	location, err := Locate(location)
+	if err != nil {
 		return nil, err
 	}
 	if err := exists(ctx, location); err != nil {

@@ -23,7 +23,8 @@ func (e *Engine) Ingest(ctx context.Context, owner string, t *source.Transcript)
 	if err := e.identify(ctx, &t.Session); err != nil {
 		return 0, err
 	}
-	if added, err = e.store.Append(ctx, t.Session, t.Entries); err != nil {
+	added, err = e.store.Append(ctx, t.Session, t.Entries)
+	if err != nil {
 		return 0, err
 	}
 	for _, sub := range t.Subagents {
@@ -58,11 +59,13 @@ func (e *Engine) identify(ctx context.Context, s *transcript.Session) error {
 		return err
 	}
 	repo, branch, revision := gitrepo.Identify(s.Folder)
-	if s.Repo = repo; stored.Repo != "" && stored.Repo != stored.Folder {
+	s.Repo = repo
+	if stored.Repo != "" && stored.Repo != stored.Folder {
 		s.Repo = stored.Repo
 	}
 	if time.Since(s.Updated) < liveSpan {
-		if s.Branch = cmp.Or(s.Branch, stored.Branch, branch); s.Branch == branch {
+		s.Branch = cmp.Or(s.Branch, stored.Branch, branch)
+		if s.Branch == branch {
 			s.Revision = cmp.Or(s.Revision, stored.Revision, revision)
 		}
 	}

@@ -43,7 +43,8 @@ func matches(ctx context.Context, r recall.Reader, message *transcript.Entry) ([
 			if i < 0 {
 				i, found = len(found), append(found, scored{})
 			}
-			if found[i].score += 1 + weight; weight > found[i].top {
+			found[i].score += 1 + weight
+			if weight > found[i].top {
 				found[i].hit, found[i].top = hit, weight // the snippet around its rarest word
 			}
 		}
@@ -75,7 +76,8 @@ func keywords(message *transcript.Entry) []string {
 			if unspaced && before != 0 {
 				words = append(words, string([]rune{before, r}))
 			}
-			if before = 0; unspaced {
+			before = 0
+			if unspaced {
 				before = r
 			}
 			if unspaced || !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && r != '_' {

@@ -40,7 +40,8 @@ func (l *log) withEarlyNotes() (path []*transcript.Entry, last transcript.ID) {
 			continue
 		}
 		for _, note := range early[e.ID] {
-			if last = note.ID; !slices.ContainsFunc(live[i+1:], sameWrite(note.Events[0])) {
+			last = note.ID
+			if !slices.ContainsFunc(live[i+1:], sameWrite(note.Events[0])) {
 				path = append(path, note)
 			}
 		}

@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
@@ -21,24 +19,22 @@ import (
 // history of its own. It is safe for concurrent use. A mistake of the host's
 // gives recall.ErrInvalid.
 type Session struct {
-	engine *Engine
-	id     Identity
-	policy Policy
-	blank  *wire.Request // in the session's format, with nothing in it
+	engine  *Engine
+	id      Identity
+	options Options
+	blank   *wire.Request // in the session's format, with nothing in it
 
-	mu     sync.Mutex
-	past   *past // nil until it has been loaded
-	path   *plan.Path
-	writes []*transcript.Entry // those on the path that write a note or answer a write
-	viewed *viewed             // the last view, until something is appended
-	fixed  int                 // tokens beside the messages of the last view
-	warned bool
-
-	erasures int // that the session had had when the path was read
+	// These are used only inside a step.
+	past     past
+	path     *plan.Path          // nil until it has been loaded
+	writes   []*transcript.Entry // those on the path that write a note or answer a write
+	erasures int                 // the session's count when the path was read
+	viewed   *viewed             // the last view, until something is appended
+	fixed    int                 // tokens beside the messages of the last view
 }
 
 // Session opens a session, which need not be stored yet.
-func (e *Engine) Session(ctx context.Context, id Identity, api transcript.API, p Policy) (*Session, error) {
+func (e *Engine) Session(ctx context.Context, id Identity, api transcript.API, o Options) (*Session, error) {
 	if id.Session == "" {
 		return nil, invalid("session id", errors.New("it is empty"))
 	}
@@ -46,9 +42,9 @@ func (e *Engine) Session(ctx context.Context, id Identity, api transcript.API, p
 	if err != nil {
 		return nil, invalid("API", err)
 	}
-	p.Log = p.Log.With("session", id.Session)
-	s := &Session{engine: e, id: id, policy: p, blank: blank}
-	if err := s.locked(ctx, func() error { return nil }); err != nil {
+	o.Log = o.Log.With("session", id.Session)
+	s := &Session{engine: e, id: id, options: o, blank: blank}
+	if err := s.step(ctx, func(*Conversation) error { return nil }, nil); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -58,55 +54,51 @@ func invalid(what string, cause error) error {
 	return fmt.Errorf("%w %s: %w", recall.ErrInvalid, what, cause)
 }
 
-// locked runs work alone, on the path as the store now has it.
-func (s *Session) locked(ctx context.Context, work func() error) error {
-	return s.lockedOr(ctx, work, nil)
-}
-
-// lockedOr runs fromMemory instead, if there is one, when the store cannot be read.
-func (s *Session) lockedOr(ctx context.Context, work, fromMemory func() error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	// The host may have opened the session twice.
-	c := s.engine.live.get(sessionKey{s.id.Owner, s.id.Session})
-	c.mu.Lock()
-	defer c.mu.Unlock()
-
-	err := s.catchUp(ctx)
+// step runs work on the path as the store now has it. A host's steps on one
+// session follow one another, since each builds on the one before, even if the
+// session was opened twice. If the store cannot be read, step runs fromMemory
+// instead, where there is one.
+func (s *Session) step(ctx context.Context, work, fromMemory func(*Conversation) error) error {
+	c, done := s.engine.open(s.id.Owner, s.id.Session)
+	defer done()
+	select {
+	case c.host <- struct{}{}:
+		defer func() { <-c.host }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	err := s.sync(ctx, c)
 	switch {
 	case err == nil:
-		return work()
+		return work(c)
 	case isErased(err):
-		s.past, s.path, s.writes, s.viewed = nil, nil, nil, nil
-	case fromMemory != nil && s.past != nil && ctx.Err() == nil:
-		s.policy.Log.Warn("the store failed, so nothing new is folded", "cause", err)
-		return fromMemory()
+		s.past, s.path, s.writes, s.viewed = past{}, nil, nil, nil
+	case fromMemory != nil && s.path != nil && ctx.Err() == nil:
+		s.options.Log.Warn("the store failed, so nothing new is folded", "cause", err)
+		return fromMemory(c)
 	}
 	return err
 }
 
-func (s *Session) catchUp(ctx context.Context) error {
-	p := cmp.Or(s.past, &past{owner: s.id.Owner, session: s.id.Session})
-	changes, err := s.engine.catchUp(ctx, p)
+// sync reads the path again if another writer has moved the leaf or erased
+// something. The past is read first, so that an erasure in between is noticed next time.
+func (s *Session) sync(ctx context.Context, c *Conversation) error {
+	p, err := c.sync(ctx)
+	if p.loaded {
+		s.past = p
+	}
+	if s.past.cursor.Erasures != s.erasures {
+		s.path, s.erasures = nil, s.past.cursor.Erasures
+	}
 	switch {
 	case err != nil:
 		return err
-	case expired(store.SessionInfo{Expires: changes.Expires}):
+	case expired(store.SessionInfo{Expires: p.expires}):
 		return fmt.Errorf("%w session: it is past its retention", transcript.ErrExpired)
-	case s.past == nil || changes.Leaf != s.leaf() || changes.Next.Erasures != s.erasures:
-		s.past = nil // what is in memory is of no use, even if this fails
-		return s.load(ctx)
+	case s.path != nil && p.leaf == s.leaf():
+		return nil
 	}
-	return nil
-}
-
-func (s *Session) load(ctx context.Context) error {
-	s.engine.Flush()
-	// The past comes first, so that an erasure in between is noticed next time.
-	p, err := s.engine.loadPast(ctx, s.id.Owner, s.id.Session)
-	if err != nil {
-		return err
-	}
+	s.path = nil // it is of no use, even if reading fails
 	entries, err := s.engine.Lineage(ctx, s.id.Owner, s.id.Session)
 	if err != nil && !errors.Is(err, transcript.ErrNotFound) {
 		return err
@@ -115,8 +107,7 @@ func (s *Session) load(ctx context.Context) error {
 	if slices.ContainsFunc(entries, foreign) {
 		return invalid("API", fmt.Errorf("the stored session is not a list of %s messages", s.blank.API))
 	}
-	s.past, s.path, s.writes, s.viewed = p, plan.NewPath(s.policy.Counter), nil, nil
-	s.erasures = p.cursor.Erasures
+	s.path, s.writes, s.viewed = plan.NewPath(s.options.Counter), nil, nil
 	s.extend(entries)
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/transcript"
@@ -38,7 +37,7 @@ func (s *Session) Append(ctx context.Context, a Addition) (refs []transcript.Ref
 	if err != nil {
 		return nil, err
 	}
-	err = s.locked(ctx, func() error {
+	err = s.step(ctx, func(c *Conversation) error {
 		fresh, err := s.place(entries)
 		if err != nil {
 			return err
@@ -46,13 +45,16 @@ func (s *Session) Append(ctx context.Context, a Addition) (refs []transcript.Ref
 		if err := a.mark(entries); err != nil {
 			return err
 		}
-		if err := s.store(ctx, fresh); err != nil {
+		if err := c.extend(ctx, s.describe(fresh), fresh); err != nil {
 			return err
 		}
 		s.extend(fresh)
-		s.account(usage)
+		if v := s.viewed; v != nil {
+			v.row.Usage, s.viewed = usage, nil
+			c.account(ctx, v.row, v.terms, s.options.Log)
+		}
 		return nil
-	})
+	}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -131,26 +133,16 @@ func (a Addition) mark(entries []*transcript.Entry) error {
 	return nil
 }
 
-func (s *Session) store(ctx context.Context, fresh []*transcript.Entry) error {
-	if len(fresh) == 0 {
-		return nil
-	}
-	now := time.Now()
-	for _, e := range fresh {
-		e.Time = now
-	}
-	session := transcript.Session{
-		Owner: s.id.Owner, ID: s.id.Session, Agent: s.id.Agent, Repo: s.id.Repo,
-		Started: now, Updated: now, Leaf: leafOf(fresh),
-	}
+// describe gives what the store should say of the session once it has fresh.
+func (s *Session) describe(fresh []*transcript.Entry) transcript.Session {
+	session := transcript.Session{Agent: s.id.Agent, Repo: s.id.Repo, Leaf: leafOf(fresh)}
 	if len(s.path.Entries()) == 0 { // later, it would replace the name of an earlier opening
 		session.Agent = cmp.Or(session.Agent, string(s.blank.API))
 	}
 	if s.viewed != nil {
 		session.Model = s.viewed.row.Model
 	}
-	_, err := s.engine.store.Append(ctx, session, fresh)
-	return err
+	return session
 }
 
 // tail is a copy of the end of the path, from the last reply that may still be

@@ -10,20 +10,13 @@ import (
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/recall/evidence"
 	"github.com/unelide/unelide/internal/recall/notes"
-	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 )
 
 // Tools gives the tools that Call answers.
-func (s *Session) Tools() []wire.Tool {
-	var tools []wire.Tool
-	for _, tool := range Tools(s.policy.Settings.Mode == plan.Notes, s.policy.Evidence) {
-		tools = append(tools, wire.Tool(tool))
-	}
-	return tools
-}
+func (s *Session) Tools() []wire.Tool { return s.options.tools() }
 
 // Define gives a tool's definition in the session's format.
 func (s *Session) Define(tool wire.Tool) []byte {
@@ -32,14 +25,14 @@ func (s *Session) Define(tool wire.Tool) []byte {
 
 // Reader sees the session and its sub-agents, as far as the host allows.
 func (s *Session) Reader(ctx context.Context) (recall.Reader, error) {
-	r := s.engine.Reader(store.Scope{Owner: s.id.Owner, All: true})
-	r.Allow = s.policy.Allow
-	return r.Conversation(ctx, s.id.Session)
+	c, done := s.engine.open(s.id.Owner, s.id.Session)
+	defer done()
+	return c.reader(ctx, transcript.ID{}, &s.options)
 }
 
 // Evidence asks the earlier sessions of the session's agent and repository.
 func (s *Session) Evidence(ctx context.Context, req evidence.Request) (evidence.Answer, error) {
-	if !s.policy.Evidence.On() {
+	if !s.options.Evidence.On() {
 		return evidence.Answer{}, invalid("call", errors.New("evidence is off: name its scope in the options"))
 	}
 	source, err := s.earlier(ctx)
@@ -52,15 +45,15 @@ func (s *Session) Evidence(ctx context.Context, req evidence.Request) (evidence.
 // earlier works before the session is stored, which is when a handoff asks.
 func (s *Session) earlier(ctx context.Context) (source evidence.Source, err error) {
 	source = s.engine.Evidence(evidence.Scope{
-		Owner: s.id.Owner, Agent: s.id.Agent, Repo: s.id.Repo, AllAgents: s.policy.Evidence == EveryonesEvidence,
+		Owner: s.id.Owner, Agent: s.id.Agent, Repo: s.id.Repo, AllAgents: s.options.Evidence == EveryonesEvidence,
 	})
-	source.Allow = s.policy.Allow
-	err = s.locked(ctx, func() error {
+	source.Allow = s.options.Allow
+	err = s.step(ctx, func(*Conversation) error {
 		if len(s.path.Entries()) > 0 {
 			source.Scope.Asking = s.id.Session
 		}
 		return nil
-	})
+	}, nil)
 	return source, err
 }
 
@@ -70,17 +63,16 @@ func (s *Session) Call(ctx context.Context, name string, arguments []byte) (stri
 	if err != nil {
 		return "", err
 	}
-	if s.policy.Evidence.On() {
-		if r.Earlier, err = s.earlier(ctx); err != nil {
+	if s.options.Evidence.On() {
+		r.Earlier, err = s.earlier(ctx)
+		if err != nil {
 			return "", err
 		}
 	}
-	err = s.locked(ctx, func() error {
+	err = s.step(ctx, func(*Conversation) error {
 		t := s.tail()
-		// Answers are never spilled, so together they must leave room for the rest.
-		room := (s.policy.Settings.Budget - s.fixed) / max(1, len(t.waiting))
-		r.PageChars = min(recall.DefaultPageChars, max(leastPageLen, room))
-		if s.policy.Settings.Mode != plan.Notes {
+		r.PageChars = pageChars(s.options.Settings.Budget-s.fixed, len(t.waiting))
+		if s.options.Settings.Mode != plan.Notes {
 			return nil
 		}
 		written, found := s.writesBefore(t, name, arguments)
@@ -89,7 +81,7 @@ func (s *Session) Call(ctx context.Context, name string, arguments []byte) (stri
 		}
 		r.Notes = func(context.Context) (*notes.Book, error) { return notes.Of(written), nil }
 		return nil
-	})
+	}, nil)
 	if err != nil {
 		return "", err
 	}
@@ -111,7 +103,8 @@ func (s *Session) writesBefore(t *tail, name string, arguments []byte) (written 
 	newest, passed := &transcript.Entry{}, false
 	for _, e := range t.entries {
 		for _, ev := range e.Events {
-			if passed = passed || ev.ID == t.waiting[at].ID; !passed || ev.Kind == transcript.Result {
+			passed = passed || ev.ID == t.waiting[at].ID
+			if !passed || ev.Kind == transcript.Result {
 				newest.Events = append(newest.Events, ev)
 			}
 		}

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
@@ -26,19 +24,12 @@ type Summarizer interface {
 // DefaultSummaryTimeout is how long a fold waits for its summary.
 const DefaultSummaryTimeout = time.Minute
 
-// aids are what a view may need beyond the store.
-type aids struct {
-	Summarizer     Summarizer
-	SummaryTimeout time.Duration
-	Log            *slog.Logger
-	Allow          recall.Allow
-}
-
 // summarize gets the summary that a fold needs. Without one the fold goes ahead.
-func (a aids) summarize(ctx context.Context, need *plan.SummaryNeed, path *plan.Path, budget int) *plan.Summarized {
+func (o *Options) summarize(ctx context.Context, need *plan.SummaryNeed, path *plan.Path) *plan.Summarized {
 	got := &plan.Summarized{Last: need.Entries[len(need.Entries)-1].ID}
-	text, err := a.ask(ctx, summaryPrompt(need, budget), need.Tokens)
-	switch text = redact.Text(strings.TrimSpace(text)); {
+	text, err := o.askForSummary(ctx, summaryPrompt(need, o.Settings.Budget), need.Tokens)
+	text = redact.Text(strings.TrimSpace(text))
+	switch {
 	case err != nil:
 	case text == "":
 		err = errors.New("the summary is empty")
@@ -48,16 +39,16 @@ func (a aids) summarize(ctx context.Context, need *plan.SummaryNeed, path *plan.
 		got.Text = text
 		return got
 	}
-	a.Log.Warn("folding with the index alone, since there is no summary", "cause", redact.Text(err.Error()))
+	o.Log.Warn("folding with the index alone, since there is no summary", "cause", redact.Text(err.Error()))
 	return got
 }
 
-// ask does not wait for a summarizer that ignores its context.
-func (a aids) ask(ctx context.Context, prompt string, tokens int) (string, error) {
-	if a.Summarizer == nil {
+// askForSummary does not wait for a summarizer that ignores its context.
+func (o *Options) askForSummary(ctx context.Context, prompt string, tokens int) (string, error) {
+	if o.Summarizer == nil {
 		return "", errors.New("no model is set to write it")
 	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(a.SummaryTimeout, DefaultSummaryTimeout))
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(o.SummaryTimeout, DefaultSummaryTimeout))
 	defer cancel()
 	type answer struct {
 		text string
@@ -65,7 +56,7 @@ func (a aids) ask(ctx context.Context, prompt string, tokens int) (string, error
 	}
 	done := make(chan answer, 1)
 	go func() {
-		text, err := a.Summarizer.Summarize(ctx, prompt, tokens)
+		text, err := o.Summarizer.Summarize(ctx, prompt, tokens)
 		done <- answer{text, err}
 	}()
 	select {
@@ -104,7 +95,8 @@ func summaryPrompt(need *plan.SummaryNeed, budget int) string {
 	}
 	slices.Sort(sizes)
 	for i, size := range sizes {
-		if ceiling = left / (len(sizes) - i); size > ceiling {
+		ceiling = left / (len(sizes) - i)
+		if size > ceiling {
 			break
 		}
 		left -= size

@@ -63,7 +63,7 @@ func values(c config.Config, store string) map[string]string {
 		"listen": c.Listen, "upstream": upstream, "shadow": flag(c.Shadow), "recall-tools": flag(c.RecallTools),
 		"chat-recall": flag(c.Plan.ChatRecall), "evidence": c.Evidence,
 		"summary-model": cmp.Or(label(c.SummaryModel), "same"), "summary-timeout": c.SummaryTimeout.String(),
-		"max-body": showBytes(c.MaxBodyBytes), "stall-timeout": c.StallTimeout.String(),
+		"max-body": showBytes(c.MaxBodyBytes), "cache-size": showBytes(c.CacheBytes), "stall-timeout": c.StallTimeout.String(),
 		"auth": flag(c.Auth), "tls-cert": redact.Text(c.TLSCert), "metrics-listen": c.MetricsListen,
 		"max-requests": number(c.MaxRequests), "max-owner-requests": number(c.MaxOwnerRequests),
 		"max-owner-storage": only(c.MaxOwnerBytes > 0, showBytes(c.MaxOwnerBytes)),

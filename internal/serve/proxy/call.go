@@ -32,7 +32,7 @@ func (c *call) run(route wire.Route, body []byte, streamed bool) (*http.Response
 	if err != nil || resp.StatusCode != http.StatusOK || route.Opaque || !isIdentity(resp.Header.Get("Content-Encoding")) {
 		return resp, err
 	}
-	if c.request.Header.Get("Thread-Id") != "" && !c.exchange.Shadow {
+	if c.request.Header.Get("Thread-Id") != "" && !c.transport.config.Shadow {
 		// Or Codex adds the reasoning that we folded to the usage, and compacts.
 		resp.Header.Set("X-Reasoning-Included", "true")
 	}
@@ -153,7 +153,7 @@ func (c *call) collect(ctx context.Context, resp *http.Response, relay *wire.Rel
 
 // finish offers the request's buffer for reuse, if nothing points into it.
 func (c *call) finish() {
-	if buf := c.sent; !c.lent && c.exchange.Released() {
+	if buf := c.sent; !c.lent {
 		c.sent, c.plain = nil, nil
 		spare.Put(&buf)
 	}

@@ -11,6 +11,7 @@ import (
 func TestOtherSessionsDoNotChangeAView(t *testing.T) {
 	views := func(api string, others int) (all []string) {
 		r := newRig(t, api, false, inMode(plan.Notes))
+		r.engine.SetCacheBytes(1) // so that each session pushes the others out
 		a := r.agent("s")
 		for i := range 3 * enoughToFold {
 			if i == 2*enoughToFold { // a rewind by one iteration
@@ -39,6 +40,7 @@ func TestOtherSessionsDoNotChangeAView(t *testing.T) {
 
 func TestOtherSessionsDoNotTakeTheNoticeOfAPurge(t *testing.T) {
 	eachWay(t, func(t *testing.T, r *rig) {
+		r.engine.SetCacheBytes(1)
 		a := r.agent("s")
 		a.ask()
 		a.answer(privateResult)

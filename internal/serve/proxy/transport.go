@@ -85,9 +85,6 @@ func defaultBase() http.RoundTripper {
 	return base
 }
 
-// Close waits until all is stored.
-func (t *Transport) Close() { t.engine.Flush() }
-
 // Conversation names the top-level session that last sent a request, or "".
 func (t *Transport) Conversation() string {
 	t.mu.Lock()
@@ -164,7 +161,7 @@ func (t *Transport) begin(owner string, header http.Header, out *http.Request, r
 	if writer == nil && !route.Opaque && !t.config.Shadow { // watching must cost nothing
 		writer = summarizer{t, route.Format, out, r}
 	}
-	x, err := t.engine.Begin(id, r, engine.Policy{
+	x, err := t.engine.Begin(id, r, engine.Options{
 		Settings: t.config.Settings, Counter: *t.config.Counter, Log: t.config.Logger,
 		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.Dry,
 		Evidence: t.config.Evidence, Summarizer: writer, SummaryTimeout: t.config.SummaryTimeout, Allow: t.config.Allow,

@@ -19,9 +19,8 @@ type Listeners struct {
 }
 
 // Serve serves until ctx is done or a listener fails. It then lets open requests
-// finish, and returns once what they brought is stored.
+// finish and stores what they brought, as far as DrainTimeout allows.
 func (s *Server) Serve(ctx context.Context, l Listeners) (err error) {
-	defer s.transport.Close()
 	failed := make(chan error, 2)
 	if l.Metrics != nil {
 		// It outlasts the other, so that the operator can watch the drain.
@@ -51,6 +50,7 @@ func (s *Server) Serve(ctx context.Context, l Listeners) (err error) {
 	if front.Shutdown(limit) != nil {
 		s.log.Warn("cut off the requests that were still open")
 	}
+	s.engine.Drain(limit)
 	return err
 }
 

@@ -30,8 +30,8 @@ const (
 type attempt struct {
 	stage   stage
 	records []transcript.Record // as they were before this exchange added any
-	sent    []uint64
-	changed bool // the last body was not the client's
+	sent    []uint64            // the hash of each body
+	changed bool                // the last body was not the client's
 
 	overflows    int
 	ceiling      int
@@ -42,13 +42,12 @@ type attempt struct {
 // Retry gives another request after the provider refused the last, or nil if
 // there is nothing left to try. It never gives the same one twice.
 func (x *Exchange) Retry(ctx context.Context, refusal wire.Refusal) []byte {
-	x.conv.mu.Lock()
-	defer x.conv.mu.Unlock()
-	for !x.Shadow && !x.id.Side && ctx.Err() == nil && x.adapt(refusal) {
+	x.Settle()
+	for !x.watching() && ctx.Err() == nil && x.adapt(refusal) {
 		body := x.build(ctx)
 		if sum := xxh3.Hash(body); !slices.Contains(x.attempt.sent, sum) {
 			x.attempt.sent, x.attempt.changed = append(x.attempt.sent, sum), true
-			x.Log.Warn("the provider refused the request; "+x.remedy(refusal), "attempt", len(x.attempt.sent))
+			x.options.Log.Warn("the provider refused the request; "+x.remedy(refusal), "attempt", len(x.attempt.sent))
 			return body
 		}
 	}
@@ -58,18 +57,19 @@ func (x *Exchange) Retry(ctx context.Context, refusal wire.Refusal) []byte {
 // adapt makes the next change that could get past the refusal.
 func (x *Exchange) adapt(refusal wire.Refusal) bool {
 	a := &x.attempt
-	mends := x.request.Mendable(refusal)
+	mends := x.frame.request.Mendable(refusal)
 	switch {
 	case refusal.Overflow:
 		// Every fallback is larger still, so only a deeper fold can help.
-		if a.overflows++; a.stage != planned || a.overflows > mostOverflows {
+		a.overflows++
+		if a.stage != planned || a.overflows > mostOverflows {
 			return false
 		}
 		cut := overflowCut
 		if refusal.Limit > 0 && refusal.Tokens > refusal.Limit {
 			cut = min(cut, 0.9*float64(refusal.Limit)/float64(refusal.Tokens))
 		}
-		a.ceiling = max(1, int(cut*float64(x.view.Tokens)))
+		a.ceiling = max(1, int(cut*float64(x.round.view.Tokens)))
 		return true
 	case mends.Thinking && !a.dropThinking:
 		a.dropThinking = true
@@ -81,7 +81,7 @@ func (x *Exchange) adapt(refusal wire.Refusal) bool {
 		return true
 	}
 	// The client's own request would start again, after turns that it has seen part of.
-	if a.stage == ownRequest || a.stage == withoutThinking && x.recall.rounds > 0 {
+	if a.stage == ownRequest || a.stage == withoutThinking && x.hidden.rounds > 0 {
 		return false
 	}
 	a.stage++
@@ -103,23 +103,23 @@ func (x *Exchange) remedy(refusal wire.Refusal) string {
 }
 
 func (x *Exchange) thinkingBound() bool {
-	return x.call.Thinking == transcript.BoundThinking || x.attempt.dropThinking
+	return x.frame.call.Thinking == transcript.BoundThinking || x.attempt.dropThinking
 }
 
 // dropThinking records that the provider no longer takes the thinking so far.
-func (x *Exchange) dropThinking(ctx context.Context, b *branch) error {
+func (x *Exchange) dropThinking(ctx context.Context, c *Conversation, b *branch) error {
 	record, ok := plan.DropThinking(b.path)
 	if !ok {
 		return nil
 	}
-	_, err := x.engine.addRecords(ctx, x.conv.past, record)
+	_, err := c.addRecords(ctx, &x.round.past, record)
 	return err
 }
 
 // ownBody is the client's request, less the thinking that is bound to our views.
 func (x *Exchange) ownBody() []byte {
-	r := x.request
-	if x.Shadow || x.id.Side || !x.thinkingBound() {
+	r := x.frame.request
+	if x.watching() || !x.thinkingBound() {
 		return r.Body
 	}
 	view := make(transcript.View, len(r.Messages))

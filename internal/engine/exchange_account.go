@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/engine/cost"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// account works out what the last request to the provider cost, and queues its
+// row and the model's answer for the store.
+func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcript.Usage, answer []*transcript.Entry) (spent cost.Savings) {
+	terms := x.options.terms(x.calibration())
+	terms.Fallback = x.attempt.stage != planned
+	row := x.frame.row(x.round.leaf, x.round.view)
+	row.Usage, row.Settings = usage, terms.Encode()
+	for _, tool := range x.frame.added { // the client alone would not have sent them
+		row.FullTokens -= int(max(1, terms.Correction) * float64(x.options.Counter.Text(tool.Name+tool.Description+string(tool.Schema))))
+	}
+	if x.id.Side || x.attempt.stage == ownRequest {
+		row.ViewTokens = row.FullTokens
+	}
+	if x.hidden.rounds > 0 {
+		row.FullTokens = 0 // without us there would have been no such request
+	}
+	if row.Leaf.IsZero() { // nothing of it is stored
+		spent.Add(row, transcript.Request{})
+		return spent
+	}
+	spent.Add(row, c.known().last)
+	spent.Folds, x.round.folds = x.round.folds, 0
+	if len(answer) > 0 && !terms.Fallback {
+		x.keepAnswer(ctx, c, row, answer)
+	}
+	if !x.id.Side {
+		c.account(ctx, row, terms, x.options.Log)
+	}
+	return spent
+}
+
+// keepAnswer queues the reply to a request. The session's leaf stays where it
+// is, since the client may not go on from this reply.
+func (x *Exchange) keepAnswer(ctx context.Context, c *Conversation, row transcript.Request, answer []*transcript.Entry) {
+	var tracker clients.Tracker
+	parent := row.Leaf
+	for _, e := range answer {
+		e.Seal(c.session, parent)
+		tracker.Annotate(e)
+		e.Time, parent = row.Time, e.ID
+	}
+	session := transcript.Session{Owner: c.owner, ID: c.session, Updated: row.Time}
+	c.later(ctx, x.options.Log, func(ctx context.Context) error {
+		_, err := c.engine.store.Append(ctx, session, answer)
+		return err
+	})
+}
