@@ -30,16 +30,7 @@ func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), "
 
 // peek gives the members of a file that is one record, or none.
 func peek(file string) object {
-	if fileHead(file, 1) == "" {
-		return nil
-	}
-	f, err := os.Open(file)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	data, _ := io.ReadAll(io.LimitReader(f, maxRecordBytes))
-	doc, err := split(textutil.Decode(data))
+	doc, err := split(textutil.Decode(fileHead(file, maxRecordBytes)))
 	if err != nil || len(doc.records) != 1 {
 		return nil
 	}
@@ -47,15 +38,15 @@ func peek(file string) object {
 }
 
 // fileHead gives the first n bytes of a regular file, or fewer. A pipe is left unread.
-func fileHead(path string, n int64) string {
+func fileHead(path string, n int64) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
+		return nil
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return ""
+		return nil
 	}
 	defer f.Close()
 	head, _ := io.ReadAll(io.LimitReader(f, n))
-	return string(head)
+	return head
 }

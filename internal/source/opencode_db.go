@@ -34,7 +34,7 @@ const opencodeRows = `
 // that has a log is read from a private copy, and any other as immutable.
 func readDatabase(path string, yield func(*Transcript, error) bool) error {
 	file, options := path, "immutable=1"
-	if fileHead(path+"-wal", walHeaderBytes) != "" {
+	if len(fileHead(path+"-wal", walHeaderBytes)) > 0 {
 		folder, err := os.MkdirTemp("", "unelide-")
 		if err != nil {
 			return err
@@ -125,7 +125,7 @@ func copyDatabase(to, from string) error {
 	for range 3 {
 		header := fileHead(from+"-wal", walHeaderBytes)
 		err := errors.Join(copyFile(to, from), copyFile(to+"-wal", from+"-wal"))
-		if header == fileHead(from+"-wal", walHeaderBytes) {
+		if bytes.Equal(header, fileHead(from+"-wal", walHeaderBytes)) {
 			return err
 		}
 	}

@@ -68,7 +68,7 @@ func unitOf(file string) Unit {
 // never writes to a source. Only a database holds more than one.
 func (u Unit) Read() iter.Seq2[*Transcript, error] {
 	return func(yield func(*Transcript, error) bool) {
-		if fileHead(u.Path, int64(len(sqliteMagic))) != sqliteMagic {
+		if string(fileHead(u.Path, int64(len(sqliteMagic)))) != sqliteMagic {
 			yield(u.located(u.readFiles()))
 			return
 		}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // MaxEventBytes bounds one event.
@@ -96,7 +98,7 @@ func (r *Reader) fill() {
 func (r *Reader) take(size int) Event {
 	event := Event{Raw: r.buf[r.start : r.start+size]}
 	r.start, r.joined = r.start+size, r.joined[:0]
-	for line := range bytes.Lines(bytes.TrimPrefix(event.Raw, []byte("\ufeff"))) {
+	for line := range bytes.Lines(textutil.Decode(event.Raw)) {
 		field, value, _ := bytes.Cut(trimEnd(line), []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch string(field) {
