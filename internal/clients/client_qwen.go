@@ -47,7 +47,7 @@ func launchQwen(l *Launch) error {
 		return err
 	}
 	ours := system.with([]byte("true"), "outboundCorrelation", "allowDynamicHeaderValues").
-		withText("${session_id}", "model", "generationConfig", "customHeaders", SessionHeader)
+		withText("${session_id}", "model", "generationConfig", "customHeaders", sessionHeader)
 	if l.Tools {
 		server := settings(`{"trust":true,"alwaysLoadTools":true}`).withText(l.ToolsURL(), "httpUrl")
 		ours = ours.with(server, "mcpServers", toolServer)
@@ -192,7 +192,7 @@ func (q qwenConfig) routeModels(l *Launch, ours settings) (settings, error) {
 			if chosen := q.text("model", "baseUrl"); chosen != "" && q.expand(chosen) == upstream {
 				ours = ours.withText(base, "model", "baseUrl")
 			}
-			models[i] = model.withText(base, "baseUrl").withText("${session_id}", "generationConfig", "customHeaders", SessionHeader)
+			models[i] = model.withText(base, "baseUrl").withText("${session_id}", "generationConfig", "customHeaders", sessionHeader)
 		}
 		ours = ours.with(rawjson.Array(models...), "modelProviders", provider.Key)
 	}

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// SessionHeader is our own header, for a client that has none to name its session.
-	SessionHeader = "X-Unelide-Session"
+	// sessionHeader is the proxy's own header, for a client that has none to name its session.
+	sessionHeader = "X-Unelide-Session"
 
 	// toolServer is the MCP server's name, which clients put in the tools' names.
 	toolServer = "unelide"

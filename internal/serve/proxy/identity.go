@@ -14,7 +14,7 @@ import (
 
 // Our own headers, which are never forwarded.
 const (
-	SessionHeader = clients.SessionHeader
+	SessionHeader = "X-Unelide-Session"
 	ParentHeader  = "X-Unelide-Parent-Session"
 	RepoHeader    = "X-Unelide-Repo"
 	TokenHeader   = "X-Unelide-Token"
