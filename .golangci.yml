@@ -44,8 +44,8 @@ linters:
               desc: the planner imports this package; a launch preset asks its Host
             - pkg: net
               desc: the planner imports this package; a launch preset asks its Host
-        codecs:
-          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/clients/**", "!$test"]
+        formats:
+          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/clients/**", "!**/internal/source/importer/**", "!$test"]
           deny:
             - pkg: github.com/unelide/unelide/internal/store
               desc: formats know nothing of storage
@@ -60,12 +60,22 @@ linters:
               desc: the store keeps records and never makes them
             - pkg: github.com/unelide/unelide/internal/wire
               desc: the store keeps bytes of any format
-            - pkg: github.com/unelide/unelide/internal/recall
+            - pkg: github.com/unelide/unelide/internal/recall$
               desc: imports point down
         below-engine:
-          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/clients/**", "**/internal/store/**", "**/internal/recall/**", "**/internal/store/archive/**", "**/internal/recall/evidence/**", "**/internal/recall/notes/**", "!$test"]
+          files: ["**/internal/wire/**", "**/internal/source/**", "**/internal/clients/**", "**/internal/store/**", "**/internal/recall/**", "!**/internal/source/importer/**", "!$test"]
           deny:
             - pkg: github.com/unelide/unelide/internal/engine
+              desc: imports point down
+        below-report:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/serve/**", "!**/internal/report/**", "!**/internal/testing/**", "!$test"]
+          deny:
+            - pkg: github.com/unelide/unelide/internal/report
+              desc: imports point down
+        below-serve:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/serve/**", "!**/internal/testing/**", "!$test"]
+          deny:
+            - pkg: github.com/unelide/unelide/internal/serve
               desc: imports point down
         below-cli:
           files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
