@@ -132,10 +132,12 @@ func (r *run) command() (fake.Call, turn) {
 	return fake.Call{Name: "shell", Arguments: fmt.Sprintf(`{"command":"./check job%d"}`, job)}, t
 }
 
-// longPage gives a result that must spill, with the tool's own cursor in its middle.
+// longPage gives a result that must spill, with the tool's own cursor in its
+// middle, and a secret where a preview would show it.
 func (r *run) longPage() (fake.Call, turn) {
 	t := r.newTurn(result, 4000)
 	t.text += fmt.Sprintf("\n\"next_cursor\": \"Y3Vyc29y%06dOnYyOpK5MjAyNg==\"\n", r.marks) + r.prose(26_000)
+	t.text += when(!strings.Contains(t.text, secret), " key "+secret)
 	return fake.Call{Name: "list_tickets", Arguments: fmt.Sprintf(`{"page":%d}`, r.marks)}, t
 }
 
