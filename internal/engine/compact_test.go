@@ -108,7 +108,8 @@ func TestGuaranteeNothingIsLost(t *testing.T) {
 		for calls := 5; calls <= 60; calls += 11 {
 			e, tr := open(t, path), parse(t, history(seed, calls))
 			var err error
-			if c, err = e.Compact(t.Context(), "", tr, plan.Defaults(6000), false); err != nil {
+			c, err = e.Compact(t.Context(), "", tr, plan.Defaults(6000), false)
+			if err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
 			wantValid(t, c)

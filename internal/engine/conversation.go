@@ -68,7 +68,8 @@ func (c *Conversation) known() past { return c.update(func(*past) {}) }
 func (c *Conversation) sync(ctx context.Context) (past, error) {
 	for {
 		before := c.known()
-		if !before.loaded { // it could not note the rows that are still queued
+		if !before.loaded {
+			// Rows that were queued while no past was loaded can only be read back from the store.
 			if err := c.writes.wait(ctx); err != nil {
 				return before, err
 			}
@@ -80,7 +81,7 @@ func (c *Conversation) sync(ctx context.Context) (past, error) {
 		if err != nil {
 			return c.known(), err
 		}
-		overtaken := false
+		overtaken := false // by another request's sync, which makes these changes stale
 		p := c.update(func(p *past) {
 			overtaken = p.cursor != before.cursor
 			if !overtaken {

@@ -151,3 +151,21 @@ func TestCompactKeepsWhatTheProxyHasLearnt(t *testing.T) {
 		t.Errorf("after compact it knows %+v, want %+v", got, learnt)
 	}
 }
+
+func TestASlowRequestKeepsACeilingLearntMeanwhile(t *testing.T) {
+	e := open(t, newStorePath(t))
+	slow, refused := begin(t, e, "s", 1, roomy), begin(t, e, "s", 6, roomy)
+	slow.Body(t.Context())
+	refused.Body(t.Context())
+	refused.Retry(t.Context(), wire.Refusal{Overflow: true})
+	refused.Receive(t.Context(), wire.Round{})
+	slow.Receive(t.Context(), wire.Round{})
+	e.Flush()
+	rows, err := e.Store().Requests(t.Context(), "", "s")
+	if err != nil || len(rows) != 2 {
+		t.Fatalf("got %d rows and %v, want two rows", len(rows), err)
+	}
+	if first, second := rows[0].Terms().Ceiling, rows[1].Terms().Ceiling; first == 0 || second != first {
+		t.Errorf("the rows have the ceilings %d and %d, want the learnt one in both", first, second)
+	}
+}

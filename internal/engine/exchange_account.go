@@ -11,7 +11,11 @@ import (
 // account works out what the last request to the provider cost, and queues its
 // row and the model's answer for the store.
 func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcript.Usage, answer []*transcript.Entry) (spent cost.Savings) {
-	terms := x.options.terms(x.calibration())
+	terms, now := x.options.terms(x.calibration()), c.known()
+	if now.loaded { // the row must not undo what another request has learnt from a refusal meanwhile
+		latest := x.calibrationIn(&now)
+		terms.Ceiling, terms.Alternate = latest.Ceiling, latest.Alternate
+	}
 	terms.Fallback = x.attempt.stage != planned
 	row := x.frame.row(x.round.leaf, x.round.view)
 	row.Usage, row.Settings = usage, terms.Encode()
@@ -28,7 +32,7 @@ func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcrip
 		spent.Add(row, transcript.Request{})
 		return spent
 	}
-	spent.Add(row, c.known().last)
+	spent.Add(row, now.last)
 	spent.Folds, x.round.folds = x.round.folds, 0
 	if len(answer) > 0 && !terms.Fallback {
 		x.keepAnswer(ctx, c, row, answer)

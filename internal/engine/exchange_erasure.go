@@ -34,8 +34,8 @@ func (x *Exchange) passThrough(cause error) {
 	x.frame.added, x.round.past, x.round.leaf = nil, past{}, transcript.ID{}
 }
 
-// renameExpired moves an exchange without a name on from a session that has
-// expired, which would otherwise shut out every conversation that opens the same way.
+// renameExpired gives an anonymous exchange a new session id. Its id comes from its
+// first message, so one expired session would shut out all that open the same way.
 func (x *Exchange) renameExpired() {
 	x.id.Session = fmt.Sprintf("%016x", xxh3.HashString(x.id.Session))
 }

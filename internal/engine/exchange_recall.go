@@ -37,8 +37,8 @@ type hiddenRounds struct {
 	erasuresAtStart int
 }
 
-// Hidden tells the calls that we answer, which the client must not see. It is
-// nil if there can be none.
+// Hidden gives a test for the tools whose calls we answer, and which the client
+// must not see. It is nil if there can be none.
 func (x *Exchange) Hidden() func(tool string) bool {
 	if len(x.frame.added) == 0 || x.options.Shadow {
 		return nil
@@ -94,7 +94,8 @@ func (x *Exchange) Receive(ctx context.Context, round wire.Round) Step {
 	step := Step{Spent: x.account(ctx, c, round.Usage, answer)}
 	if len(ours) == 0 && x.hidden.rounds == 0 {
 		if x.round.past.hiddenRecord(x.hidden.anchor, x.hidden.visible.sum) != nil {
-			x.keepHiddenTurns(ctx, c) // none, in place of those of an earlier try that looked the same
+			// An earlier try recalled and then gave the same reply. An empty record replaces its turns.
+			x.keepHiddenTurns(ctx, c)
 		}
 		return step
 	}

@@ -94,8 +94,10 @@ func (x *Exchange) call() plan.Call {
 
 // calibration gives what is known of the request's model, from earlier
 // requests and from this one's refusals.
-func (x *Exchange) calibration() transcript.Calibration {
-	known := x.round.past.calibration(x.frame.request.Model, x.options.Settings.Budget)
+func (x *Exchange) calibration() transcript.Calibration { return x.calibrationIn(&x.round.past) }
+
+func (x *Exchange) calibrationIn(p *past) transcript.Calibration {
+	known := p.calibration(x.frame.request.Model, x.options.Settings.Budget)
 	known.Ceiling = cmp.Or(x.attempt.ceiling, known.Ceiling)
 	known.Alternate = known.Alternate || x.attempt.alternate
 	return known

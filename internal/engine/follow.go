@@ -35,7 +35,7 @@ func (c *Conversation) follow(p *past, api transcript.API, messages [][]byte, su
 // take gives the idle branch that shares most with messages, cut to what it
 // shares, or nil. If the messages only extend it, it is no longer idle, unless
 // the caller wants a copy.
-func (c *Conversation) take(p *past, api transcript.API, messages [][]byte, sums []uint64, copied bool) *branch {
+func (c *Conversation) take(p *past, api transcript.API, messages [][]byte, sums []uint64, wantCopy bool) *branch {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.idle = slices.DeleteFunc(c.idle, func(b *branch) bool { return b.erasures != p.cursor.Erasures })
@@ -55,7 +55,7 @@ func (c *Conversation) take(p *past, api transcript.API, messages [][]byte, sums
 		return nil
 	}
 	b := c.idle[best]
-	if copied || shared < len(b.marks) || shared < len(messages) && b.marks[shared-1].reply {
+	if wantCopy || shared < len(b.marks) || shared < len(messages) && b.marks[shared-1].reply {
 		return b.fork(shared)
 	}
 	c.idle = slices.Delete(c.idle, best, best+1)

@@ -69,29 +69,29 @@ func (o *Options) askForSummary(ctx context.Context, prompt string, tokens int) 
 
 func summaryPrompt(need *plan.SummaryNeed, budget int) string {
 	const toolChars = 400 // the index keeps the detail of calls
-	var turns []string
+	var lines []string
 	for _, e := range need.Entries {
 		for _, ev := range e.Events {
 			text := redact.Text(ev.Text)
 			switch {
 			case ev.Kind == transcript.Call:
-				turns = append(turns, "call "+ev.Tool+": "+textutil.Clip(text, toolChars))
+				lines = append(lines, "call "+ev.Tool+": "+textutil.Clip(text, toolChars))
 			case ev.Kind == transcript.Result && clients.ClassOf(ev.Tool) != clients.Recall:
-				turns = append(turns, "result, "+ev.Outcome.String()+": "+textutil.Clip(text, toolChars))
+				lines = append(lines, "result, "+ev.Outcome.String()+": "+textutil.Clip(text, toolChars))
 			case ev.Origin == transcript.Typed:
-				turns = append(turns, "user: "+clients.Words(text))
+				lines = append(lines, "user: "+clients.Words(text))
 			case ev.Kind == transcript.Message && e.Role == transcript.Assistant:
-				turns = append(turns, "assistant: "+text)
+				lines = append(lines, "assistant: "+text)
 			case ev.Kind == transcript.Message:
-				turns = append(turns, "client: "+textutil.Clip(text, toolChars))
+				lines = append(lines, "client: "+textutil.Clip(text, toolChars))
 			}
 		}
 	}
-	// A first fold may cover far more than the budget, so the longest turns give way.
+	// A first fold may cover far more than the budget, so the longest lines give way.
 	const leastChars = 80
-	sizes, left, ceiling := make([]int, len(turns)), 3*budget, 0
-	for i, turn := range turns {
-		sizes[i] = len(turn)
+	sizes, left, ceiling := make([]int, len(lines)), 3*budget, 0
+	for i, line := range lines {
+		sizes[i] = len(line)
 	}
 	slices.Sort(sizes)
 	for i, size := range sizes {
@@ -101,8 +101,8 @@ func summaryPrompt(need *plan.SummaryNeed, budget int) string {
 		}
 		left -= size
 	}
-	for i, turn := range turns {
-		turns[i] = textutil.Clip(turn, max(ceiling, leastChars))
+	for i, line := range lines {
+		lines[i] = textutil.Clip(line, max(ceiling, leastChars))
 	}
 
 	prompt := fmt.Sprintf("Write the running summary of a conversation in at most %d words, for the assistant that will carry it on. "+
@@ -111,5 +111,5 @@ func summaryPrompt(need *plan.SummaryNeed, budget int) string {
 	if need.Previous != "" {
 		prompt += "\nThe summary so far:\n" + textutil.Fence(need.Previous) + "\n"
 	}
-	return prompt + "\nThe turns to add:\n" + textutil.Fence(strings.Join(turns, "\n"))
+	return prompt + "\nThe turns to add:\n" + textutil.Fence(strings.Join(lines, "\n"))
 }
