@@ -66,7 +66,8 @@ func (s *Store) Session(ctx context.Context, id string, api API, options Options
 // without one, the call gets a result that says so, with the outcome [Unknown].
 func (s *Session) Append(ctx context.Context, message any, options ...AppendOption) (refs []string, err error) {
 	var a engine.Addition
-	if a.Values, err = encodeAll(message); err != nil {
+	a.Values, err = encodeAll(message)
+	if err != nil {
 		return nil, fmt.Errorf("unelide: %w message: %w", ErrInvalid, err)
 	}
 	for _, o := range options {
@@ -134,7 +135,8 @@ func (s *Session) View(ctx context.Context, request any) (View, error) {
 	var frame []byte
 	if request != nil {
 		var err error
-		if frame, err = encode(request); err != nil {
+		frame, err = encode(request)
+		if err != nil {
 			return View{}, fmt.Errorf("unelide: %w request: %w", ErrInvalid, err)
 		}
 	}

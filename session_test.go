@@ -101,7 +101,8 @@ func TestSessionKeepsPinsHandlesAndBytesAcrossRestarts(t *testing.T) {
 				if view.Tokens > o.Budget || !bytes.Contains(view.Body, []byte(pin)) {
 					t.Fatalf("step %d: got %d tokens in %s, want the pin within %d", step, view.Tokens, view.Body, o.Budget)
 				}
-				if last = view; view.Window > 1 && !bytes.Contains(view.Body, []byte("/spool/seven.json")) {
+				last = view
+				if view.Window > 1 && !bytes.Contains(view.Body, []byte("/spool/seven.json")) {
 					t.Fatalf("window %d: got %s, want the handle in it", view.Window, view.Body)
 				}
 			}

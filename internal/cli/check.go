@@ -61,9 +61,11 @@ func (a *app) check(ctx context.Context, s store.Store, repair, asJSON bool) err
 	var repaired []store.Damage
 	var repairErr error
 	if repair {
-		if repairErr = s.Repair(ctx); repairErr == nil {
+		repairErr = s.Repair(ctx)
+		if repairErr == nil {
 			before := found.Damage
-			if found, err = s.Check(ctx); err != nil {
+			found, err = s.Check(ctx)
+			if err != nil {
 				return err
 			}
 			left := map[store.Damage]bool{}

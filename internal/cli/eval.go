@@ -114,14 +114,16 @@ func (a *app) eval(ctx context.Context, sessions []*eval.Session, o evalOptions)
 
 	result := evalResult{Report: report}
 	if o.evidence {
-		if result.Evidence, err = eval.ReplayEvidence(ctx, sessions); err != nil {
+		result.Evidence, err = eval.ReplayEvidence(ctx, sessions)
+		if err != nil {
 			return err
 		}
 	}
 	// Answers that were paid for are shown even if a later request fails.
 	var modelErr error
 	if ask != nil {
-		if modelErr = ask(&result); modelErr != nil && ctx.Err() == nil {
+		modelErr = ask(&result)
+		if modelErr != nil && ctx.Err() == nil {
 			modelErr = withHint(modelErr, "check --upstream, --model, --api and "+o.model.provider.KeyVariable())
 		}
 	}

@@ -43,7 +43,8 @@ func (o *modelOptions) settle(f *pflag.FlagSet) (err error) {
 	case o.questions < 1:
 		return usageErrorf("--questions is %d, and must be at least 1", o.questions)
 	}
-	if o.provider, err = quiz.NewProvider(o.upstream, o.name, transcript.API(o.api)); err != nil {
+	o.provider, err = quiz.NewProvider(o.upstream, o.name, transcript.API(o.api))
+	if err != nil {
 		return usageError{err}
 	}
 	o.provider.Key = strings.TrimSpace(os.Getenv(o.provider.KeyVariable()))

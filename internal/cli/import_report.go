@@ -60,7 +60,8 @@ func (o *importReport) unit(r importer.Report) {
 		o.app.notef("warning: %s", firstProblem(r))
 	}
 	for _, s := range r.Sessions {
-		if o.entries += s.Added; s.Added > 0 {
+		o.entries += s.Added
+		if s.Added > 0 {
 			o.sessions++
 		}
 		if o.watching && s.Added > 0 || !o.watching && r.Named {
@@ -79,7 +80,8 @@ func firstProblem(r importer.Report) string {
 	if p.Line > 0 {
 		text += fmt.Sprint(":", p.Line)
 	}
-	if text += ": " + p.Cause; len(r.Problems) > 1 {
+	text += ": " + p.Cause
+	if len(r.Problems) > 1 {
 		text += ", and " + textutil.Count(len(r.Problems)-1, "more problem")
 	}
 	return text

@@ -59,7 +59,8 @@ func (a *app) findPurgeable(ctx context.Context, e *engine.Engine, name string) 
 		return "", nil, err
 	}
 	if len(family) > 0 {
-		if what = "session " + cell(name); len(family) > 1 {
+		what = "session " + cell(name)
+		if len(family) > 1 {
 			what += " and " + textutil.Count(len(family)-1, "sub-agent")
 		}
 		return what, func() (store.Erased, error) { return db.PurgeSession(ctx, owner, name) }, nil
@@ -69,7 +70,8 @@ func (a *app) findPurgeable(ctx context.Context, e *engine.Engine, name string) 
 		return "", nil, withHint(fmt.Errorf("%w session %.80q", transcript.ErrNotFound, name), "purge takes a whole id: "+sessionsHint)
 	}
 	found, err := db.Event(ctx, store.Scope{Owner: owner, All: true}, ref)
-	switch what = string(ref); {
+	what = string(ref)
+	switch {
 	case err == nil:
 		what += fmt.Sprintf(" (%s in session %s)", found.Kind, cell(found.Session))
 	case errors.Is(err, transcript.ErrNotFound):

@@ -15,7 +15,8 @@ func readableView(t *source.Transcript, view transcript.View) string {
 	var b strings.Builder
 	write := func(heading, text string) {
 		fmt.Fprintf(&b, "── %s\n", cell(heading))
-		if text = strings.TrimRight(text, "\n"); text != "" {
+		text = strings.TrimRight(text, "\n")
+		if text != "" {
 			b.WriteString(text + "\n")
 		}
 		b.WriteString("\n")

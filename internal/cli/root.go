@@ -117,7 +117,8 @@ func (a *app) prepare(cmd *cobra.Command) {
 }
 
 func (a *app) loadConfig(cmd *cobra.Command) (err error) {
-	if a.config, err = config.Load(cmd.Flags()); err != nil {
+	a.config, err = config.Load(cmd.Flags())
+	if err != nil {
 		return usageError{err}
 	}
 	return nil

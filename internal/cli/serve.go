@@ -50,7 +50,8 @@ func (a *app) serve(ctx context.Context) (err error) {
 		return err
 	}
 	var l server.Listeners
-	if l.Certificate, err = a.certificate(); err != nil {
+	l.Certificate, err = a.certificate()
+	if err != nil {
 		return err
 	}
 	e, err := a.openEngine(ctx)
@@ -62,7 +63,8 @@ func (a *app) serve(ctx context.Context) (err error) {
 	if err := a.checkTokens(ctx, e.Store(), say); err != nil {
 		return err
 	}
-	if l.Clients, err = listenOn(ctx, c.Listen); err != nil {
+	l.Clients, err = listenOn(ctx, c.Listen)
+	if err != nil {
 		return err
 	}
 	defer l.Clients.Close()
@@ -70,7 +72,8 @@ func (a *app) serve(ctx context.Context) (err error) {
 		return withHint(usageErrorf("the upstream is this proxy's own address"), "give --upstream the provider's URL")
 	}
 	if c.MetricsListen != "" {
-		if l.Metrics, err = listenOn(ctx, c.MetricsListen); err != nil {
+		l.Metrics, err = listenOn(ctx, c.MetricsListen)
+		if err != nil {
 			return withHint(err, "choose another port with --metrics-listen")
 		}
 		defer l.Metrics.Close()

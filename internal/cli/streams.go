@@ -84,7 +84,8 @@ func (a *app) agrees(ctx context.Context, question string) bool {
 
 // cell makes a name from a transcript safe for one line of a listing.
 func cell(s string) string {
-	if s = textutil.OneLine(s); s == "" {
+	s = textutil.OneLine(s)
+	if s == "" {
 		return "-"
 	}
 	return textutil.Printable(s)

@@ -41,6 +41,8 @@ type Client struct {
 	userAgents []string
 	// identify reads the client's own session headers, if the request has them.
 	identify func(header func(name string) string, hasTools bool) (Identity, bool)
+	// answer adds the headers that the client needs on a reply, if the request is its own.
+	answer func(header func(name string) string, set func(name, value string))
 	// SessionVariable holds the session's id in the programs that the client starts.
 	SessionVariable string
 	// Anonymous is set if the client may send no session id when it is set up by hand.
@@ -90,6 +92,15 @@ func Commands() (commands []string) {
 		}
 	}
 	return commands
+}
+
+// Answer adds the headers that a request's client needs on the reply to a view.
+func Answer(header func(name string) string, set func(name, value string)) {
+	for _, c := range All {
+		if c.answer != nil {
+			c.answer(header, set)
+		}
+	}
 }
 
 // Identity is what a request's headers say of its sender.

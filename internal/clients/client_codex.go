@@ -251,3 +251,10 @@ func codexPlainOutcome(text, tool string) transcript.Outcome {
 	}
 	return transcript.Outcome{}
 }
+
+// answerCodex stops Codex adding the reasoning that we folded to the usage, which would make it compact.
+func answerCodex(header func(string) string, set func(name, value string)) {
+	if header("Thread-Id") != "" {
+		set("X-Reasoning-Included", "true")
+	}
+}

@@ -74,7 +74,8 @@ func AddFlags(f *pflag.FlagSet, groups Group, except ...string) {
 			continue
 		}
 		flag := f.VarPF(&flagValue{form: s.form}, s.name, "", s.usage)
-		if flag.DefValue = s.initial; s.form == onOff {
+		flag.DefValue = s.initial
+		if s.form == onOff {
 			flag.NoOptDefVal = "true"
 		}
 	}

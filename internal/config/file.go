@@ -39,7 +39,8 @@ func readFile(f *pflag.FlagSet) (map[string]given, error) {
 	folder := os.Getenv("XDG_CONFIG_HOME")
 	if !filepath.IsAbs(folder) {
 		var err error
-		if folder, err = os.UserConfigDir(); err != nil {
+		folder, err = os.UserConfigDir()
+		if err != nil {
 			return nil, nil // With no home there is no default file.
 		}
 	}

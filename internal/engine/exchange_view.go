@@ -77,7 +77,7 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 		x.review(c)
 		body, err = x.splice(b, messages)
 	}
-	if early && err == nil {
+	if early {
 		x.storeMeanwhile(b)
 	} else if !x.options.Dry {
 		c.putBack(b)

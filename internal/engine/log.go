@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
@@ -32,18 +30,6 @@ func (e *Engine) loadLog(ctx context.Context, owner, session string) (*log, erro
 	return l, nil
 }
 
-// pathTo gives the entries from the root to leaf.
-func (l *log) pathTo(leaf transcript.ID) []*transcript.Entry {
-	var path []*transcript.Entry
-	for _, e := range slices.Backward(l.entries) { // parents are stored first
-		if e.ID == leaf {
-			path, leaf = append(path, e), e.Parent
-		}
-	}
-	slices.Reverse(path)
-	return path
-}
-
 // Lineage gives a stored session's live path. It fails with
 // transcript.ErrNotFound if there is no such session.
 func (e *Engine) Lineage(ctx context.Context, owner, session string) ([]*transcript.Entry, error) {
@@ -51,7 +37,5 @@ func (e *Engine) Lineage(ctx context.Context, owner, session string) ([]*transcr
 	if err != nil {
 		return nil, err
 	}
-	return l.pathTo(l.info.Leaf), nil
+	return transcript.PathTo(l.entries, l.info.Leaf), nil
 }
-
-func expired(s store.SessionInfo) bool { return !s.Expires.IsZero() && s.Expires.Before(time.Now()) }

@@ -32,7 +32,7 @@ func (l *log) withEarlyNotes() (path []*transcript.Entry, last transcript.ID) {
 			follows[e.ID], early[at] = at, append(early[at], e)
 		}
 	}
-	live := l.pathTo(l.info.Leaf)
+	live := transcript.PathTo(l.entries, l.info.Leaf)
 	for i, e := range live {
 		path, last = append(path, e), e.ID
 		// The proxy sees every reply, so a call that is not in the next one was abandoned.
@@ -75,7 +75,7 @@ func (e *Engine) WithNotes(r recall.Reader) recall.Reader {
 		if err != nil {
 			return nil, err
 		}
-		if expired(l.info) {
+		if l.info.Expired(time.Now()) {
 			return nil, transcript.ErrExpired
 		}
 		var path []*transcript.Entry

@@ -45,8 +45,7 @@ func (o *Options) tools() (tools []wire.Tool) {
 
 // terms gives what a request's row says of the options.
 func (o *Options) terms(known transcript.Calibration) transcript.Terms {
-	s := o.Settings
-	return transcript.Terms{
-		Budget: s.Budget, Mode: string(s.Mode), KeepFirst: s.KeepFirst, MaxMessages: s.MaxMessages, Shadow: o.Shadow, Calibration: known,
-	}
+	terms := o.Settings.Terms()
+	terms.Shadow, terms.Calibration = o.Shadow, known
+	return terms
 }

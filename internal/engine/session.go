@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
@@ -93,7 +94,7 @@ func (s *Session) sync(ctx context.Context, c *Conversation) error {
 	switch {
 	case err != nil:
 		return err
-	case expired(store.SessionInfo{Expires: p.expires}):
+	case store.SessionInfo{Expires: p.expires}.Expired(time.Now()):
 		return fmt.Errorf("%w session: it is past its retention", transcript.ErrExpired)
 	case s.path != nil && p.leaf == s.leaf():
 		return nil

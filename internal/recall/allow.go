@@ -45,14 +45,16 @@ func (r Reader) allowedMatches(ctx context.Context, scope store.Scope, query sto
 				continue
 			}
 			allowed.Total, allowed.Partial = allowed.Total+1, batch.Partial
-			if allowed.AtLeast = len(allowed.Found) == query.Limit; allowed.AtLeast {
+			allowed.AtLeast = len(allowed.Found) == query.Limit
+			if allowed.AtLeast {
 				return allowed, nil
 			}
 			if allowed.Total > query.Offset {
 				allowed.Found = append(allowed.Found, found)
 			}
 		}
-		if scan.Offset += len(batch.Found); len(batch.Found) < scan.Limit {
+		scan.Offset += len(batch.Found)
+		if len(batch.Found) < scan.Limit {
 			return allowed, nil
 		}
 	}

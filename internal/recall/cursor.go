@@ -44,10 +44,12 @@ func decodeCursor(text, subject, noun string) (cursor, error) {
 	if !ok || err != nil || len(b) < 2*sumBytes {
 		return cursor{}, damaged
 	}
-	if b, ok = bytes.CutSuffix(b, checksum(b[:len(b)-sumBytes])); !ok {
+	b, ok = bytes.CutSuffix(b, checksum(b[:len(b)-sumBytes]))
+	if !ok {
 		return cursor{}, damaged
 	}
-	if b, ok = bytes.CutSuffix(b, checksum([]byte(subject))); !ok {
+	b, ok = bytes.CutSuffix(b, checksum([]byte(subject)))
+	if !ok {
 		return cursor{}, invalid("cursor", "it belongs to another %s", noun)
 	}
 	var c cursor

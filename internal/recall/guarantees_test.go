@@ -57,7 +57,8 @@ func searchAll(t *testing.T, r Reader, query string) (refs []transcript.Ref, pag
 			refs = append(refs, hit.Ref)
 		}
 		pages = append(pages, hits.ForModel())
-		if req.Cursor = hits.NextCursor; req.Cursor == "" {
+		req.Cursor = hits.NextCursor
+		if req.Cursor == "" {
 			return refs, pages
 		}
 	}
@@ -75,7 +76,8 @@ func everyAnswer(t *testing.T, r Reader, log []logged) []string {
 					t.Fatal(err)
 				}
 				answers = append(answers, page.ForModel())
-				if req.Cursor = page.NextCursor; req.Cursor == "" {
+				req.Cursor = page.NextCursor
+				if req.Cursor == "" {
 					break
 				}
 			}

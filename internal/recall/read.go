@@ -60,10 +60,12 @@ func (r Reader) Read(ctx context.Context, req ReadRequest) (Page, error) {
 	}
 	text := redact.Text(found.Text)
 	page := Page{About: about(found), TotalLines: countLines(text), TotalChars: textutil.Chars(text), Images: found.Images}
-	if page.Call, err = r.refOf(ctx, found.Call); err != nil {
+	page.Call, err = r.refOf(ctx, found.Call)
+	if err != nil {
 		return Page{}, err
 	}
-	if page.Whole, err = r.wholeOf(ctx, found); err != nil {
+	page.Whole, err = r.wholeOf(ctx, found)
+	if err != nil {
 		return Page{}, err
 	}
 	if at.first > max(1, page.TotalLines) {

@@ -27,7 +27,8 @@ func pages(t *testing.T, r Reader, req ReadRequest) (texts []string) {
 		if n := textutil.Chars(page.Text); n > r.pageChars() || n == 0 && page.NextCursor != "" {
 			t.Fatalf("page has %d characters, want 1 to %d", n, r.pageChars())
 		}
-		if texts = append(texts, page.Text); page.NextCursor == "" {
+		texts = append(texts, page.Text)
+		if page.NextCursor == "" {
 			return texts
 		}
 		req = ReadRequest{Ref: req.Ref, Cursor: page.NextCursor}

@@ -87,13 +87,15 @@ func (r Reader) Search(ctx context.Context, req SearchRequest) (Hits, error) {
 	room := r.pageChars()
 	for _, found := range matches.Found {
 		hit := newHit(found, query.Text)
-		if room -= textutil.Chars(hit.Snippet) + hitChars; room < 0 && len(hits.Hits) > 0 {
+		room -= textutil.Chars(hit.Snippet) + hitChars
+		if room < 0 && len(hits.Hits) > 0 {
 			break
 		}
 		hits.Hits = append(hits.Hits, hit)
 	}
 	next := query.Offset + len(hits.Hits)
-	if hits.Omitted = max(0, matches.Total-next); hits.Omitted > 0 {
+	hits.Omitted = max(0, matches.Total-next)
+	if hits.Omitted > 0 {
 		hits.NextCursor = cursor{offset: next}.encode(subject)
 	}
 	return hits, nil
@@ -108,7 +110,8 @@ func (req SearchRequest) storeQuery() (store.Query, error) {
 	}
 	q := store.Query{Text: req.Query, Limit: min(cmp.Or(req.Limit, DefaultLimit), MaxLimit)}
 	if req.Tool != nil {
-		if q.Tool = strings.TrimSpace(*req.Tool); q.Tool == "" {
+		q.Tool = strings.TrimSpace(*req.Tool)
+		if q.Tool == "" {
 			return store.Query{}, invalid("tool", "it is empty")
 		}
 	}

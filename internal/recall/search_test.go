@@ -34,7 +34,8 @@ func TestCursorReachesEveryHitOnceInBoundedPages(t *testing.T) {
 		if text := hits.ForModel(); textutil.Chars(text) > r.PageChars || !strings.Contains(text, hits.NextCursor) {
 			t.Fatalf("got %q, want at most %d characters and the cursor", text, r.PageChars)
 		}
-		if req.Cursor = hits.NextCursor; req.Cursor == "" {
+		req.Cursor = hits.NextCursor
+		if req.Cursor == "" {
 			break
 		}
 	}

@@ -48,7 +48,8 @@ func parseSelection(lines, pattern string) (selection, error) {
 }
 
 func parseLine(s string) (line int, ok bool) {
-	if s = strings.TrimSpace(s); s == "" {
+	s = strings.TrimSpace(s)
+	if s == "" {
 		return 0, true
 	}
 	// A number that is too large comes back as the largest, which means the same.
@@ -111,7 +112,8 @@ func grep(text string, first int, re *regexp.Regexp) (listing string, matches in
 	}
 	matched, shown := make([]bool, len(lines)), make([]bool, len(lines))
 	for i, line := range lines {
-		if matched[i] = re.MatchString(line); matched[i] {
+		matched[i] = re.MatchString(line)
+		if matched[i] {
 			matches++
 			for j := max(0, i-contextLines); j < min(len(lines), i+contextLines+1); j++ {
 				shown[j] = true

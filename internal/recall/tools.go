@@ -91,7 +91,8 @@ func toolNamed(name string, withNotes bool) Tool {
 
 // decode takes only what the schema names, though the request may hold more.
 func (t Tool) decode(arguments []byte, request any) error {
-	if arguments = bytes.TrimSpace(arguments); len(arguments) == 0 {
+	arguments = bytes.TrimSpace(arguments)
+	if len(arguments) == 0 {
 		arguments = []byte("{}")
 	}
 	given, err := rawjson.ParseObject(arguments)

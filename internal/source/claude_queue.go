@@ -12,8 +12,8 @@ const maxQueued = 64
 
 // claudeQueue recovers what the user typed while the agent was working.
 //
-// Input that waits for the next turn is dequeued and gets a user record. Input
-// that is handed over mid-turn is removed, and only later releases then write
+// Input that waits until the agent has finished is dequeued and gets a user record. Input
+// that is handed over between calls is removed, and only later releases then write
 // an attachment. Whichever of those two comes first becomes the message.
 type claudeQueue struct {
 	waiting []string

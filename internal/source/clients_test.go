@@ -63,11 +63,13 @@ func TestSessionComesFromTheRecordsAndThePath(t *testing.T) {
 	} {
 		got, want := readAs(t, tt.name, readFile(t, "testdata/"+tt.fixture+".jsonl")), tt.want
 		want.Agent, _, _ = strings.Cut(tt.fixture, "+")
-		if want.Folder = "/src/shop"; want.Repo == "" {
+		want.Folder = "/src/shop"
+		if want.Repo == "" {
 			want.Repo = want.Folder
 		}
 		want.Started, want.Updated = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), time.Date(2026, 1, 2, 4, 0, 0, 0, time.UTC)
-		if want.Leaf, want.Source = got.Session.Leaf, got.Session.Source; !reflect.DeepEqual(got.Session, want) {
+		want.Leaf, want.Source = got.Session.Leaf, got.Session.Source
+		if !reflect.DeepEqual(got.Session, want) {
 			t.Errorf("%s: session = %+v, want %+v", tt.name, got.Session, want)
 		}
 		display := 0

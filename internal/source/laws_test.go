@@ -113,7 +113,8 @@ func checkNothingLost(tb testing.TB, t *Transcript, data []byte) {
 		got = append(got, string(e.Raw))
 	}
 	for line := range strings.Lines(string(data)) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" {
 			want = append(want, line)
 		}
 	}

@@ -110,7 +110,8 @@ func (r openHandsReader) readMessage(rec record, m object) {
 // openHandsOutcome prefers an exit code to flag. A command that is still running has -1.
 func openHandsOutcome(o object, flag transcript.Outcome) transcript.Outcome {
 	outcome := exitOutcome(o.object("metadata"), "exit_code", flag)
-	switch outcome = exitOutcome(o, "exit_code", outcome); {
+	outcome = exitOutcome(o, "exit_code", outcome)
+	switch {
 	case outcome.Exit != -1:
 		return outcome
 	case flag.Status == transcript.Failed:

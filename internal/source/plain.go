@@ -99,7 +99,8 @@ func readWrapped(doc document) (*draft, error) {
 		}
 	}
 	if api, ok := wire.DetectBody(body); ok && (list != nil || !outer.fields.has("messages")) {
-		if d.Request, err = wire.Split(api, body); err != nil {
+		d.Request, err = wire.Split(api, body)
+		if err != nil {
 			return nil, err
 		}
 		d.Session.Model = d.Request.Model

@@ -34,7 +34,8 @@ func checkCorpusUnits(t *testing.T, dir string, calls map[string]int) {
 			}
 			for _, file := range u.Files {
 				data := bytes.TrimSpace(readFile(t, file))
-				if want, size = want+calls[file], size+content(data); data[0] == '[' {
+				want, size = want+calls[file], size+content(data)
+				if data[0] == '[' {
 					size -= len("[]")
 				}
 			}

@@ -38,7 +38,7 @@ type Detail struct {
 	Target ID    `json:"target,omitzero"` // the event that a spill stands for
 	Fold   *Fold `json:"fold,omitempty"`
 
-	// Erasures is how many the session had had when the record was made, or last
+	// Erasures is the session's count of erasures when the record was made, or last
 	// checked. Void says that one of them took its text.
 	Erasures int  `json:"erasures,omitempty"`
 	Void     bool `json:"void,omitempty"`

@@ -24,7 +24,7 @@ type ThinkingRule int
 const (
 	FreeThinking    ThinkingRule = iota // kept blocks stay valid
 	BoundThinking                       // a block is valid only after the prefix that produced it
-	LeadingThinking                     // the open turn must start with a block
+	LeadingThinking                     // the replies to the latest request must start with a block
 )
 
 // Continues reports whether e is a later part of the reply that earlier belongs

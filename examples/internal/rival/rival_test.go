@@ -137,7 +137,8 @@ type scripted struct {
 }
 
 func (m *scripted) Generate(_ context.Context, input []*schema.Message, _ ...model.Option) (*schema.Message, error) {
-	if m.seen = append(m.seen, einoEvents(input)); len(m.seen) == len(m.news) {
+	m.seen = append(m.seen, einoEvents(input))
+	if len(m.seen) == len(m.news) {
 		return schema.AssistantMessage("Done.", nil), nil
 	}
 	return m.news[len(m.seen)][0], nil

@@ -39,7 +39,8 @@ var noise = []struct {
 // folder elsewhere is taken for another clone's top.
 func local(action clients.Action, top string) string {
 	arg, folder := action.Arg, action.Folder
-	if top = strings.TrimRight(top, "/"); len(top) > 1 {
+	top = strings.TrimRight(top, "/")
+	if len(top) > 1 {
 		arg, folder = strings.ReplaceAll(arg, top+"/", ""), strings.TrimPrefix(folder, top+"/")
 	}
 	folder = worktree().ReplaceAllString(path.Clean(folder), "")

@@ -103,7 +103,8 @@ func (r *reading) read(e *transcript.Entry, ev *transcript.Event) {
 	switch {
 	case ev.Origin == transcript.Typed:
 		r.endTurn()
-		if r.request = redact.Text(clients.Words(ev.Text)); r.session.Parent == "" && r.once(r.session.ID+" user "+r.request) {
+		r.request = redact.Text(clients.Words(ev.Text))
+		if r.session.Parent == "" && r.once(r.session.ID+" user "+r.request) {
 			r.others = append(r.others, fact{event: at, kind: Decision, text: r.request, detail: "said by the user"})
 		}
 	case ev.Kind == transcript.Message && e.Role == transcript.Assistant:
@@ -150,7 +151,8 @@ func (r *reading) result(at event, call transcript.Event, ev *transcript.Event) 
 		})
 	}
 	for _, file := range action.Changed {
-		if file = r.relative(redact.Text(file)); !at.failed() && !temporary().MatchString(file) {
+		file = r.relative(redact.Text(file))
+		if !at.failed() && !temporary().MatchString(file) {
 			r.changes, r.lastEdit = append(r.changes, file), at
 			if !slices.Contains(r.changed, file) {
 				r.changed = append(r.changed, file)

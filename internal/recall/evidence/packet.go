@@ -139,7 +139,8 @@ func (p Packet) Text() string {
 		if item.Count > 1 {
 			line += fmt.Sprintf(" ×%d", item.Count)
 		}
-		if line += ": " + item.Text; item.Detail != "" {
+		line += ": " + item.Text
+		if item.Detail != "" {
 			line += " → " + item.Detail
 		}
 		lines = append(lines, line)

@@ -120,7 +120,8 @@ func (h *History) rank(req Request, proposed *command) (groups []group) {
 	x := h.indexed()
 	asked, alike := x.match(req.Query), x.match(redact.Text(req.Command))
 	for i, g := range x.groups {
-		if g.score = asked[i]; g.command != nil {
+		g.score = asked[i]
+		if g.command != nil {
 			g.score += alike[i]
 		}
 		if g.command != nil && g.command == proposed {

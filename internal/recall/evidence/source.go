@@ -48,7 +48,8 @@ func (s Source) Ask(ctx context.Context, req Request) (Answer, error) {
 	if err := req.validate(); err != nil {
 		return Answer{}, err
 	}
-	if s.MaxChars = cmp.Or(s.MaxChars, DefaultChars); s.MaxChars < LeastChars {
+	s.MaxChars = cmp.Or(s.MaxChars, DefaultChars)
+	if s.MaxChars < LeastChars {
 		return Answer{}, fmt.Errorf("%w size: a packet needs at least %d characters", recall.ErrInvalid, LeastChars)
 	}
 	if s.Now.IsZero() {
@@ -104,7 +105,8 @@ func (s Source) resolve(ctx context.Context) (selection, error) {
 		}
 		chosen.Agent, chosen.Repo = cmp.Or(chosen.Agent, all[i].Agent), cmp.Or(chosen.Repo, all[i].Repo)
 		chosen.Revision = cmp.Or(chosen.Revision, all[i].Revision)
-		if own, err = s.Store.Family(ctx, chosen.Owner, chosen.Asking); err != nil {
+		own, err = s.Store.Family(ctx, chosen.Owner, chosen.Asking)
+		if err != nil {
 			return selection{}, err
 		}
 	}
@@ -120,7 +122,8 @@ func (s Source) resolve(ctx context.Context) (selection, error) {
 		if info.Repo != chosen.Repo && redact.Text(info.Repo) != chosen.Repo || info.Agent != chosen.Agent && !chosen.AllAgents {
 			continue
 		}
-		switch known = true; {
+		known = true
+		switch {
 		case slices.Contains(own, info.ID):
 			continue
 		case !info.Expires.IsZero() && info.Expires.Before(cmp.Or(s.Now, time.Now())):
@@ -163,7 +166,8 @@ func (s Source) entries(ctx context.Context, session string) (all []*transcript.
 		if e.Bookkeeping() || e.Reply == transcript.SpillFile {
 			continue
 		}
-		if e.Raw, e.Wire = nil, nil; s.Allow != nil {
+		e.Raw, e.Wire = nil, nil
+		if s.Allow != nil {
 			e.Events = slices.DeleteFunc(e.Events, func(ev transcript.Event) bool { return s.Allow(ctx, session, string(ev.Ref)) != nil })
 		}
 		all = append(all, e)

@@ -81,7 +81,8 @@ func (b *Book) Write(arguments string, ref transcript.Ref) (Note, error) {
 	}
 	if at >= 0 {
 		old := b.Notes[at]
-		if note.Version += old.Version; args[2].Bool() && old.Text != "" {
+		note.Version += old.Version
+		if args[2].Bool() && old.Text != "" {
 			note.Text = strings.TrimSuffix(old.Text, "\n") + "\n" + note.Text
 		}
 	}

@@ -91,7 +91,8 @@ func shownWhole(view transcript.View) map[transcript.ID]bool {
 func cloze(result, session string) (cue, answer string) {
 	tries := 0
 	for line := range strings.Lines(result) {
-		if line = strings.TrimSpace(line); len(line) > maxLineChars || strings.Contains(line, "[redacted:") || strings.Contains(line, blank) {
+		line = strings.TrimSpace(line)
+		if len(line) > maxLineChars || strings.Contains(line, "[redacted:") || strings.Contains(line, blank) {
 			continue
 		}
 		for _, at := range word().FindAllStringIndex(line, -1) {

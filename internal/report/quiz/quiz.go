@@ -57,7 +57,8 @@ func New(ctx context.Context, sessions []*eval.Session, o eval.Options, limit in
 		for _, policy := range eval.Policies {
 			p.views[policy] = s.LastView(policy, o)
 		}
-		if p.questions = questions(s, p.views, limit); len(p.questions) > 0 {
+		p.questions = questions(s, p.views, limit)
+		if len(p.questions) > 0 {
 			q.papers = append(q.papers, p)
 		}
 		if len(q.papers) == limit {
@@ -100,7 +101,8 @@ func (q *Quiz) Tokens() (expected, most int) {
 			}
 			for round := range MaxRounds {
 				tokens := len(p.questions) * (view.Tokens - q.fixedTokens + questionTokens + round*roundTokens)
-				if most += tokens; round < rounds {
+				most += tokens
+				if round < rounds {
 					expected += tokens
 				}
 			}

@@ -27,7 +27,8 @@ func readBody(req *http.Request, limit int64) (sent, plain []byte, err error) {
 	if used, ok := spare.Get().(*[]byte); ok {
 		buf = *used
 	}
-	if sent, err = readAll(buf, req.Body, req.ContentLength, limit); err != nil {
+	sent, err = readAll(buf, req.Body, req.ContentLength, limit)
+	if err != nil {
 		return nil, nil, err
 	}
 	encoding := req.Header.Get("Content-Encoding")

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -32,9 +33,8 @@ func (c *call) run(route wire.Route, body []byte, streamed bool) (*http.Response
 	if err != nil || resp.StatusCode != http.StatusOK || route.Opaque || !isIdentity(resp.Header.Get("Content-Encoding")) {
 		return resp, err
 	}
-	if c.request.Header.Get("Thread-Id") != "" && !c.transport.config.Shadow {
-		// Or Codex adds the reasoning that we folded to the usage, and compacts.
-		resp.Header.Set("X-Reasoning-Included", "true")
+	if !c.transport.config.Shadow {
+		clients.Answer(c.request.Header.Get, resp.Header.Set)
 	}
 	relay := wire.NewRelay(c.format, c.exchange.Hidden())
 	kind := resp.Header.Get("Content-Type")

@@ -170,7 +170,8 @@ func (l *lastExchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	provider, w := fakeprovider.New(fakeprovider.Config{}), httptest.NewRecorder()
 	provider.ServeHTTP(w, r)
 	exchange := provider.Log()[0]
-	if l.request = exchange.Request; l.rejection == nil {
+	l.request = exchange.Request
+	if l.rejection == nil {
 		l.rejection = exchange.Rejection
 	}
 	return w.Result(), nil

@@ -29,7 +29,8 @@ func TestReplicasSendTheSameBytes(t *testing.T) {
 		fronts := []*httptest.Server{own, other}
 		a := r.agent("s")
 		for i := range enoughToFold + 4 {
-			if r.front = fronts[i%2]; i%5 == 2 {
+			r.front = fronts[i%2]
+			if i%5 == 2 {
 				r.will(calls("", searchCall("walrus")))
 			}
 			a.work(1).try()

@@ -53,7 +53,8 @@ func TestServerAppendsThePathAndAddsNoHeaders(t *testing.T) {
 		"//other.invalid/x":      "/base//other.invalid/x?v=1",
 	} {
 		w := answerOf(t, front.Config.Handler, "GET "+target+" HTTP/1.1\nHost: localhost\nX-Api-Key: k\nConnection: Upgrade\nUpgrade: h2c")
-		if want += " map[X-Api-Key:[k]]"; w.Body.String() != want {
+		want += " map[X-Api-Key:[k]]"
+		if w.Body.String() != want {
 			t.Errorf("%s: the upstream got %q, want %q", target, w.Body, want)
 		}
 	}

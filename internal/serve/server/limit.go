@@ -59,7 +59,8 @@ type slots struct {
 // enter counts v among all open requests, or refuses it.
 func (s *Server) enter(v *visit) bool {
 	s.open.mu.Lock()
-	if v.entered = s.config.MaxRequests == 0 || s.open.all < s.config.MaxRequests; v.entered {
+	v.entered = s.config.MaxRequests == 0 || s.open.all < s.config.MaxRequests
+	if v.entered {
 		s.open.all++
 		s.metrics.open.Inc()
 	}

@@ -49,7 +49,8 @@ func (w *viewerWriter) WriteHeader(status int) {
 	if status == http.StatusUnauthorized && w.refused == nil {
 		w.refused = noToken
 	}
-	if w.replaced = w.refused != nil && w.refused.status != status; w.replaced {
+	w.replaced = w.refused != nil && w.refused.status != status
+	if w.replaced {
 		w.refuse(w.refused)
 		return
 	}

@@ -47,7 +47,8 @@ func TestWorktreesAndClonesAreOneRepository(t *testing.T) {
 			"app/.claude/worktrees/gone/src": {repo}, "app.worktrees/gone": {repo}, "gone": {filepath.Join(root, "gone")},
 		} {
 			var got [3]string
-			if got[0], got[1], got[2] = Identify(filepath.Join(root, folder)); got != want {
+			got[0], got[1], got[2] = Identify(filepath.Join(root, folder))
+			if got != want {
 				t.Errorf("remote %q, folder %s: got %q, want %q", remote, folder, got, want)
 			}
 		}

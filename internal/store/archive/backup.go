@@ -80,7 +80,8 @@ func moveToFile(ctx context.Context, from store.Store, path string) error {
 		err = failed
 	}
 	// Closing the only connection moves the write-ahead log into the file.
-	if err = errors.Join(err, to.Close()); err != nil {
+	err = errors.Join(err, to.Close())
+	if err != nil {
 		return err
 	}
 	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {

@@ -132,13 +132,15 @@ func (im *importer) apply(ctx context.Context, b []byte) error {
 }
 
 func (im *importer) start(ctx context.Context, whole *wholeStore) (err error) {
-	if im.whole = nil; whole == nil {
+	im.whole = nil
+	if whole == nil {
 		return nil
 	}
 	if !im.to.Whole {
 		return errWhole
 	}
-	if im.whole, err = openStore(ctx, im.store, whole); err == nil {
+	im.whole, err = openStore(ctx, im.store, whole)
+	if err == nil {
 		im.done.Moved = im.whole.counts
 	}
 	return err
@@ -157,7 +159,8 @@ func (im *importer) startSession(ctx context.Context, in *session) (err error) {
 	default:
 		owner = *im.whole.owner
 	}
-	if im.current, err = openSession(ctx, im.store, owner, in); err == nil && im.whole != nil {
+	im.current, err = openSession(ctx, im.store, owner, in)
+	if err == nil && im.whole != nil {
 		im.current.counts.Owner = owner
 	}
 	return err

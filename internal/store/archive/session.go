@@ -60,7 +60,8 @@ func openSession(ctx context.Context, into store.Store, owner string, in *sessio
 	}
 
 	existing, err := into.Session(ctx, owner, s.ID)
-	if w.fresh = errors.Is(err, transcript.ErrNotFound); w.fresh {
+	w.fresh = errors.Is(err, transcript.ErrNotFound)
+	if w.fresh {
 		return w, nil
 	} else if err != nil {
 		return nil, err
@@ -122,7 +123,8 @@ func (w *sessionWriter) addRequest(ctx context.Context, in *request, size int) e
 func (w *sessionWriter) erased() bool { return w.history != nil && w.history.Erased != "" }
 
 func (w *sessionWriter) grow(ctx context.Context, size int) error {
-	if w.bytes += size; w.bytes < batchBytes || w.erased() {
+	w.bytes += size
+	if w.bytes < batchBytes || w.erased() {
 		return nil
 	}
 	return w.unlessErasedHere(w.flush(ctx))
@@ -142,7 +144,8 @@ func (w *sessionWriter) flush(ctx context.Context) error {
 	// A session may have requests and no entries.
 	if len(entries) > 0 || w.counts.Entries == 0 {
 		added, err := w.store.Append(ctx, w.session, entries)
-		if w.counts.Added += added; err != nil {
+		w.counts.Added += added
+		if err != nil {
 			return err
 		}
 	}
@@ -177,7 +180,8 @@ func (w *sessionWriter) close(ctx context.Context) error {
 		return w.unlessErasedHere(w.finish(ctx))
 	}
 	err := w.store.AddErased(ctx, w.session.Owner, *w.history, w.batch)
-	if w.counts.ErasedThere = errors.Is(err, fs.ErrExist); w.counts.ErasedThere {
+	w.counts.ErasedThere = errors.Is(err, fs.ErrExist)
+	if w.counts.ErasedThere {
 		return nil
 	}
 	return err

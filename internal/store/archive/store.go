@@ -92,7 +92,8 @@ func (x *exporter) writeOwner(ctx context.Context, from store.Store, name string
 	for _, h := range histories {
 		s := store.SessionInfo{Session: transcript.Session{Owner: name, ID: h.Session, Parent: h.Parent}}
 		if h.Erased == "" {
-			if s, err = from.Session(ctx, name, h.Session); err != nil {
+			s, err = from.Session(ctx, name, h.Session)
+			if err != nil {
 				return err
 			}
 		}
@@ -147,7 +148,8 @@ func (w *storeWriter) apply(ctx context.Context, l line) error {
 	case l.Token != nil:
 		return w.addToken(ctx, l.Token)
 	}
-	if w.tombstones = append(w.tombstones, store.Tombstone(*l.Tombstone)); len(w.tombstones) < batchTombstones {
+	w.tombstones = append(w.tombstones, store.Tombstone(*l.Tombstone))
+	if len(w.tombstones) < batchTombstones {
 		return nil
 	}
 	return w.flush(ctx)
@@ -168,7 +170,8 @@ func (w *storeWriter) addToken(ctx context.Context, in *token) error {
 
 func (w *storeWriter) flush(ctx context.Context) error {
 	batch := w.tombstones
-	if w.tombstones = nil; len(batch) == 0 {
+	w.tombstones = nil
+	if len(batch) == 0 {
 		return nil
 	}
 	if err := w.store.AddTombstones(ctx, *w.owner, batch); err != nil {

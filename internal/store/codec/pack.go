@@ -41,7 +41,8 @@ var (
 func Pack(data []byte) []byte {
 	if len(data) >= minCompressBytes {
 		packed := append(make([]byte, 0, len(data)/2+minCompressBytes), compressed)
-		if packed = encoder().EncodeAll(data, packed); len(packed) <= len(data) {
+		packed = encoder().EncodeAll(data, packed)
+		if len(packed) <= len(data) {
 			return packed
 		}
 	}

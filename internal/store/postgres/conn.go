@@ -64,7 +64,8 @@ func (c *conn) enqueue(statement *pgconn.StatementDescription, args []any) error
 	values, formats := make([][]byte, len(args)), make([]int16, len(args))
 	for i, arg := range args {
 		var err error
-		if values[i], err = encode(arg); err != nil {
+		values[i], err = encode(arg)
+		if err != nil {
 			return err
 		}
 		if i < len(statement.ParamOIDs) {

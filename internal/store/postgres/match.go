@@ -35,7 +35,8 @@ func (c *conn) Index(body int64, terms []byte) error {
 			continue
 		}
 		seen[string(term)] = true
-		if words = append(append(append(words, ' '), prefix...), term...); len(words) > maxWordsBytes {
+		words = append(append(append(words, ' '), prefix...), term...)
+		if len(words) > maxWordsBytes {
 			words = []byte(prefix + anyWord)
 			break
 		}

@@ -117,7 +117,8 @@ func newDatabase(ctx context.Context, location string) (*database, error) {
 		params["application_name"] = "unelide"
 	}
 	config.AfterConnect = db.configure
-	if db.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+	db.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
 		return nil, db.explain(ctx, err)
 	}
 	return db, nil
@@ -145,7 +146,8 @@ func (db *database) AfterErasure(context.Context) error { return nil }
 
 func (db *database) Read(ctx context.Context, use func(sqlstore.Conn) error) error {
 	return db.transact(ctx, func(c *conn) (again bool, err error) {
-		if err = c.Exec("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"); err == nil {
+		err = c.Exec("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+		if err == nil {
 			err = use(c)
 		}
 		return !c.answered, err
@@ -154,7 +156,8 @@ func (db *database) Read(ctx context.Context, use func(sqlstore.Conn) error) err
 
 func (db *database) Write(ctx context.Context, lock sqlstore.Lock, change func(sqlstore.Conn) error) error {
 	return db.transact(ctx, func(c *conn) (again bool, err error) {
-		if err = c.begin(lock); err == nil {
+		err = c.begin(lock)
+		if err == nil {
 			err = change(c)
 		}
 		if err == nil {

@@ -57,7 +57,8 @@ func Collapse(candidates []Candidate, load func(session int64) (*Trees, error)) 
 		t := sessions[c.Session]
 		if t == nil {
 			var err error
-			if t, err = load(c.Session); err != nil {
+			t, err = load(c.Session)
+			if err != nil {
 				return nil, err
 			}
 			sessions[c.Session] = t

@@ -105,7 +105,8 @@ func literalLift(text, literal string) float64 {
 			break
 		}
 		start := end + skipped
-		if end = start + len(literal); !nameGoesOn(text, start-1, -1) && !nameGoesOn(text, end, 1) {
+		end = start + len(literal)
+		if !nameGoesOn(text, start-1, -1) && !nameGoesOn(text, end, 1) {
 			return wholeNameLift
 		}
 	}

@@ -32,7 +32,8 @@ func (c *conn) Query(sql string, args []any, visit func(*sqlstore.Row) error) er
 	if stmt == nil {
 		var err error
 		native := listSyntax.ReplaceAllString(sql, "IN (SELECT value FROM json_each($1))")
-		if stmt, _, err = c.db.PrepareFlags(native, sqlite3.PREPARE_PERSISTENT); err != nil {
+		stmt, _, err = c.db.PrepareFlags(native, sqlite3.PREPARE_PERSISTENT)
+		if err != nil {
 			return err
 		}
 		c.statements[sql] = stmt

@@ -73,7 +73,8 @@ func findByRarestLiteral(t *testing.T, s *Store, entries []*transcript.Entry) (f
 			for _, l := range literals {
 				holders[l]++
 			}
-			if literals = slices.DeleteFunc(literals, isPlainWord); event.Kind == transcript.Result && len(literals) > 0 {
+			literals = slices.DeleteFunc(literals, isPlainWord)
+			if event.Kind == transcript.Result && len(literals) > 0 {
 				results[event.Text] = literals
 			}
 		}

@@ -29,7 +29,8 @@ func (c *conn) Index(body int64, terms []byte) error {
 		c.stage = stage{counted: true, bytes: min(int(bytes), c.stageBytes)}
 	}
 	before := c.stage.bytes
-	if c.stage.bytes += len(terms) + stagedRowBytes; c.stage.bytes <= c.stageBytes {
+	c.stage.bytes += len(terms) + stagedRowBytes
+	if c.stage.bytes <= c.stageBytes {
 		return c.Exec(`INSERT INTO staged VALUES (?, coalesce(?, x''))`, body, terms)
 	}
 	if before <= c.stageBytes {

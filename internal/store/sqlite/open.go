@@ -59,7 +59,8 @@ func (s *database) start(ctx context.Context) (*Store, error) {
 // claimFile creates the file privately, or checks that it is ours before SQLite
 // can change it. It makes the path absolute, so that none reads as a URI.
 func (s *database) claimFile() (err error) {
-	if s.path, err = filepath.Abs(s.path); err != nil {
+	s.path, err = filepath.Abs(s.path)
+	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {

@@ -66,7 +66,7 @@ func validate(session transcript.Session, entries []*transcript.Entry) error {
 // part is one log's share of a batch.
 type part struct {
 	start, end int   // of its entries
-	erasures   int   // that the session had had
+	erasures   int   // the session's count of them
 	refusal    error // if the session was erased
 }
 
@@ -83,11 +83,13 @@ func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) 
 	var missing []*transcript.Entry
 	err = s.read(ctx, func(c *conn) (err error) {
 		for _, log := range logs {
-			if at, err = c.findSession(owner, log.Session.ID); err != nil {
+			at, err = c.findSession(owner, log.Session.ID)
+			if err != nil {
 				return err
 			}
 			p := part{start: len(missing)}
-			if p.erasures, p.refusal = c.admit(at, log.Session); p.refusal == nil {
+			p.erasures, p.refusal = c.admit(at, log.Session)
+			if p.refusal == nil {
 				missing, err = c.appendMissing(missing, at, log.Entries)
 			} else if !IsVerdict(p.refusal) {
 				return p.refusal

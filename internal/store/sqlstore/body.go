@@ -58,7 +58,8 @@ func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body
 		if err != nil {
 			return nil, err
 		}
-		if numbers[body] = number; needsIndex {
+		numbers[body] = number
+		if needsIndex {
 			unindexed = append(unindexed, body)
 		}
 	}

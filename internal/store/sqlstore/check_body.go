@@ -92,7 +92,8 @@ func (k *checker) findable(owner, number int64, body *prepare.Body) error {
 			return k.survive(err, store.PartSearch, "the search index")
 		}
 	}
-	if k.bodies[number] = count > 0; count == 0 {
+	k.bodies[number] = count > 0
+	if count == 0 {
 		k.report(store.PartSearch, "a search does not find its text")
 	}
 	return nil
@@ -140,7 +141,8 @@ func (c *conn) recount() error {
 	sessions, err := c.numbers(`SELECT number FROM sessions`)
 	for i := 0; err == nil && i < len(sessions); i++ {
 		var state codec.Extra
-		if state, err = c.state(sessions[i]); err == nil {
+		state, err = c.state(sessions[i])
+		if err == nil {
 			err = c.Exec(recountSession, sessions[i], state.Erased == "")
 		}
 	}
@@ -174,7 +176,8 @@ func (s *Store) Repair(ctx context.Context) error {
 		}
 		// One damaged body must not keep the others from being found.
 		for _, number := range numbers {
-			if _, err = c.soundBody(number>>OwnerShift, number); errors.Is(err, codec.ErrDamaged) {
+			_, err = c.soundBody(number>>OwnerShift, number)
+			if errors.Is(err, codec.ErrDamaged) {
 				err = c.Exec(`UPDATE bodies SET in_search = FALSE WHERE number = ?`, number)
 			}
 			if err != nil {

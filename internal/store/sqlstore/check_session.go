@@ -165,7 +165,8 @@ func (s *sessionCheck) entry(number int64) error {
 	if !whole {
 		return nil
 	}
-	if err = codec.Restore(&e, envelope); err == nil && e.API != "" && len(e.Wire) > 0 && !json.Valid(e.Wire) {
+	err = codec.Restore(&e, envelope)
+	if err == nil && e.API != "" && len(e.Wire) > 0 && !json.Valid(e.Wire) {
 		err = fmt.Errorf("%w: its message is not JSON", codec.ErrDamaged)
 	}
 	if len(e.Raw)+len(e.Wire) > 0 && e.HasPurged() {
@@ -186,7 +187,8 @@ func (r *Row) checkedRef() transcript.Ref {
 func (s *sessionCheck) addNode(e *transcript.Entry) {
 	n := &node{}
 	if !e.Parent.IsZero() {
-		if n.parent = s.find(e.Parent, store.PartEntry, "its parent"); n.parent != nil {
+		n.parent = s.find(e.Parent, store.PartEntry, "its parent")
+		if n.parent != nil {
 			n.depth = n.parent.depth + 1
 		}
 	}
@@ -229,7 +231,8 @@ func (s *sessionCheck) event(e *transcript.Entry, v *transcript.Event, row event
 	if body == nil {
 		return false, err
 	}
-	if v.Text = body.Text; row.searchable {
+	v.Text = body.Text
+	if row.searchable {
 		err = s.findable(s.owner, row.body, body)
 	}
 	return true, err
@@ -239,7 +242,8 @@ func (s *sessionCheck) record(number int64) error {
 	return s.Query(`SELECT anchor, kind, packed, time, detail FROM records WHERE number = ?`, []any{number}, func(r *Row) error {
 		id, kind := r.ID(), transcript.RecordKind(r.String())
 		s.Records++
-		if s.at.Ref = id.Ref(0); kind == transcript.FoldRecord {
+		s.at.Ref = id.Ref(0)
+		if kind == transcript.FoldRecord {
 			s.counts.folds++
 		}
 		r.unpacked()

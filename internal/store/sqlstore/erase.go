@@ -30,10 +30,12 @@ func (s *Store) erase(ctx context.Context, owner, how string, take func(*erasure
 	var x *erasure
 	err := s.writeOwner(ctx, owner, func(c *conn) (err error) {
 		x = &erasure{conn: c, how: how, bodies: map[int64]bool{}}
-		if x.owner, err = c.findOwner(owner); err != nil {
+		x.owner, err = c.findOwner(owner)
+		if err != nil {
 			return err
 		}
-		if x.key, err = c.tombstoneKey(owner); err != nil {
+		x.key, err = c.tombstoneKey(owner)
+		if err != nil {
 			return err
 		}
 		if err := c.BeforeErasure(); err != nil {

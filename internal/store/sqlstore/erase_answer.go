@@ -85,7 +85,8 @@ func (x *erasure) survey() (answers map[transcript.Ref][]answer, remains map[tra
 		case ev.Kind == transcript.Result || ev.Origin == transcript.Command || injected:
 			read, recalled := asked[ev.Call]
 			for _, ref := range append(refsIn(ev.Text), read...) {
-				if answers[ref] = append(answers[ref], answer{in, ev.ID}); recalled && clients.ClassOf(ev.Tool) == clients.Recall {
+				answers[ref] = append(answers[ref], answer{in, ev.ID})
+				if recalled && clients.ClassOf(ev.Tool) == clients.Recall {
 					answers[ref] = append(answers[ref], answer{in, ev.Call}) // a query has words of what it finds
 				}
 			}

@@ -172,7 +172,8 @@ func (x *erasure) takePrompts(in holder, d *doomed) error {
 	for body, text := range prompts {
 		if err == nil && (d.subjects[textSubject(text)] || d.quotedIn(text, leastQuotedBytes)) {
 			x.bodies[body] = true
-			if err = x.bury(in.id, textSubject(text)); err == nil {
+			err = x.bury(in.id, textSubject(text))
+			if err == nil {
 				err = x.Exec(`UPDATE requests SET prompt = NULL WHERE session = ? AND prompt = ?`, in.number, body)
 			}
 		}

@@ -55,7 +55,8 @@ func (s *Store) Entries(ctx context.Context, owner, session string) iter.Seq2[*t
 			err := s.readSession(ctx, owner, session, func(c *conn, at place) error {
 				err := c.eachEntry(at, after, func(number int64, e *transcript.Entry) error {
 					batch, after, size = append(batch, e), number, size+len(e.Raw)
-					if more = len(batch) == batchEntries || size >= batchBytes; more {
+					more = len(batch) == batchEntries || size >= batchBytes
+					if more {
 						return errBatchFull
 					}
 					return nil

@@ -53,7 +53,8 @@ func (s *Store) importOnce(ctx context.Context, owner string, logs []store.Log, 
 			if err != nil {
 				return err
 			}
-			if added[i], err = c.putEntries(at, batch.Entries[parts[i].start:parts[i].end], bodies); err != nil {
+			added[i], err = c.putEntries(at, batch.Entries[parts[i].start:parts[i].end], bodies)
+			if err != nil {
 				return err
 			}
 		}

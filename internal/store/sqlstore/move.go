@@ -46,7 +46,8 @@ func (s *Store) Histories(ctx context.Context, owner string) (list []store.Histo
 			WHERE o.name = ? ORDER BY s.number`, []any{owner}, func(r *Row) (err error) {
 			number, h := r.Int64(), store.History{Session: r.String(), Parent: r.String(), Created: r.Time()}
 			state := r.extra()
-			if h.Erasures, h.Erased = state.Erasures, state.Erased; h.Erasures > 0 {
+			h.Erasures, h.Erased = state.Erasures, state.Erased
+			if h.Erasures > 0 {
 				err = c.Query(`SELECT e.id`+eventsOfSession+`AND e.erased = 'expired' ORDER BY e.number`, []any{number}, func(r *Row) error {
 					h.Expired = append(h.Expired, r.ID())
 					return nil
@@ -103,7 +104,8 @@ func (s *Store) AddErased(ctx context.Context, owner string, h store.History, en
 			}
 			return fs.ErrExist
 		}
-		if at, err = c.putSession(session); err != nil {
+		at, err = c.putSession(session)
+		if err != nil {
 			return err
 		}
 		if _, err := c.putEntries(at, batch.Entries, nil); err != nil {

@@ -22,7 +22,8 @@ func (s *Store) AddRecords(ctx context.Context, owner, session string, records [
 	details, texts := make([][]byte, len(records)), make([][]byte, len(records))
 	folds, size := 0, 0
 	for i, r := range records {
-		if details[i], err = json.Marshal(r.Detail); err != nil {
+		details[i], err = json.Marshal(r.Detail)
+		if err != nil {
 			return false, err
 		}
 		texts[i] = codec.Pack([]byte(r.Text))

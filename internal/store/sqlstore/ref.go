@@ -56,7 +56,8 @@ func (r *refs) add(o occupant) {
 // assignAll reports whether the entry is stored, and if so sets its refs.
 func (r *refs) assignAll(e *transcript.Entry) (stored bool, err error) {
 	for i := range e.Events {
-		if stored, err = r.assign(&e.Events[i]); err != nil || !stored {
+		stored, err = r.assign(&e.Events[i])
+		if err != nil || !stored {
 			return false, err
 		}
 	}
@@ -69,7 +70,8 @@ func (r *refs) assign(event *transcript.Event) (stored bool, err error) {
 	ref := event.ID.Ref(0)
 	rivals := r.occupants[ref]
 	if i := slices.IndexFunc(rivals, func(o occupant) bool { return o.id == event.ID }); i >= 0 {
-		if ref, stored = rivals[i].ref, true; rivals[i].session != r.at.session {
+		ref, stored = rivals[i].ref, true
+		if rivals[i].session != r.at.session {
 			return false, fmt.Errorf("event %s belongs to another session", ref)
 		}
 		if rivals[i].erased && !event.Purged {

@@ -34,7 +34,8 @@ func (s *Store) Search(ctx context.Context, scope store.Scope, query store.Query
 			return err
 		}
 		for _, attempt := range parsed.Attempts() {
-			if matches, err = search.try(attempt, parsed.Literal); err != nil || matches.Total > 0 {
+			matches, err = search.try(attempt, parsed.Literal)
+			if err != nil || matches.Total > 0 {
 				break
 			}
 		}
@@ -49,15 +50,18 @@ func (s *Store) Search(ctx context.Context, scope store.Scope, query store.Query
 // enter reports whether the scope can hold anything.
 func (s *searcher) enter(scope store.Scope) (some bool, err error) {
 	f := &s.filter
-	if f.Owner, err = s.findOwner(scope.Owner); err != nil || f.Owner == 0 {
+	f.Owner, err = s.findOwner(scope.Owner)
+	if err != nil || f.Owner == 0 {
 		return false, err
 	}
 	if !scope.Leaf.IsZero() {
-		if f.Entries, err = s.path(scope); err != nil || len(f.Entries) == 0 {
+		f.Entries, err = s.path(scope)
+		if err != nil || len(f.Entries) == 0 {
 			return false, err
 		}
 	}
-	if f.Bodies.First, f.Bodies.Last, err = s.bodyRange(f.Owner); err != nil {
+	f.Bodies.First, f.Bodies.Last, err = s.bodyRange(f.Owner)
+	if err != nil {
 		return false, err
 	}
 	if !scope.All {
@@ -95,7 +99,8 @@ func (s *searcher) try(attempt terms.Attempt, literal string) (m store.Matches, 
 	if err := rank.Sort(candidates, literal, shares, s.bodyText); err != nil {
 		return m, err
 	}
-	if candidates, err = rank.Collapse(candidates, s.trees); err != nil {
+	candidates, err = rank.Collapse(candidates, s.trees)
+	if err != nil {
 		return m, err
 	}
 

@@ -26,7 +26,8 @@ func (c *conn) putOwner(name string) (int64, error) {
 }
 
 func (c *conn) findSession(owner, id string) (at place, err error) {
-	if at.owner, err = c.findOwner(owner); err == nil {
+	at.owner, err = c.findOwner(owner)
+	if err == nil {
 		at.session, err = c.number(`SELECT number FROM sessions WHERE owner = ? AND id = ?`, at.owner, id)
 	}
 	return at, err

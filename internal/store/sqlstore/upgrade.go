@@ -35,7 +35,8 @@ func (s *Store) upgrade(ctx context.Context) error {
 	var empty, stale bool
 	inspect := func(c *conn) error {
 		version, err := c.format()
-		if empty, stale = version == 0, false; err != nil || empty {
+		empty, stale = version == 0, false
+		if err != nil || empty {
 			return err
 		}
 		redactor, splitter, err := c.indexVersions()
@@ -101,7 +102,8 @@ func (c *conn) reindex() error {
 				after = r.Int64()
 				body := &prepare.Body{Text: r.unpacked(), Searchable: true, Stored: true}
 				numbers, bodies = append(numbers, after), append(bodies, body)
-				if size += len(body.Text); size >= reindexBatchBytes {
+				size += len(body.Text)
+				if size >= reindexBatchBytes {
 					return errBatchFull
 				}
 				return nil

@@ -44,7 +44,8 @@ func corpusHistory(b *testing.B, size int) growingHistory {
 			h.ends = append(h.ends, len(h.text))
 		}
 	}
-	if h.distinct = float64(len(seen)) / float64(2*n); h.distinct <= 0.8 {
+	h.distinct = float64(len(seen)) / float64(2*n)
+	if h.distinct <= 0.8 {
 		b.Fatalf("got %.0f%% of bodies distinct, want over 80%%", 100*h.distinct)
 	}
 	b.Logf("%d iterations of the corpus's %d, growing from %d to %d bytes", n, len(uses), h.ends[0], len(h.text))

@@ -241,7 +241,8 @@ func (r *Request) readOpenAI() {
 	}
 	for _, raw := range items.Array() {
 		p := piece{fields: raw.Map()}
-		if p.kind = p.fields["type"].Str; p.kind == "additional_tools" {
+		p.kind = p.fields["type"].Str
+		if p.kind == "additional_tools" {
 			r.readTools(p.fields["tools"])
 			continue
 		}

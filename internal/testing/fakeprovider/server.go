@@ -137,7 +137,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, req *Request) {
 
 // accept fills in req, as far as it can be read, and applies every rule.
 func (s *Server) accept(r *http.Request, req *Request) (err error) {
-	if req.Body, err = readBody(r); err != nil {
+	req.Body, err = readBody(r)
+	if err != nil {
 		return err
 	}
 	req.read(s.config.Count)

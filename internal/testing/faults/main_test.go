@@ -31,7 +31,8 @@ var shared string
 
 func TestMain(m *testing.M) {
 	var err error
-	if shared, err = os.MkdirTemp("", "unelide-faults-"); err == nil {
+	shared, err = os.MkdirTemp("", "unelide-faults-")
+	if err == nil {
 		err = os.Chmod(shared, 0o755)
 	}
 	if err != nil {

@@ -39,7 +39,8 @@ func (s *script) seen() []view {
 func (s *script) reply(r *fakeprovider.Request) fakeprovider.Reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.views = append(s.views, viewOf(r.Body)); s.recall && len(s.views) == 1 {
+	s.views = append(s.views, viewOf(r.Body))
+	if s.recall && len(s.views) == 1 {
 		// Every agent's first result matches, so a search that strays finds another's.
 		return fakeprovider.Reply{Calls: []fakeprovider.Call{{ID: "recall_" + s.call, Name: "history_search", Arguments: `{"query":"step0"}`}}}
 	}

@@ -48,7 +48,8 @@ func (r *rig) workUnstored(a *agent, url string) {
 	folds, every := a.folds, a.recallEvery
 	a.recallEvery = 0
 	r.work(a, url, 15)
-	if a.recallEvery = every; a.folds != folds {
+	a.recallEvery = every
+	if a.folds != folds {
 		r.Fatalf("got %d new folds while the store failed, want none", a.folds-folds)
 	}
 }

@@ -92,7 +92,8 @@ func tagPlace(rest []byte) (end int) {
 
 func (p pattern) fill(out []byte, n int) []byte {
 	for _, piece := range p {
-		switch out = append(out, piece.text...); {
+		out = append(out, piece.text...)
+		switch {
 		case piece.id:
 			out = fmt.Appendf(out, "%d-", n)
 		case piece.line > 0:

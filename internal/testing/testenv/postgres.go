@@ -66,7 +66,8 @@ func PrivatePostgres(tb testing.TB) *PostgresServer {
 	// The server may run as another user, who cannot enter tb.TempDir.
 	s := &PostgresServer{tb: tb, dir: filepath.Join(os.TempDir(), "unelide-postgres-"+rand.Text())}
 	tb.Cleanup(func() { s.run("stop") })
-	if s.URL = s.run("start"); s.URL == "" {
+	s.URL = s.run("start")
+	if s.URL == "" {
 		tb.FailNow()
 	}
 	return s

@@ -116,7 +116,8 @@ func (m *Memo) keep(key xxh3.Uint128, r *run) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.words += words; m.fresh == nil || m.words > generationWords {
+	m.words += words
+	if m.fresh == nil || m.words > generationWords {
 		m.fresh, m.stale, m.words = map[xxh3.Uint128]*run{}, m.fresh, words
 	}
 	m.fresh[key] = r

@@ -47,7 +47,8 @@ func parseList(data []byte, key string, split func(*scanner) [][]byte) (Object, 
 		if k != key {
 			return false
 		}
-		if elements = nil; s.peek() != '[' {
+		elements = nil
+		if s.peek() != '[' {
 			return false
 		}
 		elements = split(s)

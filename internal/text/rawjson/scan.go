@@ -191,7 +191,8 @@ func (s *scanner) string() {
 			break
 		}
 	}
-	if s.pos = i; s.accept('"') {
+	s.pos = i
+	if s.accept('"') {
 		return
 	}
 	if len(data)-i < unitLen && i < len(data) && data[i] == '\\' {

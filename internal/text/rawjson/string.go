@@ -100,7 +100,8 @@ func Quote(text string) []byte {
 	out := append(make([]byte, 0, len(text)+len(text)/16+2), '"')
 	for rest := []byte(text); ; {
 		i := plainEnd(rest, 0)
-		if out = append(out, rest[:i]...); i == len(rest) {
+		out = append(out, rest[:i]...)
+		if i == len(rest) {
 			return append(out, '"')
 		}
 		if k := strings.IndexByte("\n\"\\\t\r", rest[i]); k >= 0 {

@@ -58,7 +58,8 @@ func assignment(s string, at int) span {
 	switch rest := i + len(value); {
 	case op == '>':
 		var closed bool
-		if value, _, closed = strings.Cut(value, "</"); !closed {
+		value, _, closed = strings.Cut(value, "</")
+		if !closed {
 			return span{}
 		}
 		syn = literal
@@ -86,7 +87,8 @@ func assignment(s string, at int) span {
 func operator(s string, start, end int) (value int, op byte) {
 	i := end
 	if q := backslash.skip(s, i); quote.has(s, q) {
-		if i = q + 1; strings.HasPrefix(s[i:], "]") {
+		i = q + 1
+		if strings.HasPrefix(s[i:], "]") {
 			i++
 		}
 	}
@@ -128,7 +130,8 @@ func pairedValue(s string, i int) int {
 		i = pairGap.skip(s, i+1)
 	}
 	rest, ok := strings.CutPrefix(s[i:], "value")
-	if rest = strings.TrimLeft(rest, `\"`); !ok || !strings.HasPrefix(rest, ":") || !containsFold(s[max(0, from-64):from], "name") {
+	rest = strings.TrimLeft(rest, `\"`)
+	if !ok || !strings.HasPrefix(rest, ":") || !containsFold(s[max(0, from-64):from], "name") {
 		return 0
 	}
 	return blank.skip(s, len(s)-len(rest)+1)

@@ -50,7 +50,8 @@ func document(s string) string {
 			body := s[i+1 : end]
 			if next := whitespace.skip(s, end+1); next < len(s) && s[next] == ':' {
 				spans = appendString(spans, "", body, i+1)
-				if key = body; key == "value" {
+				key = body
+				if key == "value" {
 					key = name
 				}
 			} else {
@@ -139,7 +140,8 @@ func escape(s string) (r rune, size int) {
 		return rune("\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, s[1])]), 2
 	}
 	code, _ := strconv.ParseUint(s[2:6], 16, 16)
-	if r = rune(code); !utf8.ValidRune(r) {
+	r = rune(code)
+	if !utf8.ValidRune(r) {
 		r = utf8.RuneError
 	}
 	return r, 6

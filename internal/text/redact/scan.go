@@ -60,7 +60,8 @@ func nextCandidate(s string, i int) (int, []rule) {
 	}
 	at, gram := rulesAt, shift(shift(0, s[i]), s[i+1])
 	for i += 2; i < len(s); i++ {
-		if gram = shift(gram, s[i]); at[gram] != 0 {
+		gram = shift(gram, s[i])
+		if at[gram] != 0 {
 			return i - 2, ruleGroups[at[gram]]
 		}
 	}

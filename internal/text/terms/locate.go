@@ -15,7 +15,8 @@ const clusterBytes = 160
 func Locate(text, query string) (start, end int, ok bool) {
 	q := Parse(query)
 	plain := Unescape(text)
-	if start, ok = Verbatim(plain, q.Literal); ok {
+	start, ok = Verbatim(plain, q.Literal)
+	if ok {
 		end = start + len(q.Literal)
 	} else {
 		attempts := q.Attempts()
@@ -26,7 +27,8 @@ func Locate(text, query string) (start, end int, ok bool) {
 	if ok {
 		return escapedOffset(text, start), escapedOffset(text, end), true
 	}
-	if start = strings.Index(text, q.Literal); start < 0 || q.Literal == "" {
+	start = strings.Index(text, q.Literal)
+	if start < 0 || q.Literal == "" {
 		return 0, 0, false
 	}
 	return start, start + len(q.Literal), true

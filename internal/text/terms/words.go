@@ -51,14 +51,16 @@ var asciiClass = func() (table [256]class) {
 var knownClass [1 << 16]atomic.Uint32
 
 func classAt(text string, i int) (c class, size int) {
-	if c = asciiClass[text[i]]; c != 0 {
+	c = asciiClass[text[i]]
+	if c != 0 {
 		return c, 1
 	}
 	r, size := utf8.DecodeRuneInString(text[i:])
 	if int(r) >= len(knownClass) {
 		return classOf(r), size
 	}
-	if c = class(knownClass[r].Load()); c == 0 {
+	c = class(knownClass[r].Load())
+	if c == 0 {
 		c = classOf(r)
 		knownClass[r].Store(uint32(c))
 	}
@@ -95,7 +97,8 @@ func nextAnyWord(text string, i int) word {
 	for i < len(text) {
 		from := i
 		first, size := classAt(text, i)
-		switch i += size; {
+		i += size
+		switch {
 		case text[from] == escape:
 			i += controlLength(text[i:])
 		case first == single:
@@ -103,7 +106,8 @@ func nextAnyWord(text string, i int) word {
 		case first != separator:
 			var c, later class
 			for ; i < len(text); i, later = i+size, later|c {
-				if c, size = classAt(text, i); c&inWord == 0 {
+				c, size = classAt(text, i)
+				if c&inWord == 0 {
 					break
 				}
 			}

@@ -20,7 +20,7 @@ const (
 	noOutput = "[no output]"
 )
 
-type turn struct {
+type run struct {
 	role   transcript.Role
 	blocks [][]byte
 }
@@ -36,7 +36,7 @@ func (Codec) Build(frame rawjson.Object, messages []codec.Message) rawjson.Objec
 		}
 	}
 	keepThinking := !bindsThinking(frame.Text("model")) // what it was bound to is not what we build
-	var turns []turn
+	var runs []run
 	serverIDs := map[string]bool{}
 	for _, m := range messages {
 		m = withoutLooseServerTools(m, serverIDs)
@@ -44,18 +44,18 @@ func (Codec) Build(frame rawjson.Object, messages []codec.Message) rawjson.Objec
 		if m.Role == transcript.Assistant {
 			role = m.Role
 		}
-		merge := len(turns) > 0 && turns[len(turns)-1].role == role
+		merge := len(runs) > 0 && runs[len(runs)-1].role == role
 		if blocks := buildBlocks(m, keepThinking && !merge); merge {
-			turns[len(turns)-1].blocks = append(turns[len(turns)-1].blocks, blocks...)
+			runs[len(runs)-1].blocks = append(runs[len(runs)-1].blocks, blocks...)
 		} else if len(blocks) > 0 {
-			turns = append(turns, turn{role, blocks})
+			runs = append(runs, run{role, blocks})
 		}
 	}
-	if len(turns) == 0 || turns[len(turns)-1].role == transcript.Assistant {
-		turns = append(turns, turn{transcript.User, [][]byte{textBlock(endNotice)}})
+	if len(runs) == 0 || runs[len(runs)-1].role == transcript.Assistant {
+		runs = append(runs, run{transcript.User, [][]byte{textBlock(endNotice)}})
 	}
-	list := make([][]byte, len(turns))
-	for i, t := range turns {
+	list := make([][]byte, len(runs))
+	for i, t := range runs {
 		list[i] = rawjson.Object{}.SetText("role", string(t.role)).Set("content", rawjson.Array(t.blocks...)).Raw
 	}
 	return addSystem(frame, strings.Join(system, "\n\n")).Set("messages", rawjson.Array(list...))
