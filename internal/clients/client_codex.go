@@ -18,7 +18,7 @@ import (
 var codex = Client{
 	Name: "Codex", Agent: "codex", Home: Home{"CODEX_HOME", ".codex"},
 	History:    History{Folders: []string{"sessions", "archived_sessions"}, Patterns: []string{"rollout-*.jsonl"}},
-	userAgents: []string{"codex"}, identify: identifyCodex,
+	userAgents: []string{"codex"}, identify: identifyCodex, answer: answerCodex,
 	Command: "codex", launch: launchCodex, Settings: "config.toml", BaseURLs: codexURLs,
 	vocabulary: vocabulary{
 		tools: map[tool]string{
