@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-
-	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // MaxEventBytes bounds one event.
@@ -98,7 +96,8 @@ func (r *Reader) fill() {
 func (r *Reader) take(size int) Event {
 	event := Event{Raw: r.buf[r.start : r.start+size]}
 	r.start, r.joined = r.start+size, r.joined[:0]
-	for line := range bytes.Lines(textutil.Decode(event.Raw)) {
+	// The protocol allows a leading mark. The bytes are relayed, so they are not decoded.
+	for line := range bytes.Lines(bytes.TrimPrefix(event.Raw, []byte("\ufeff"))) {
 		field, value, _ := bytes.Cut(trimEnd(line), []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch string(field) {
