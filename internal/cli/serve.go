@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -79,6 +81,10 @@ func (a *app) serve(ctx context.Context) (err error) {
 		defer l.Metrics.Close()
 	}
 
+	if os.Getenv("GOGC") == "" {
+		// Most of the heap is the cache, which Go's default would let double between collections.
+		debug.SetGCPercent(25)
+	}
 	s := server.New(e, a.serverConfig())
 	a.announce(l, say)
 	// The server is told after the user, or the totals could come before this line.

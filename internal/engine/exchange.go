@@ -44,7 +44,7 @@ type Exchange struct {
 type round struct {
 	past  past // that it was planned from
 	leaf  transcript.ID
-	path  []*transcript.Entry
+	path  []*transcript.Entry // only for notes, since it keeps the history in memory
 	view  plan.Plan
 	folds int // made since the last reply
 }

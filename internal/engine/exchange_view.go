@@ -73,7 +73,9 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	}
 	var body []byte
 	if err == nil {
-		x.round.path = b.path.Entries()
+		if x.options.Settings.Mode == plan.Notes {
+			x.round.path = b.path.Entries()
+		}
 		x.review(c)
 		body, err = x.splice(b, messages)
 	}
