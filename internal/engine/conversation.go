@@ -184,7 +184,7 @@ func (c *Conversation) warnOnce(log *slog.Logger, warning string, args ...any) {
 	}
 }
 
-// size estimates the memory that the conversation holds.
+// size estimates the resident memory that the conversation takes.
 func (c *Conversation) size() int64 {
 	const emptyBytes, rowBytes = 4_000, 50
 	c.mu.Lock()
@@ -196,5 +196,5 @@ func (c *Conversation) size() int64 {
 	for i, b := range c.idle {
 		bytes += b.bytesApartFrom(c.idle[:i])
 	}
-	return int64(bytes)
+	return int64(bytes) * 3 / 2 // the allocator and the collector need room of their own
 }
