@@ -141,6 +141,12 @@ type Query struct {
 	Status transcript.Status
 	Offset int
 	Limit  int
+
+	// Since and Until, if set, bound an event's time; Until itself is left out. An
+	// event without a time has its session's last, and fails both if there is none.
+	Since, Until time.Time
+	// Refs, unless it is nil, has the only events that may match.
+	Refs []transcript.Ref
 }
 
 // Matches is one page of a search, the best first. Events with the same text

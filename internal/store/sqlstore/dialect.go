@@ -88,13 +88,14 @@ type Filter struct {
 	Bodies   Span    // all the owner's
 	Sessions []int64 // nil for all the owner's
 	Entries  []int64 // those on the leaf's path, or nil without a leaf
+	Events   []int64 // those that Refs names
 }
 
 // Where gives the condition on an event e and its session s, without the tool
 // and the scope. Its arguments are ?1 to ?5.
 func (f Filter) Where() (sql string, args []any) {
 	return `s.number = e.session AND e.searchable AND e.erased IS NULL AND (s.expires IS NULL OR s.expires > ?1)
-			AND (?2 OR e.role = ?3) AND (?4 OR e.kind = 'result' AND coalesce(e.status, 'unknown') = ?5)`,
+			AND (?2 OR e.role = ?3) AND (?4 OR e.kind = 'result' AND coalesce(e.status, 'unknown') = ?5)` + f.narrowing(),
 		[]any{f.Now, f.Role == "", string(f.Role), f.Status == "", string(f.Status)}
 }
 

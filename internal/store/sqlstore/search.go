@@ -60,6 +60,10 @@ func (s *searcher) enter(scope store.Scope) (some bool, err error) {
 			return false, err
 		}
 	}
+	f.Events, err = s.eventNumbers(f.Owner, f.Refs)
+	if err != nil {
+		return false, err
+	}
 	f.Bodies.First, f.Bodies.Last, err = s.bodyRange(f.Owner)
 	if err != nil {
 		return false, err

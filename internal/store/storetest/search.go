@@ -50,7 +50,7 @@ func searchFilters(f fixture) {
 		transcript.Event{Kind: transcript.Call, Tool: "Bash", Text: "build called"},
 		transcript.Event{Kind: transcript.Result, Tool: "Bash", Text: "build failed", Outcome: transcript.Exited(1)},
 		transcript.Event{Kind: transcript.Result, Tool: "Custom", Text: "build untold"}))
-	for query, want := range map[store.Query][]string{
+	for query, want := range map[*store.Query][]string{
 		{Role: transcript.User}:      {"build wanted"},
 		{Role: transcript.Tool}:      {"build untold", "build failed"},
 		{Tool: "exec_command"}:       {"build failed", "build called"},
@@ -63,8 +63,8 @@ func searchFilters(f fixture) {
 		{Offset: 9}:                  nil,
 	} {
 		query.Text = "build"
-		f.finds(everything, query, want...)
-		f.finds(store.Scope{Sessions: []string{"s"}}, query, want...)
+		f.finds(everything, *query, want...)
+		f.finds(store.Scope{Sessions: []string{"s"}}, *query, want...)
 	}
 }
 

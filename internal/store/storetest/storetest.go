@@ -38,6 +38,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"ExpiredRefsSaySo":            expiredRefsSaySo,
 		"SearchFindsPartsOfNames":     searchFindsPartsOfNames,
 		"AnyTextIsAQuery":             anyTextIsAQuery,
+		"SearchNarrowsByTimeAndRef":   searchNarrowsByTimeAndRef,
 		"SearchFilters":               searchFilters,
 		"SearchSkipsWhatIsPrivate":    searchSkipsWhatIsPrivate,
 		"VerbatimRanksFirst":          verbatimRanksFirst,

@@ -1,0 +1,26 @@
+package storetest
+
+import (
+	"time"
+
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+func searchNarrowsByTimeAndRef(f fixture) {
+	day := func(n int) time.Time { return time.Date(2026, 3, n, 0, 0, 0, 0, time.UTC) }
+	entries := Chain("s", Messages("needle first", "needle second", "needle first")...)
+	for i, e := range entries {
+		e.Time = day(i + 1)
+	}
+	f.append("", "s", entries)
+	f.say("undated", "needle undated")
+
+	f.finds(everything, store.Query{Text: "needle", Since: day(2), Until: day(3), Limit: 1}, "needle second")
+	f.finds(everything, store.Query{Text: "needle", Since: day(3), Until: day(1).AddDate(900, 0, 0)}, "needle first")
+	if m := f.finds(everything, store.Query{Text: "needle", Until: day(2)}, "needle first"); len(m.Found) > 0 {
+		f.equal("the copy that is in range", m.Found[0].Entry, entries[0].ID)
+	}
+	f.finds(everything, store.Query{Text: "needle", Refs: []transcript.Ref{entries[1].Events[0].Ref, "r-missing0"}}, "needle second")
+	f.finds(everything, store.Query{Text: "needle", Refs: []transcript.Ref{}})
+}
