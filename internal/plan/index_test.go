@@ -59,16 +59,16 @@ func TestCursorSurvivesThreeFolds(t *testing.T) {
 	}
 }
 
-func TestIndexIsBoundedAndAtMostHalfGlossary(t *testing.T) {
+func TestIndexIsBoundedAndItsGlossaryIsOfPaths(t *testing.T) {
 	c := newChat(t, 20_000)
 	c.user("Port the parser.")
 	for i := range 3000 {
-		c.run(tool("Read", fmt.Sprintf(`{"file_path":"pkg%d/file_%d.go"}`, i%40, i), fmt.Sprintf("func parseThing%d() 2026-03-01T10:15:22.123456Z", i)))
+		c.run(tool("Read", fmt.Sprintf(`{"file_path":"pkg%d/file_%d.go"}`, i%40, i), fmt.Sprintf("func parseThing%c() 2026-03-01T10:15:22.123456Z", 'A'+i%26)))
 	}
 	fold := foldText(c.next().View)
 	_, glossary, found := strings.Cut(fold, "=== Glossary")
-	if got := tokens.Estimate(fold); !found || got > 9500 || 2*textutil.Chars(glossary) > textutil.Chars(fold) {
+	if got := tokens.Estimate(fold); !found || got > 9500 || 3*textutil.Chars(glossary) > textutil.Chars(fold) {
 		t.Errorf("the index has %d tokens, and its glossary %d of %d characters", got, len(glossary), len(fold))
 	}
-	wantNotIn(t, glossary, "2026-03", "123456Z")
+	wantNotIn(t, glossary, "2026-03", "123456Z", "parseThing")
 }

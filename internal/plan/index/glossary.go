@@ -1,88 +1,78 @@
 package index
 
 import (
+	"cmp"
 	"maps"
-	"path"
+	"math"
 	"slices"
 	"strings"
-
-	"github.com/unelide/unelide/internal/text/textutil"
-	"github.com/unelide/unelide/internal/transcript"
 )
 
-const glossaryHeading = "Glossary: exact names from the omitted turns, by folder or by where they were seen"
+const glossaryHeading = "Glossary: exact paths, ids and names from the omitted turns"
 
-// glossary chooses which names to show.
-type glossary struct {
-	w      *writer
-	ranked []candidate
-	inView []bool // by name id: the model can already read it
-	joined []byte // a buffer, to look a path up without allocating
+// glossaryEvents is how far back the glossary looks, which bounds its work.
+const glossaryEvents = 600
+
+// voiceWeights say how much a mention tells that a name will be typed again.
+var voiceWeights = [voices]float64{
+	byUser: 2, byAgent: 2, inCall: 4, inFile: 1, inSearch: 1, inOutput: 0.7, inReport: 1.5, inNotice: 0.3,
 }
 
+// glossary holds the names that are no longer in view, the most wanted first.
+type glossary struct{ ranked []string }
+
+// newGlossary ranks a name by how often and how lately it was mentioned, over
+// the room that it takes.
 func (w *writer) newGlossary() *glossary {
-	g := &glossary{w: w, ranked: w.rank(), inView: make([]bool, len(w.names))}
-	whole := map[transcript.ID]bool{}
+	inView := readable{}
+	inView.read(w.relative(w.Beside))
 	for _, it := range w.Shown {
 		for i := range it.Entry.Events {
-			if text, swapped := it.Text(i); swapped {
-				g.coverText(g.inView, text)
-			} else {
-				whole[it.Entry.Events[i].ID] = true
+			text, _ := it.Text(i)
+			for _, part := range Arguments(text) {
+				inView.read(w.relative(part))
 			}
 		}
 	}
-	done := make([]bool, len(w.names))
-	for _, s := range w.mentions {
-		if !whole[s.event] {
-			continue
-		}
-		for _, id := range s.names {
-			if !done[id] {
-				done[id] = true
-				g.cover(g.inView, w.names[id].text)
+	scores := map[string]float64{}
+	for _, m := range w.mentions[max(0, len(w.mentions)-glossaryEvents):] {
+		// A name counts for less in a crowd.
+		weight := voiceWeights[m.voice] * w.fade(m.step) * w.fade(m.step) / math.Sqrt(math.Sqrt(float64(len(m.names))))
+		for _, name := range m.names {
+			name = w.relative(name)
+			if w.folded(m.at) && !inView[name] {
+				folder, base := splitPath(name)
+				scores[name] += weight / float64(len(base)+len(folder)/3)
 			}
 		}
 	}
-	return g
+	return &glossary{bestFirst(scores)}
 }
 
-// coverText marks the names that can be read in text.
-func (g *glossary) coverText(covered []bool, text string) {
+func bestFirst(scores map[string]float64) []string {
+	return slices.SortedFunc(maps.Keys(scores), func(a, b string) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), strings.Compare(a, b))
+	})
+}
+
+// readable is a set of names that the model can already read.
+type readable map[string]bool
+
+func (r readable) read(text string) {
 	for name := range literals(text) {
-		g.cover(covered, name)
+		r.add(name)
 	}
 }
 
-func (g *glossary) cover(covered []bool, name string) {
-	g.parts(name, func(id int32) { covered[id] = true })
-}
-
-// parts yields name, and each name that it spells out between its separators,
-// such as the file in a path or the field in a selector.
-func (g *glossary) parts(name string, yield func(id int32)) {
-	if g.w.folder != "" && name[0] != '/' && strings.ContainsAny(name, "./") {
-		g.joined = append(append(append(g.joined[:0], g.w.folder...), '/'), name...)
-		if id, ok := g.w.nameIDs[string(g.joined)]; ok {
-			yield(id)
-		}
+// add notes name and the names that it spells out, such as a path's folder and file.
+func (r readable) add(name string) {
+	if r[name] {
+		return
 	}
-	const usual = 32 // enough to keep both lists off the heap
-	starts, ends := make([]int, 1, usual), make([]int, 0, usual)
+	r[name] = true
 	for i := range len(name) {
-		if c := name[i]; c == '/' || c == '.' || c == '-' {
-			starts, ends = append(starts, i, i+1), append(ends, i)
-		}
-	}
-	ends = append(ends, len(name))
-	for _, start := range slices.Compact(starts) {
-		for _, end := range ends {
-			if end-start < shortestLiteral {
-				continue
-			}
-			if id, ok := g.w.nameIDs[name[start:end]]; ok {
-				yield(id)
-			}
+		if name[i] == '/' || name[i] == '.' {
+			r[name[:i]], r[name[i+1:]] = true, true
 		}
 	}
 }
@@ -96,101 +86,49 @@ func splitPath(name string) (folder, base string) {
 	return name[:i+1], name[i+1:]
 }
 
-const (
-	fromTalk   = "conversation"
-	fromOutput = "commands and output"
-)
-
-// source names where a candidate was last seen.
-func (g *glossary) source(c candidate) string {
-	if c.call < 0 {
-		return fromTalk
-	}
-	if file := g.w.calls[c.call].file; file != "" {
-		return textutil.Clip(textutil.OneLine(path.Base(file)), 48)
-	}
-	return fromOutput
-}
-
-// pick is a name in the glossary, under its folder or source.
-type pick struct {
-	id          int32
-	group, text string
-	inFolder    bool
-}
-
-// choose takes the best names that fit and are not covered. A name that a later
-// one spells out gives its room back.
-func (g *glossary) choose(left int, covered []bool) []pick {
-	picks := make([]pick, 0, min(len(g.ranked), max(0, left)/shortestLiteral))
-	members, picked := map[string]int{}, make([]int32, len(covered)) // a name's place in picks, plus one
-	for _, c := range g.ranked {
+// render shows the best names that fit, apart from those in the other sections.
+// Files that share a folder share a line.
+func (g *glossary) render(bytes int, otherSections string) string {
+	shown := readable{}
+	shown.read(otherSections)
+	left := bytes - headingBytes(glossaryHeading) - len("paths: \nnames: \n")
+	byFolder := map[string][]string{}
+	for _, name := range g.ranked {
 		if left < shortestLiteral {
 			break
 		}
-		if covered[c.id] {
-			continue
-		}
-		p := pick{id: c.id}
-		p.group, p.text = splitPath(c.name)
-		p.inFolder = p.group != ""
-		if !p.inFolder {
-			p.group = g.source(c)
-		}
-		cost := len(p.text) + 1
-		switch n := members[p.group]; {
-		case n == 0 && !p.inFolder:
-			cost += len("in : ") + len(p.group)
-		case n == 0:
-			cost += len(p.group)
-		case n == 1 && p.inFolder:
+		folder, base := splitPath(name)
+		cost := len(base) + 1
+		switch len(byFolder[folder]) {
+		case 0:
+			cost += len(folder)
+		case 1:
 			cost += len(": ")
 		}
-		if cost > left {
-			continue
+		if !shown[name] && cost <= left {
+			left -= cost
+			shown.add(name)
+			byFolder[folder] = append(byFolder[folder], base)
 		}
-		left -= cost
-		members[p.group]++
-		g.parts(c.name, func(id int32) {
-			covered[id] = true
-			if i := picked[id] - 1; i >= 0 && !picks[i].inFolder {
-				left += len(picks[i].text) + 1
-				picks[i].text, picked[id] = "", 0
-			}
-		})
-		picked[c.id], picks = int32(len(picks)+1), append(picks, p)
-	}
-	return slices.DeleteFunc(picks, func(p pick) bool { return p.text == "" })
-}
-
-// render shows the best names that fit, apart from those in the other sections.
-func (g *glossary) render(bytes int, otherSections string) string {
-	const pathsLabel = "paths: "
-	covered := slices.Clone(g.inView)
-	g.coverText(covered, otherSections)
-	folders, sources := map[string][]string{}, map[string][]string{}
-	for _, p := range g.choose(bytes-headingBytes(glossaryHeading)-len(pathsLabel)-1, covered) {
-		groups := sources
-		if p.inFolder {
-			groups = folders
-		}
-		groups[p.group] = append(groups[p.group], p.text)
 	}
 
 	var b strings.Builder
-	var lone []string
-	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		if names := folders[folder]; len(names) == 1 {
-			lone = append(lone, folder+names[0])
-		} else {
-			b.WriteString(folder + ": " + strings.Join(names, " ") + "\n")
+	line := func(label string, names []string) {
+		if len(names) > 0 {
+			b.WriteString(label + ": " + strings.Join(names, " ") + "\n")
 		}
 	}
-	if len(lone) > 0 {
-		b.WriteString(pathsLabel + strings.Join(lone, " ") + "\n")
+	var lone []string
+	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
+		switch files := byFolder[folder]; {
+		case folder == "":
+		case len(files) == 1:
+			lone = append(lone, folder+files[0])
+		default:
+			line(folder, files)
+		}
 	}
-	for _, source := range slices.Sorted(maps.Keys(sources)) {
-		b.WriteString("in " + source + ": " + strings.Join(sources[source], " ") + "\n")
-	}
+	line("paths", lone)
+	line("names", byFolder[""])
 	return headed(glossaryHeading, b.String())
 }

@@ -17,6 +17,7 @@ type Input struct {
 	From, To int                 // the folded range, To excluded
 	Pins     []int               // entries in that range that stay in view, ascending
 	Shown    transcript.View     // all that stays in view
+	Beside   string              // the fold's other sections, whose names the glossary need not repeat
 	Tokens   int                 // the most that the index may take
 	Count    func(string) int
 
@@ -35,14 +36,17 @@ type section struct {
 // for several sizes, so the work that they share is done when it is prepared.
 type renderer interface{ render(bytes int) string }
 
-// sections share half of the index, and the glossary has the other half. One
-// that needs less leaves its room to the others. The thread must come first.
+// sections share what the glossary leaves of the index. One that needs less
+// leaves its room to the others. The thread must come first.
 var sections = []section{
-	{threadHeading, 0.24, newThread},
-	{"Remarks: some of what the agent said between calls, oldest first", 0.06, newRemarks},
-	{"State of the work at this fold", 0.06, newState},
-	{"Calls, oldest first: ref, tool, argument → outcome, size in characters", 0.14, newRows},
+	{threadHeading, 0.36, newThread},
+	{"Remarks: some of what the agent said between calls, oldest first", 0.07, newRemarks},
+	{"State of the work at this fold", 0.14, newState},
+	{"Calls, oldest first: ref, tool, argument → outcome, size in characters", 0.18, newRows},
 }
+
+// glossaryShare is the most of the index that the glossary takes.
+const glossaryShare = 0.25
 
 // leastBytes is the size below which an index would say nothing useful.
 const leastBytes = 200
@@ -130,19 +134,22 @@ func (w *writer) compose(bytes int, glossary *glossary) string {
 	// other sections then shrink in proportion.
 	threadShare := sections[0].share
 	threadBytes := min(max(w.recentThreadBytes, int(threadShare*float64(bytes))), bytes*2/3)
-	scale := min(1, float64(max(bytes/2-threadBytes, bytes/5))/((0.5-threadShare)*float64(bytes)))
+	scale := float64(bytes-threadBytes) / (1 - threadShare)
 	write(0, threadBytes)
 	for i := 1; i < len(sections); i++ {
-		write(i, int(sections[i].share*scale*float64(bytes)))
+		write(i, int(sections[i].share*scale))
 	}
-	grow(bytes / 2)
-	others := head + strings.Join(texts, "")
-	names := glossary.render(min(bytes-used, textutil.Chars(others)), others)
-	if len(names) < bytes/4 {
+	glossaryBytes := int(glossaryShare * scale)
+	grow(bytes - glossaryBytes)
+	names := glossary.render(min(bytes-used, int(glossaryShare*float64(bytes))), head+strings.Join(texts, ""))
+	if len(names) < glossaryBytes/2 {
 		grow(bytes - len(names))
 	}
 	return head + strings.Join(texts, "") + names
 }
+
+// fade is the weight of something that happened at that step.
+func (w *writer) fade(step int) float64 { return 1 / (1 + float64(w.step-step)/8) }
 
 // folded reports whether entry i leaves the view.
 func (w *writer) folded(i int) bool { return w.From <= i && i < w.To && !w.pinned(i) }

@@ -25,11 +25,7 @@ type Journal struct {
 	callByID map[transcript.ID]int
 	running  map[string]int // the call that started each process
 	folders  map[string]int // how often each was the working folder
-
-	names    []name
-	nameIDs  map[string]int32
-	wordIDs  map[string]int32
-	mentions []mentions // one for each event that has a name or a word
+	mentions []mentions     // one for each event that has a name
 }
 
 // speaker is who the thread attributes words to.
@@ -79,8 +75,7 @@ type call struct {
 // catchUp reads the entries that it has not read yet.
 func (j *Journal) catchUp(entries []*transcript.Entry) {
 	if j.callByID == nil {
-		j.callByID, j.nameIDs = map[transcript.ID]int{}, map[string]int32{}
-		j.running, j.folders, j.wordIDs = map[string]int{}, map[string]int{}, map[string]int32{}
+		j.callByID, j.running, j.folders = map[transcript.ID]int{}, map[string]int{}, map[string]int{}
 	}
 	for ; j.read < len(entries); j.read++ {
 		e := entries[j.read]
@@ -135,7 +130,7 @@ func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
 		j.ask(command, ev.Ref, text)
 		by = byUser
 	}
-	j.noteNames(ev.ID, by, -1, text)
+	j.noteNames(by, text)
 }
 
 func (j *Journal) readCall(ev *transcript.Event) {
@@ -155,7 +150,7 @@ func (j *Journal) readCall(ev *transcript.Event) {
 	c.file = c.soleFile()
 	j.callByID[ev.ID] = len(j.calls)
 	j.calls = append(j.calls, c)
-	j.noteNames(ev.ID, inCall, len(j.calls)-1, Arguments(clean.Text)...)
+	j.noteNames(inCall, Arguments(clean.Text)...)
 }
 
 func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) {
@@ -186,7 +181,7 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 			j.say(user, ev.Ref, redact.Text(clients.Answers(asked, ev)))
 		}
 	}
-	j.noteNames(ev.ID, c.voice(), i, WithoutHandles(c.output, c.handles))
+	j.noteNames(c.voice(), WithoutHandles(c.output, c.handles))
 }
 
 // StatedHandle gives the host's handle for a result, unless it holds a secret:

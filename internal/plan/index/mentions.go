@@ -1,13 +1,10 @@
 package index
 
 import (
-	"iter"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/clients"
-	"github.com/unelide/unelide/internal/transcript"
 )
 
 // voice is the kind of text that a name stood in. The order matters: up to
@@ -26,103 +23,42 @@ const (
 	voices
 )
 
-// name is a literal, with what can be told from its spelling.
-type name struct {
-	text         string
-	words        []int32
-	spellingOdds float32 // what its spelling adds to the log-odds that it is needed
-	listedIn     int32   // the last of Journal.mentions that has it, plus one
-	slot         int32   // its place in that list
-}
-
-// mentions lists the distinct names in one event, in order.
+// mentions lists the distinct names in one event that the glossary may show.
 type mentions struct {
-	event    transcript.ID
 	at, step int
 	voice    voice
-	call     int // or -1
-	names    []int32
-	counts   []uint8
-	words    []int32 // of plain prose, for what the user and the agent said
+	names    []string
 }
 
-// noteNames records the names in one event's texts.
-func (j *Journal) noteNames(event transcript.ID, by voice, call int, texts ...string) {
-	s := mentions{event: event, at: j.read, step: j.step, voice: by, call: call}
-	stamp := int32(len(j.mentions) + 1)
+// noteNames records the names in one event's texts. From output it takes only
+// paths and ids: an identifier is of little use without the code around it.
+func (j *Journal) noteNames(by voice, texts ...string) {
+	const mostNames = 400 // a longer listing says little of any one name
+	var names []string
+	seen := map[string]bool{}
 	for _, text := range texts {
-		for literal := range literals(text) {
-			if by > inCall && isMeasurement(literal) {
-				continue
+		for name := range literals(text) {
+			if len(names) == mostNames {
+				break
 			}
-			id := j.intern(literal)
-			if n := &j.names[id]; n.listedIn != stamp {
-				n.listedIn, n.slot = stamp, int32(len(s.names))
-				s.names, s.counts = append(s.names, id), append(s.counts, 1)
-			} else if s.counts[n.slot] < 255 {
-				s.counts[n.slot]++
+			if !seen[name] && (by <= inCall || isPathOrID(name)) {
+				seen[name], names = true, append(names, name)
 			}
-		}
-		if by <= inCall {
-			s.words = j.appendWords(s.words, text)
 		}
 	}
-	slices.Sort(s.words)
-	s.words = slices.Clone(slices.Compact(s.words))
-	if len(s.names)+len(s.words) > 0 {
-		j.mentions = append(j.mentions, s)
+	if len(names) > 0 {
+		j.mentions = append(j.mentions, mentions{j.read, j.step, by, names})
 	}
 }
 
-func (j *Journal) intern(literal string) int32 {
-	const usualWords = 4
-	id, ok := j.nameIDs[literal]
-	if !ok {
-		id = int32(len(j.names))
-		j.nameIDs[literal] = id
-		j.names = append(j.names, name{text: literal, words: j.appendWords(make([]int32, 0, usualWords), literal), spellingOdds: spelling(literal).odds()})
+// isPathOrID reports whether name is a file, folder, URL, flag, hash or number.
+func isPathOrID(name string) bool {
+	digits := 0
+	for i := range len(name) {
+		digits += count(isDigit(name[i]))
 	}
-	return id
+	return (strings.Contains(name, "/") || name[0] == '-' || isExtension(name) || digits >= 3) && !isMeasurement(name)
 }
-
-// appendWords adds the ids of the words in text, so that parseConfig and "parse
-// the config" can be seen to be about one thing.
-func (j *Journal) appendWords(ids []int32, text string) []int32 {
-	var buf [32]byte
-	for word := range splitWords(text) {
-		lower := buf[:0]
-		for i := range min(len(word), len(buf)) {
-			lower = append(lower, word[i]|0x20)
-		}
-		id, ok := j.wordIDs[string(lower)]
-		if !ok {
-			id = int32(len(j.wordIDs))
-			j.wordIDs[string(lower)] = id
-		}
-		ids = append(ids, id)
-	}
-	return ids
-}
-
-// splitWords yields the runs of three or more letters, parted at capitals too.
-func splitWords(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		start := 0
-		for i := 0; i <= len(text); i++ {
-			letter := i < len(text) && (isLower(text[i]) || isUpper(text[i]))
-			if letter && (i == 0 || !isUpper(text[i]) || !isLower(text[i-1])) {
-				continue
-			}
-			if i-start >= 3 && !yield(text[start:i]) {
-				return
-			}
-			start = i + count(!letter)
-		}
-	}
-}
-
-func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
-func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 
 // voice says what kind of text the call's result is. Some agents read and
 // search through the shell alone.
@@ -167,11 +103,4 @@ func (c *call) soleFile() string {
 		}
 	}
 	return file
-}
-
-func (c *call) fileName() string {
-	if c.file == "" {
-		return ""
-	}
-	return path.Base(c.file)
 }

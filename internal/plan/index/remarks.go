@@ -42,7 +42,7 @@ func newRemarks(w *writer) renderer {
 			continue
 		}
 		r.ranked, r.lines = append(r.ranked, len(r.lines)), append(r.lines, s.remark)
-		scores = append(scores, float64(1+3*count(s.isFinding))*float64(w.fade(s.step))/float64(1+4*answers))
+		scores = append(scores, float64(1+3*count(s.isFinding))*w.fade(s.step)/float64(1+4*answers))
 	}
 	slices.SortStableFunc(r.ranked, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	slices.Reverse(r.lines)
