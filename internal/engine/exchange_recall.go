@@ -129,6 +129,9 @@ func (x *Exchange) answer(ctx context.Context, c *Conversation, calls []transcri
 	if x.anonymous {
 		only = x.round.leaf
 	}
+	// However many calls there are, time is left to store their answers.
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout*2/3)
+	defer cancel()
 	reader, unreadable := c.reader(ctx, only, &x.options)
 	reader.PageChars = pageChars(cmp.Or(x.calibration().Ceiling, x.options.Settings.Budget)-x.frame.call.FixedTokens, len(calls))
 	book := sync.OnceValue(func() *notes.Book { return notes.Of(x.round.path) }) // one reply may write and then read

@@ -21,6 +21,8 @@ type ReadRequest struct {
 
 	// All lifts the page's bound. It has no JSON name, so a model cannot set it.
 	All bool `json:"-"`
+	// Raw leaves secrets in, for the owner. A model cannot set it either.
+	Raw bool `json:"-"`
 }
 
 // Page is part of an event's text. The pages of one selection, joined, are
@@ -30,6 +32,7 @@ type Page struct {
 	Call       transcript.Ref `json:"call,omitempty"`  // the call that a result answers
 	Whole      transcript.Ref `json:"whole,omitempty"` // all of a result that the client put in a file
 	Text       string         `json:"text"`
+	Redacted   bool           `json:"redacted,omitempty"`   // the event's text had secrets taken out
 	FirstLine  int            `json:"first_line,omitempty"` // of Text, unless a pattern chose it
 	LastLine   int            `json:"last_line,omitempty"`
 	Matches    *int           `json:"matches,omitempty"` // lines that match the pattern, on all pages
@@ -58,8 +61,12 @@ func (r Reader) Read(ctx context.Context, req ReadRequest) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	text := redact.Text(found.Text)
+	text := found.Text
+	if !req.Raw {
+		text = redact.Text(text)
+	}
 	page := Page{About: about(found), TotalLines: countLines(text), TotalChars: textutil.Chars(text), Images: found.Images}
+	page.Redacted = text != found.Text
 	page.Call, err = r.refOf(ctx, found.Call)
 	if err != nil {
 		return Page{}, err
@@ -75,7 +82,10 @@ func (r Reader) Read(ctx context.Context, req ReadRequest) (Page, error) {
 	selected := at.lines(text)
 	if re != nil {
 		page.Matches = new(int)
-		selected, *page.Matches = grep(selected, at.firstLine(), re)
+		selected, *page.Matches, err = grep(ctx, selected, at.firstLine(), re)
+		if err != nil {
+			return Page{}, err
+		}
 	}
 	if at.offset > len(selected) {
 		return Page{}, invalid("cursor", "it points past the end of %s; start again without it", ref)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -109,7 +108,8 @@ func TestPatternFindsEachMatchInAHugeLine(t *testing.T) {
 }
 
 func TestPatternSaysWhenALineHasTooManyMatches(t *testing.T) {
-	listing, _ := grep(strings.Repeat("x ", 2*matchesPerLine), 1, regexp.MustCompile("x"))
+	p, _ := compilePattern("x")
+	listing, _, _ := grep(t.Context(), strings.Repeat("x ", 2*matchesPerLine), 1, p)
 	if got := textutil.Tail(listing, 100); !strings.Contains(got, "more matches") {
 		t.Errorf("the listing ends %q, want a note of the matches left out", got)
 	}
@@ -203,7 +203,7 @@ func FuzzSelectionAndCursor(f *testing.F) {
 			t.Fatalf("got %+v, %v, want %+v", got, err, want)
 		}
 		if re, _ := s.compile(); re != nil {
-			if listing, n := grep(s.lines(text), s.firstLine(), re); (n == 0) != (listing == "") {
+			if listing, n, _ := grep(t.Context(), s.lines(text), s.firstLine(), re); (n == 0) != (listing == "") {
 				t.Fatalf("%d matches gave the listing %q", n, listing)
 			}
 		}

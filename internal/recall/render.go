@@ -80,5 +80,8 @@ func (p Page) Heading() string {
 	if p.Images > 0 {
 		parts = append(parts, textutil.Count(p.Images, "image")+" not shown")
 	}
+	if p.Redacted {
+		parts = append(parts, "altered: secrets are redacted, so do not write a file from this copy")
+	}
 	return strings.Join(parts, ", ")
 }

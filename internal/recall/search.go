@@ -86,6 +86,9 @@ func (r Reader) Search(ctx context.Context, req SearchRequest) (Hits, error) {
 	hits := Hits{Hits: []Hit{}, AtLeast: matches.AtLeast, Partial: matches.Partial}
 	room := r.pageChars()
 	for _, found := range matches.Found {
+		if err := ctx.Err(); err != nil {
+			return Hits{}, err
+		}
 		hit := newHit(found, query.Text)
 		room -= textutil.Chars(hit.Snippet) + hitChars
 		if room < 0 && len(hits.Hits) > 0 {

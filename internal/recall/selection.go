@@ -3,20 +3,8 @@ package recall
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"regexp"
-	"regexp/syntax"
 	"strconv"
 	"strings"
-)
-
-const (
-	patternBytes = 1000
-	contextLines = 2
-	// A longer line, such as minified JSON, is shown as excerpts of its matches.
-	longLineBytes  = 2000
-	excerptChars   = 400
-	matchesPerLine = 10000
 )
 
 // selection is the part of an event that a read asks for. The zero value is
@@ -58,18 +46,11 @@ func parseLine(s string) (line int, ok bool) {
 }
 
 // compile gives nil if there is no pattern.
-func (s selection) compile() (*regexp.Regexp, error) {
+func (s selection) compile() (*pattern, error) {
 	if s.pattern == "" {
 		return nil, nil
 	}
-	if len(s.pattern) > patternBytes {
-		return nil, invalid("pattern", "it is longer than %d bytes", patternBytes)
-	}
-	re, err := regexp.Compile(s.pattern)
-	if bad, ok := errors.AsType[*syntax.Error](err); ok {
-		return nil, invalid("pattern", `%s in %s; put \ before punctuation to match it as it is`, bad.Code, quote(bad.Expr))
-	}
-	return re, err
+	return compilePattern(s.pattern)
 }
 
 // firstLine is the number of the first selected line.
@@ -101,61 +82,4 @@ func countLines(text string) int {
 		n++
 	}
 	return n
-}
-
-// grep lists the lines that match, in the form of grep -n -C: "7:match",
-// "8-context", and "--" at a gap. The first line of text is numbered first.
-func grep(text string, first int, re *regexp.Regexp) (listing string, matches int) {
-	var lines []string
-	for line := range strings.Lines(text) {
-		lines = append(lines, strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
-	}
-	matched, shown := make([]bool, len(lines)), make([]bool, len(lines))
-	for i, line := range lines {
-		matched[i] = re.MatchString(line)
-		if matched[i] {
-			matches++
-			for j := max(0, i-contextLines); j < min(len(lines), i+contextLines+1); j++ {
-				shown[j] = true
-			}
-		}
-	}
-
-	var b strings.Builder
-	for i, line := range lines {
-		if !shown[i] {
-			continue
-		}
-		if b.Len() > 0 && !shown[i-1] {
-			b.WriteString("--\n")
-		}
-		if !matched[i] {
-			start, _ := excerpt(line, 0, 0, excerptChars)
-			fmt.Fprintf(&b, "%d-%s\n", first+i, start)
-			continue
-		}
-		for _, part := range matchingParts(line, re) {
-			fmt.Fprintf(&b, "%d:%s\n", first+i, part)
-		}
-	}
-	return b.String(), matches
-}
-
-func matchingParts(line string, re *regexp.Regexp) (parts []string) {
-	if len(line) <= longLineBytes {
-		return []string{line}
-	}
-	stop := -1
-	for i, m := range re.FindAllStringIndex(line, matchesPerLine+1) {
-		if i == matchesPerLine {
-			return append(parts, "[this line has more matches; narrow the pattern, or read it by its number]")
-		}
-		if m[1] > stop {
-			var part string
-			// Half as much again as the match leaves room for the lead-in.
-			part, stop = excerpt(line, m[0], m[1], excerptChars+(m[1]-m[0])*3/2)
-			parts = append(parts, part)
-		}
-	}
-	return parts
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func TestMetricsAndLogsCountWithoutContent(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.reply, r.config.Proxy.MaxBodyBytes = recaller, 100_000 })
+	r := newRig(t, func(r *rig) { r.reply, r.config.Proxy.MaxBodyBytes, r.watched = recaller, 100_000, true })
 	messages := `{"role":"user","content":"private opening"}`
 	for i := range 30 {
 		messages += fmt.Sprintf(`,{"role":"assistant","content":"%d %s"},{"role":"user","content":"go on"}`, i, strings.Repeat("private words ", 150))
@@ -28,11 +28,11 @@ func TestMetricsAndLogsCountWithoutContent(t *testing.T) {
 	r.awaitOpen(0)
 	r.eventually("all are logged", func() bool { return strings.Count(r.logged(), `"msg":"request"`) == 6 })
 
-	metrics := r.do(r.ops, "/metrics", "").body
+	metrics := r.do("", r.metricsURL+"/metrics", "").body
 	for _, series := range []string{
 		`tokens_in_total [1-9]\d{4}`, `tokens_sent_total [1-9]\d{3}`, `tokens_cached_total [1-9]\d*`, `folds_total 1`, `recalls_total 1`, `fallbacks_total 0`,
 		`refusals_total{reason="body"} 1`, `refusals_total{reason="token"} 1`, `refusals_total{reason="storage"} 0`,
-		`added_latency_seconds_count 3`, `http_requests_total{route="proxy",status="200"} 3`, `open_requests 1`,
+		`added_latency_seconds_count 3`, `http_requests_total{route="proxy",status="200"} 3`, `open_requests 0`,
 	} {
 		if !regexp.MustCompile(`(?m)^unelide_` + series + `$`).MatchString(metrics) {
 			t.Errorf("want %s, got:\n%s", series, metrics)
@@ -44,6 +44,16 @@ func TestMetricsAndLogsCountWithoutContent(t *testing.T) {
 	log := r.logged()
 	if strings.Contains(log, "private") || strings.Contains(log, r.dev) || !strings.Contains(log, `"owner":"dev"`) || !strings.Contains(log, `"folds":1`) {
 		t.Errorf("got %s, want owners and counts, and no content or token", log)
+	}
+}
+
+func TestAnOwnerCannotReadTheTotalsOfAll(t *testing.T) {
+	r := newRig(t, nil)
+	r.want("without a token", r.do("", "/metrics", ""), http.StatusUnauthorized)
+	got := r.do(r.dev, "/metrics", "")
+	r.want("with one", got, http.StatusForbidden, "--metrics-listen")
+	if strings.Contains(got.body, "unelide_") {
+		t.Errorf("got %s, want no metric", got.body)
 	}
 }
 

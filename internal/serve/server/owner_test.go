@@ -102,6 +102,7 @@ func TestWithoutAuthNothingReadsTheLog(t *testing.T) {
 			r.want(route, got, http.StatusOK)
 		}
 	}
+	r.want("metrics", r.do("", "/metrics", ""), http.StatusOK, "unelide_folds_total")
 	r.want("a web page", r.do("", "/metrics", "", "Origin", "https://site.invalid"), http.StatusForbidden)
 	if got := must(r.engine.Store().Sessions(t.Context(), "solo")); len(got) != 1 {
 		t.Errorf("the configured owner has %d sessions, want 1", len(got))

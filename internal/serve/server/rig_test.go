@@ -207,7 +207,6 @@ func (r *rig) everyRoute(token string) map[string]answer {
 		"mcp":         r.tool(token, "history_search", `{"query":"hello"}`, `{"threadId":"s"}`),
 		"ui":          r.do(token, "/ui/", ""),
 		"ui's script": r.do(token, "/ui/version", ""),
-		"metrics":     r.do(token, "/metrics", ""),
 	}
 }
 

@@ -157,6 +157,10 @@ func (s *Server) serveMetrics(v *visit, r *http.Request) {
 		v.refuse(no)
 		return
 	}
+	if s.config.Auth {
+		proxy.ServeError(v, http.StatusForbidden, "metrics count all owners, so with --auth they are served only at the address of --metrics-listen")
+		return
+	}
 	s.metrics.handler.ServeHTTP(v, r)
 }
 
