@@ -55,6 +55,8 @@ type Client struct {
 	// the client sends requests, for doctor. A file that is not valid names none.
 	Settings string
 	BaseURLs func(settings []byte) []string
+	// KeepResults tells the user how to stop the client clearing old results, for doctor.
+	KeepResults string
 
 	vocabulary vocabulary
 }

@@ -20,6 +20,7 @@ var opencode = Client{
 	},
 	userAgents: []string{"opencode"}, Anonymous: true,
 	Command: "opencode", launch: launchOpencode, Settings: "opencode/opencode.json", BaseURLs: urlsAt("provider.@values.#.options.baseURL"),
+	KeepResults: "set `compaction.prune` to false",
 	vocabulary: vocabulary{
 		tools:         map[tool]string{askTool: `question`},
 		notices:       []string{"The following tool was executed by the user"},

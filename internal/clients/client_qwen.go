@@ -18,6 +18,7 @@ var qwen = Client{
 	History:    History{Folders: []string{"projects"}, Patterns: []string{"chats/*.jsonl"}},
 	userAgents: []string{"qwen"}, SessionVariable: "QWEN_CODE_SESSION_ID", Anonymous: true,
 	Command: "qwen", launch: launchQwen, Settings: "settings.json", BaseURLs: urlsAt("modelProviders.@values.@flatten.#.baseUrl"),
+	KeepResults: "set both thresholds under `context.clearContextOnIdle` to -1",
 	vocabulary: vocabulary{
 		tools:   map[tool]string{planTool: `exit_plan_mode`, askTool: `ask_user_question`},
 		notices: []string{"This is the Qwen Code. We are setting up the context"},

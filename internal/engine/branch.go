@@ -25,36 +25,55 @@ type branch struct {
 	erasures, hiddenSeen int
 }
 
+// mark knows one of the client's messages again.
 type mark struct {
-	sum     uint64 // of the message as it last came
+	sum     uint64 // of the message as it last came unchanged
+	editSum uint64 // of the client's edit of it, or 0
 	digest  [32]byte
 	reply   bool
-	cached  bool // those bytes may hold a cache mark
+	cached  bool // its bytes may hold a cache mark
 	entries int  // the length of the path once the message is on it
+	at      int  // its index in the latest request, or dropped
+}
+
+// matches reports whether message i is the mark's, or its known edit.
+func (m *mark) matches(in *incoming, i int) bool {
+	if in.sums[i] == m.sum || in.sums[i] == m.editSum {
+		return true
+	}
+	if in.digest(i) != m.digest {
+		return false
+	}
+	// A cache mark has moved, or the client wrote the message another way.
+	m.sum, m.cached = in.sums[i], in.mayHoldMark(i)
+	return true
 }
 
 // origin says where an entry's bytes are: in the request, or here if the client never saw them.
 type origin struct {
-	message int
-	hidden  []byte
-	memory  int // the bytes that the path holds, up to and including this entry
+	mark   int
+	hidden []byte
+	memory int // the bytes that the path holds, up to and including this entry
 }
 
-// shared counts the leading messages that the branch has too.
-func (b *branch) shared(api transcript.API, messages [][]byte, sums []uint64) int {
-	if b.api != api {
-		return 0
+// prefix places the leading messages that the request and the branch share.
+func (b *branch) prefix(in *incoming) (a alignment) {
+	if b.api == in.api {
+		a.places = make([]int, 0, min(len(in.messages), len(b.marks)))
 	}
-	for i := range min(len(messages), len(b.marks)) {
-		if sums[i] != b.marks[i].sum {
-			if wire.Digest(messages[i]) != b.marks[i].digest {
-				return i
-			}
-			// A cache mark has moved, or the client wrote the message another way.
-			b.marks[i].sum, b.marks[i].cached = sums[i], wire.MayHoldMark(messages[i])
-		}
+	for i := 0; i < cap(a.places) && b.marks[i].matches(in, i); i++ {
+		a.places = append(a.places, i)
 	}
-	return min(len(messages), len(b.marks))
+	return a
+}
+
+// entriesOf gives the range of entries that mark j put on the path. A reply
+// with hidden turns has them all under its first item.
+func (b *branch) entriesOf(j int) (from, to int) {
+	if j > 0 {
+		from = b.marks[j-1].entries
+	}
+	return from, b.marks[j].entries
 }
 
 // messagesWithin counts the leading messages that lie within the first n entries.
@@ -82,9 +101,9 @@ func (b *branch) fork(n int) *branch {
 	return fork
 }
 
-// extend adds the client's next messages, putting hidden turns back in place
-// of the replies that they led to.
-func (b *branch) extend(session string, p *past, entries []*transcript.Entry) {
+// extend adds the client's next messages, which start at that index, putting
+// hidden turns back in place of the replies that they led to.
+func (b *branch) extend(session string, p *past, entries []*transcript.Entry, at int) {
 	for len(entries) > 0 {
 		n := 1
 		var turns []*transcript.Entry
@@ -95,13 +114,17 @@ func (b *branch) extend(session string, p *past, entries []*transcript.Entry) {
 			turns = p.hiddenTurns(b.api, b.leaf(), entries[:n])
 		}
 		for _, e := range turns {
-			b.add(session, e, origin{hidden: e.Raw})
+			b.add(session, e, origin{mark: len(b.marks), hidden: e.Raw})
 		}
 		for _, e := range entries[:n] {
 			if turns == nil {
-				b.add(session, e, origin{message: len(b.marks)})
+				b.add(session, e, origin{mark: len(b.marks)})
 			}
-			b.marks = append(b.marks, mark{rawjson.Fingerprint(e.Raw), e.Digest, e.Role == transcript.Assistant, wire.MayHoldMark(e.Raw), len(b.origins)})
+			b.marks = append(b.marks, mark{
+				sum: rawjson.Fingerprint(e.Raw), digest: e.Digest, reply: e.Role == transcript.Assistant,
+				cached: wire.MayHoldMark(e.Raw), entries: len(b.origins), at: at,
+			})
+			at++
 		}
 		entries = entries[n:]
 	}
@@ -110,6 +133,10 @@ func (b *branch) extend(session string, p *past, entries []*transcript.Entry) {
 func (b *branch) add(session string, e *transcript.Entry, from origin) {
 	e.Seal(session, b.leaf())
 	b.tracker.Annotate(e)
+	b.append(e, from)
+}
+
+func (b *branch) append(e *transcript.Entry, from origin) {
 	b.path.Append(e)
 	from.memory = b.memoryOf(len(b.origins)) + len(from.hidden)
 	for i := range e.Events {
@@ -164,10 +191,16 @@ func (b *branch) bytes(lead, messages [][]byte) [][]byte {
 	return all
 }
 
-// message gives the bytes of entry i.
+// message gives the bytes of entry i, or nil if the client has dropped it.
 func (b *branch) message(i int, messages [][]byte) []byte {
-	if from := b.origins[i]; from.hidden == nil {
-		return messages[from.message]
+	switch from := b.origins[i]; {
+	case b.isDropped(i):
+		return nil
+	case from.hidden != nil:
+		return from.hidden
+	default:
+		return messages[b.marks[from.mark].at]
 	}
-	return b.origins[i].hidden
 }
+
+func (b *branch) isDropped(entry int) bool { return b.marks[b.origins[entry].mark].at == dropped }

@@ -16,13 +16,15 @@ type cache struct {
 	mu           sync.Mutex
 	limit, bytes int64
 	byKey        map[sessionKey]*cached
-	unused       list.List // of *cached, the least recently used first
+	byReply      map[replyKey]*cached // the sessions without a name, by their latest reply
+	unused       list.List            // of *cached, the least recently used first
 }
 
 type cached struct {
 	*Conversation
 	users  int
 	bytes  int64
+	reply  replyKey
 	unused *list.Element // nil while it has users
 }
 
@@ -56,6 +58,7 @@ func (c *cache) release(item *cached, bytes int64) {
 		oldest := c.unused.Remove(c.unused.Front()).(*cached)
 		c.bytes -= oldest.bytes
 		delete(c.byKey, oldest.sessionKey)
+		c.forgetReply(oldest)
 	}
 	item.users--
 	if item.users == 0 {

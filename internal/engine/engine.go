@@ -36,7 +36,7 @@ func Open(ctx context.Context, location string) (*Engine, error) {
 
 // New gives an engine over an open store, which it then owns.
 func New(s store.Store) *Engine {
-	e := &Engine{store: s, cache: cache{limit: DefaultCacheBytes, byKey: map[sessionKey]*cached{}}}
+	e := &Engine{store: s, cache: cache{limit: DefaultCacheBytes, byKey: map[sessionKey]*cached{}, byReply: map[replyKey]*cached{}}}
 	e.background, e.abandon = context.WithCancel(context.Background())
 	return e
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -42,11 +41,12 @@ type Exchange struct {
 
 // round is the latest request to the provider.
 type round struct {
-	past  past // that it was planned from
-	leaf  transcript.ID
-	path  []*transcript.Entry // only for notes, since it keeps the history in memory
-	view  plan.Plan
-	folds int // made since the last reply
+	past    past // that it was planned from
+	leaf    transcript.ID
+	path    []*transcript.Entry // only for notes, since it keeps the history in memory
+	view    plan.Plan
+	rewrite *transcript.Rewrite // that the client made, until the first reply
+	folds   int                 // made since the last reply
 }
 
 // Begin starts an exchange.
@@ -64,14 +64,13 @@ func (e *Engine) Begin(id Identity, r *wire.Request, o Options) (*Exchange, erro
 		return nil, ErrNoMessages
 	}
 	f.call.Lenient = true
-	anonymous := id.Session == ""
-	if anonymous {
-		digest := wire.Digest(r.Messages[f.directives])
-		id.Session = fmt.Sprintf("%x", digest[:8])
-	}
 	id.Agent = cmp.Or(id.Agent, string(r.API))
-	o.Log = o.Log.With("session", id.Session)
-	return &Exchange{engine: e, options: o, id: id, anonymous: anonymous, frame: f}, nil
+	x := &Exchange{engine: e, options: o, id: id, anonymous: id.Session == "", frame: f}
+	if x.anonymous {
+		x.id.Session = e.nameByContent(id.Owner, x.incoming())
+	}
+	x.options.Log = o.Log.With("session", x.id.Session)
+	return x, nil
 }
 
 // Session names the session that the request belongs to.

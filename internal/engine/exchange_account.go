@@ -17,6 +17,7 @@ func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcrip
 		terms.Ceiling, terms.Alternate = latest.Ceiling, latest.Alternate
 	}
 	terms.Fallback = x.attempt.stage != planned
+	terms.Rewrite, x.round.rewrite = x.round.rewrite, nil
 	row := x.frame.row(x.round.leaf, x.round.view)
 	row.Usage, row.Settings = usage, terms.Encode()
 	for _, tool := range x.frame.added { // the client alone would not have sent them

@@ -53,16 +53,15 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 		return nil, syncErr
 	}
 	x.round.past = p
-	r, lead := x.frame.request, x.frame.directives
-	messages, sums := slices.Clip(r.Messages[lead:]), slices.Clip(r.Sums[lead:])
-	for _, turn := range x.hidden.turns {
-		messages, sums = append(messages, turn), append(sums, rawjson.Fingerprint(turn))
-	}
-	b, err := c.follow(&p, r.API, messages, sums, &x.options)
+	in := x.incoming()
+	b, rewrite, err := c.follow(ctx, &p, in, &x.options)
 	if err != nil {
 		return nil, err
 	}
-	x.round.leaf = b.leaf()
+	x.round.leaf, x.round.rewrite = b.leaf(), cmp.Or(x.round.rewrite, rewrite)
+	if x.anonymous && !x.options.Dry {
+		x.engine.cache.noteReply(c.sessionKey, b.lastReplyDigest())
+	}
 	if x.hidden.rounds == 0 {
 		x.hidden.anchor, x.hidden.erasuresAtStart = b.leaf(), p.cursor.Erasures
 	}
@@ -77,7 +76,7 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 			x.round.path = b.path.Entries()
 		}
 		x.review(c)
-		body, err = x.splice(b, messages)
+		body, err = x.splice(b, in.messages)
 	}
 	if early {
 		x.storeMeanwhile(b)
@@ -85,6 +84,16 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 		c.putBack(b)
 	}
 	return body, err
+}
+
+// incoming gives the client's history, and then the turns that we have added to it.
+func (x *Exchange) incoming() *incoming {
+	r, lead := x.frame.request, x.frame.directives
+	in := &incoming{api: r.API, messages: slices.Clip(r.Messages[lead:]), sums: slices.Clip(r.Sums[lead:]), decoded: map[int]*transcript.Entry{}}
+	for _, turn := range x.hidden.turns {
+		in.messages, in.sums = append(in.messages, turn), append(in.sums, rawjson.Fingerprint(turn))
+	}
+	return in
 }
 
 // call gives the planner the frame, with what is known of its model.
@@ -187,6 +196,9 @@ func (x *Exchange) splice(b *branch, messages [][]byte) ([]byte, error) {
 	unthinking := x.attempt.stage == withoutThinking && x.thinkingBound()
 	view := slices.Grow(x.frame.leading(), len(x.round.view.View))
 	for _, it := range x.round.view.View {
+		if it.Entry != nil && b.isDropped(it.Position) {
+			continue
+		}
 		it.Position += lead
 		it.DropThinking = it.DropThinking || it.Entry != nil && unthinking
 		view = append(view, it)

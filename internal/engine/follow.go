@@ -1,65 +1,113 @@
 package engine
 
 import (
-	"fmt"
+	"context"
 	"slices"
 
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/transcript"
-	"github.com/unelide/unelide/internal/wire"
 )
 
 // mostBranches allows for sub-agents that share a session, and for retries.
 const mostBranches = 8
 
-// follow gives a branch whose path is exactly these messages. It is the
-// caller's alone until putBack.
-func (c *Conversation) follow(p *past, api transcript.API, messages [][]byte, sums []uint64, o *Options) (*branch, error) {
-	b := c.take(p, api, messages, sums, o.Dry)
+// follow gives a branch whose path stands for exactly the request's messages.
+// It is the caller's alone until putBack.
+func (c *Conversation) follow(ctx context.Context, p *past, in *incoming, o *Options) (*branch, *transcript.Rewrite, error) {
+	b, a, leafKnown := c.take(p, in, o.Dry)
 	if b == nil {
-		b = &branch{api: api, path: plan.NewPath(o.Counter), erasures: p.cursor.Erasures}
+		b = newBranch(in.api, p, o)
 	}
-	b.hiddenSeen = len(p.hiddenAt)
-	var entries []*transcript.Entry
-	for i := len(b.marks); i < len(messages); i++ {
-		e, err := wire.Decode(api, messages[i])
-		if err != nil {
-			return nil, fmt.Errorf("message %d: %w", i+1, err)
-		}
-		entries = append(entries, e)
+	rewrite, err := b.continueWith(c.session, p, in, a)
+	if _, onPath := b.path.Position(p.leaf); err != nil || onPath || leafKnown || p.leaf.IsZero() {
+		return b, rewrite, err
 	}
-	b.extend(c.session, p, entries)
-	return b, nil
+	// The session's last request is not in memory, as after a restart, and this
+	// one does not extend it. It may be a rewrite of it.
+	stored := c.storedBranch(ctx, p, in.api, o)
+	a = stored.align(in)
+	stored = stored.fork(len(a.places))
+	if _, onPath := b.path.Position(stored.leaf()); onPath || len(stored.marks) == 0 {
+		return b, rewrite, nil
+	}
+	rewrite, err = stored.continueWith(c.session, p, in, a)
+	return stored, rewrite, err
 }
 
-// take gives the idle branch that shares most with messages, cut to what it
-// shares, or nil. If the messages only extend it, it is no longer idle, unless
-// the caller wants a copy.
-func (c *Conversation) take(p *past, api transcript.API, messages [][]byte, sums []uint64, wantCopy bool) *branch {
+func newBranch(api transcript.API, p *past, o *Options) *branch {
+	return &branch{api: api, path: plan.NewPath(o.Counter), erasures: p.cursor.Erasures}
+}
+
+// continueWith places the branch's messages in the request, and adds those after them.
+func (b *branch) continueWith(session string, p *past, in *incoming, a alignment) (*transcript.Rewrite, error) {
+	a.places, b.hiddenSeen = a.places[:len(b.marks)], len(p.hiddenAt)
+	rewrite := b.place(a, in)
+	entries, err := in.takeFrom(a.messages())
+	b.extend(session, p, entries, a.messages())
+	return rewrite, err
+}
+
+// storedBranch reads the session's live path as a branch. It is empty if the
+// path cannot be read, or did not come through the proxy in this format.
+func (c *Conversation) storedBranch(ctx context.Context, p *past, api transcript.API, o *Options) *branch {
+	b := newBranch(api, p, o)
+	l, err := c.engine.loadLog(ctx, c.owner, c.session)
+	if err != nil || l.info.Source.Format != "" {
+		return b
+	}
+	for _, e := range transcript.PathTo(l.entries, p.leaf) {
+		if e.API != api {
+			return newBranch(api, p, o)
+		}
+		e.Raw, e.Wire = nil, nil
+		b.append(e, origin{mark: len(b.marks)})
+		b.marks = append(b.marks, mark{digest: e.Digest, reply: e.Role == transcript.Assistant, entries: len(b.origins), at: len(b.marks)})
+	}
+	b.stored = len(b.origins)
+	return b
+}
+
+// take gives the idle branch that has most of the request's messages, cut to
+// those, or nil. If the request only extends it, it is no longer idle, unless
+// the caller wants a copy. leafKnown says that some branch had the session's leaf.
+func (c *Conversation) take(p *past, in *incoming, wantCopy bool) (b *branch, a alignment, leafKnown bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.idle = slices.DeleteFunc(c.idle, func(b *branch) bool { return b.erasures != p.cursor.Erasures })
-	best, shared := 0, 0
+	for i, idle := range c.idle {
+		_, hasLeaf := idle.path.Position(p.leaf)
+		c.idle[i], leafKnown = idle.revised(p), leafKnown || hasLeaf
+	}
+	best, a := c.closest(in)
+	if len(a.places) == 0 {
+		return nil, a, leafKnown
+	}
+	b, shared := c.idle[best], len(a.places)
+	if wantCopy || shared < len(b.marks) || a.messages() < len(in.messages) && b.marks[shared-1].reply {
+		return b.fork(shared), a, leafKnown
+	}
+	c.idle = slices.Delete(c.idle, best, best+1)
+	return b, a, leafKnown
+}
+
+// closest finds the idle branch that accounts for most of the request. The caller holds the mutex.
+func (c *Conversation) closest(in *incoming) (best int, most alignment) {
 	for i, b := range c.idle {
-		b = b.revised(p)
-		c.idle[i] = b
-		n := b.shared(api, messages, sums)
-		if n > shared || n == shared && n == len(b.marks) {
-			best, shared = i, n
+		a := b.prefix(in)
+		extends := len(a.places) == len(b.marks)
+		if !extends {
+			if rewritten := b.align(in); rewritten.messages() > a.messages() {
+				a = rewritten
+			}
 		}
-		if shared > 0 && shared == len(c.idle[best].marks) && len(messages)-shared <= 2 {
+		if a.messages() > most.messages() || a.messages() == most.messages() && extends {
+			best, most = i, a
+		}
+		if best == i && len(a.places) == len(b.marks) && len(in.messages)-a.messages() <= 2 {
 			break // the usual case: no other branch can do much better
 		}
 	}
-	if shared == 0 {
-		return nil
-	}
-	b := c.idle[best]
-	if wantCopy || shared < len(b.marks) || shared < len(messages) && b.marks[shared-1].reply {
-		return b.fork(shared)
-	}
-	c.idle = slices.Delete(c.idle, best, best+1)
-	return b
+	return best, most
 }
 
 // revised cuts the branch where hidden turns have been stored since it was

@@ -121,7 +121,7 @@ func (d *draft) item(i int) transcript.Item {
 			it.DropThinking = true
 		} else if ev.Purged {
 			it.Swaps = append(it.Swaps, transcript.Swap{Event: j, Text: ev.Text})
-		} else if r := d.spills[ev.ID]; r != nil {
+		} else if r := d.spills[ev.ID]; r != nil && !d.path.isRewritten(i, j) {
 			it.Swaps = append(it.Swaps, transcript.Swap{Event: j, Text: r.Text})
 		}
 	}

@@ -47,10 +47,11 @@ type Path struct {
 
 // node is what the planner derives from an entry.
 type node struct {
-	tokens          []int // of each event
-	startsIteration bool  // a cut may fall just before it
-	unanswered      int   // its calls that have no result yet
-	turns           int   // messages up to and including it
+	tokens          []int  // of each event
+	startsIteration bool   // a cut may fall just before it
+	unanswered      int    // its calls that have no result yet
+	turns           int    // messages up to and including it
+	rewritten       []bool // for each event, once the client has changed any
 }
 
 func (n node) total() (tokens int) {
@@ -137,6 +138,7 @@ func (p *Path) Fork(n int) *Path {
 	fork := NewPath(p.counter)
 	for i, e := range p.entries[:n] {
 		fork.add(e, p.nodes[i].tokens)
+		fork.nodes[i].rewritten = p.nodes[i].rewritten
 	}
 	return fork
 }

@@ -49,6 +49,9 @@ func (d *draft) previewChars() int {
 func (d *draft) spill(i, j, chars int) {
 	e := d.path.entries[i]
 	ev := &e.Events[j]
+	if d.path.isRewritten(i, j) {
+		return
+	}
 	text := preview(ev, chars, d.Reach)
 	if d.path.counter.event(ev, text) >= d.eventTokens(i, j) {
 		return
@@ -67,7 +70,7 @@ func (d *draft) spill(i, j, chars int) {
 
 func (d *draft) eventTokens(i, j int) int {
 	ev := &d.path.entries[i].Events[j]
-	if r := d.spills[ev.ID]; r != nil {
+	if r := d.spills[ev.ID]; r != nil && !d.path.isRewritten(i, j) {
 		return d.path.counter.event(ev, r.Text)
 	}
 	return d.path.nodes[i].tokens[j]

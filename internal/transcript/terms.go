@@ -5,14 +5,33 @@ import "encoding/json"
 // Terms are the settings that a request was sent under, and what was known of
 // its model once it had been answered. They are the JSON in [Request.Settings].
 type Terms struct {
-	Budget      int    `json:"budget"`
-	Mode        string `json:"mode"`
-	KeepFirst   int    `json:"keep_first"`
-	MaxMessages int    `json:"max_messages,omitempty"`
-	Shadow      bool   `json:"shadow,omitempty"`   // the view was planned but not sent
-	Fallback    bool   `json:"fallback,omitempty"` // something other than the view was sent
+	Budget      int      `json:"budget"`
+	Mode        string   `json:"mode"`
+	KeepFirst   int      `json:"keep_first"`
+	MaxMessages int      `json:"max_messages,omitempty"`
+	Shadow      bool     `json:"shadow,omitempty"`   // the view was planned but not sent
+	Fallback    bool     `json:"fallback,omitempty"` // something other than the view was sent
+	Rewrite     *Rewrite `json:"rewrite,omitempty"`
 	Calibration
 }
+
+// Rewrite says that a request changed what the client had sent before.
+type Rewrite struct {
+	Kind RewriteKind `json:"kind"` // of the earliest change
+	// UnchangedTokens estimates the messages before that change, which the
+	// provider would have had in its cache without us.
+	UnchangedTokens int `json:"unchanged_tokens"`
+}
+
+// RewriteKind is a way in which clients change their history.
+type RewriteKind string
+
+// The kinds of rewrite.
+const (
+	ClearsResults  RewriteKind = "clears results"
+	DropsMessages  RewriteKind = "drops messages"
+	ChangesOpening RewriteKind = "changes opening"
+)
 
 // Calibration is what a provider's answers have shown about one of its models.
 type Calibration struct {

@@ -35,6 +35,7 @@ const (
 	PromptChanged Cause = "prompt changed"
 	Compacted     Cause = "client compacted"
 	Rewound       Cause = "rewind"
+	Rewritten     Cause = "client rewrote"
 	Folded        Cause = "fold"
 	Idle          Cause = "idle"
 	Unexplained   Cause = "unexplained"
@@ -129,6 +130,8 @@ func (t tree) cause(before, row transcript.Request) Cause {
 		return Rewound
 	case row.Window != before.Window && !row.Terms().Shadow:
 		return Folded
+	case row.Terms().Rewrite != nil:
+		return Rewritten
 	case row.Time.Sub(before.Time) > cost.CacheLifetime:
 		return Idle
 	}

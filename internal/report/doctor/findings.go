@@ -123,7 +123,7 @@ func (h History) proxyFindings(rows []transcript.Request) []Finding {
 			"Raise `--budget` or `--max-messages`, so that a window lasts longer.",
 		})
 	}
-	return append(found, h.Cache.findings()...)
+	return slices.Concat(found, rewriteFindings(h.Agent, rows), h.Cache.findings())
 }
 
 // breakAdvice has no entry for the causes that have findings of their own, or
