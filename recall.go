@@ -53,10 +53,18 @@ func (s *Session) Handles(name string) bool {
 // Call answers the model's call to one of [Session.Tools], given its JSON
 // arguments. Append the model's reply first, and afterwards the answer as the
 // call's result. The text of an error is fit to be a failed result.
+//
+// It gives text alone. [Session.Answer] also returns pictures and documents.
 func (s *Session) Call(ctx context.Context, name string, arguments []byte) (string, error) {
 	text, err := s.inner.Call(ctx, name, arguments)
 	return text, public(err)
 }
+
+// Answer answers all of the last reply's calls to [Session.Tools], and appends the
+// results, with the pictures and documents of what was read. A call that fails gets
+// a failed result. Append the results of your own tools first: it fails with
+// [ErrInvalid] while one of those is missing. With no call waiting it does nothing.
+func (s *Session) Answer(ctx context.Context) error { return public(s.inner.Answer(ctx)) }
 
 // An Event is one message, tool call or tool result, with secrets redacted.
 type Event struct {

@@ -24,7 +24,7 @@ original text, secrets included.`,
   unelide read r-k3x9q2mf --grep '(?i)error|panic'`,
 		Args: oneArg("REF"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			req.Ref = args[0]
+			req.Ref, req.Media = args[0], asJSON
 			if req.Raw && req.Cursor != "" {
 				return usageErrorf("--raw prints everything, so it takes no --cursor")
 			}

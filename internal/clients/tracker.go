@@ -38,6 +38,9 @@ func (t *Tracker) Annotate(e *transcript.Entry) {
 		case transcript.Message:
 			if ev.Origin == "" {
 				ev.Origin = origin(e.Role, ev.Text)
+				if ev.HasMedia() && e.Events[0].Text == toolMediaLead {
+					ev.Origin = transcript.Injected
+				}
 			}
 		case transcript.Thinking, transcript.Other:
 		}

@@ -68,6 +68,9 @@ func addTools(byName map[string]tool, v vocabulary) {
 	}
 }
 
+// toolMediaLead opens a user message with the media that a format keeps out of results.
+const toolMediaLead = "Attached image(s) from tool result:"
+
 // common holds what several clients write, and what no client in the table owns.
 var common = vocabulary{
 	tools: map[tool]string{
@@ -89,7 +92,7 @@ var common = vocabulary{
 		hook_context session_context loaded_context environment_details`),
 	wrapperTags:   []string{"user_query", "user_message"},
 	notices:       []string{"Called the Read tool with the following input:"},
-	wholeNotices:  []string{"Attached image(s) from tool result:"},
+	wholeNotices:  []string{toolMediaLead},
 	envelopes:     []envelope{{open: openBackground}},
 	trailers:      []envelope{{open: trailer("Command exited with code ", "Command failed with exit code: "), onFailure: true}},
 	refusals:      []string{"User rejected ", "The user rejected ", "Tool execution denied", "Blocked: "},

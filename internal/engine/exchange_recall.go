@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/unelide/unelide/internal/engine/cost"
+	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
@@ -134,21 +135,29 @@ func (x *Exchange) answer(ctx context.Context, c *Conversation, calls []transcri
 	defer cancel()
 	reader, unreadable := c.reader(ctx, only, &x.options)
 	reader.PageChars = pageChars(cmp.Or(x.calibration().Ceiling, x.options.Settings.Budget)-x.frame.call.FixedTokens, len(calls))
+	if ceiling := x.calibration().Ceiling; ceiling > 0 { // media may pass the budget, but not what the provider takes
+		reader.MediaTokens = mediaTokens(ceiling-x.frame.call.FixedTokens, len(calls))
+	}
 	book := sync.OnceValue(func() *notes.Book { return notes.Of(x.round.path) }) // one reply may write and then read
 	reader.Notes = func(context.Context) (*notes.Book, error) { return book(), nil }
 	reader = x.engine.WithEvidence(reader, x.options.Evidence)
 	results := make([]wire.Result, len(calls))
 	for i, call := range calls {
-		text, err := "", cmp.Or(unreadable, errRecallLimit) // as an error, so that a write past it counts as refused
+		answer, err := recall.Answer{}, cmp.Or(unreadable, errRecallLimit) // as an error, so that a write past it counts as refused
 		if x.hidden.rounds < mostRounds && unreadable == nil {
-			text, err = reader.Call(ctx, call.Tool, []byte(call.Text))
+			answer, err = reader.Answer(ctx, call.Tool, []byte(call.Text))
 		}
-		if err != nil {
-			text = err.Error()
-		}
-		results[i] = wire.Result{CallID: call.CallID, Text: text, Failed: err != nil}
+		results[i] = resultOf(call.CallID, answer, err)
 	}
 	return results
+}
+
+// resultOf shows the model an answer, or why there is none.
+func resultOf(callID string, answer recall.Answer, err error) wire.Result {
+	if err != nil {
+		return wire.Result{CallID: callID, Text: err.Error(), Failed: true}
+	}
+	return wire.Result{CallID: callID, Text: answer.Text, Media: answer.Media}
 }
 
 // keepHiddenTurns stores the turns, under the reply that the client will send back.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
@@ -26,3 +27,6 @@ func pageChars(roomTokens, calls int) int {
 	const leastChars = 1_000
 	return min(recall.DefaultPageChars, max(leastChars, roomTokens/max(1, calls)))
 }
+
+// mediaTokens bounds the pictures and documents in an answer to one of a reply's calls.
+func mediaTokens(roomTokens, calls int) int { return max(1, plan.MediaRoom(roomTokens)/max(1, calls)) }

@@ -59,19 +59,29 @@ func (s *Session) earlier(ctx context.Context) (source evidence.Source, err erro
 
 // Call answers the model's call to one of Tools.
 func (s *Session) Call(ctx context.Context, name string, arguments []byte) (string, error) {
-	r, err := s.Reader(ctx)
+	r, err := s.readerFor(ctx, name, arguments)
 	if err != nil {
 		return "", err
+	}
+	return r.Call(ctx, name, arguments)
+}
+
+// readerFor gives the reader that answers one call.
+func (s *Session) readerFor(ctx context.Context, name string, arguments []byte) (recall.Reader, error) {
+	r, err := s.Reader(ctx)
+	if err != nil {
+		return r, err
 	}
 	if s.options.Evidence.On() {
 		r.Earlier, err = s.earlier(ctx)
 		if err != nil {
-			return "", err
+			return r, err
 		}
 	}
 	err = s.step(ctx, func(*Conversation) error {
 		t := s.tail()
 		r.PageChars = pageChars(s.options.Settings.Budget-s.fixed, len(t.waiting))
+		r.MediaTokens = mediaTokens(s.options.Settings.Budget-s.fixed, len(t.waiting))
 		if s.options.Settings.Mode != plan.Notes {
 			return nil
 		}
@@ -82,10 +92,7 @@ func (s *Session) Call(ctx context.Context, name string, arguments []byte) (stri
 		r.Notes = func(context.Context) (*notes.Book, error) { return notes.Of(written), nil }
 		return nil
 	}, nil)
-	if err != nil {
-		return "", err
-	}
-	return r.Call(ctx, name, arguments)
+	return r, err
 }
 
 // writesBefore gives the writes of notes that precede a waiting call, or all of

@@ -24,8 +24,8 @@ func preview(ev *transcript.Event, chars int, reach Reach) string {
 		handles = append(handles, stated)
 	}
 	what := size(ev.Text)
-	if ev.Images > 0 {
-		what += " and " + textutil.Count(ev.Images, "image")
+	if ev.HasMedia() {
+		what += " and " + index.Media(ev)
 	}
 	if chars < leastPreviewChars {
 		stub := fmt.Sprintf("[spilled: %s at %s]", what, ev.Ref)

@@ -16,7 +16,7 @@ func withoutPurged(e *transcript.Entry) *transcript.Entry {
 		if !ev.Purged {
 			continue
 		}
-		ev.Text, ev.Handle, ev.Images, ev.OpaqueTokens = transcript.PurgedText, "", 0, 0
+		ev.Text, ev.Handle, ev.Images, ev.Documents, ev.OpaqueTokens = transcript.PurgedText, "", 0, 0, 0
 		if ev.Kind == transcript.Call { // providers parse arguments
 			ev.Text = `{"input":"` + transcript.PurgedText + `"}`
 		}

@@ -31,7 +31,7 @@ func isOutput(ev *transcript.Event) bool {
 }
 
 func (d *draft) maySpill(ev *transcript.Event) bool {
-	return isOutput(ev) && d.Spill.Limit(ev.Tool, 1) != Off && clients.ClassOf(ev.Tool) != clients.Recall
+	return isOutput(ev) && d.Spill.Limit(ev.Tool, 1) != Off && clients.ClassOf(ev.Tool) != clients.Recall && d.recallReturns(ev)
 }
 
 func (d *draft) previewChars() int {

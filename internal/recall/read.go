@@ -21,6 +21,8 @@ type ReadRequest struct {
 
 	// All lifts the page's bound. It has no JSON name, so a model cannot set it.
 	All bool `json:"-"`
+	// Media asks for the event's pictures and documents, which come with its first page.
+	Media bool `json:"-"`
 	// Raw leaves secrets in, for the owner. A model cannot set it either.
 	Raw bool `json:"-"`
 }
@@ -29,17 +31,19 @@ type ReadRequest struct {
 // exactly that selection.
 type Page struct {
 	About
-	Call       transcript.Ref `json:"call,omitempty"`  // the call that a result answers
-	Whole      transcript.Ref `json:"whole,omitempty"` // all of a result that the client put in a file
-	Text       string         `json:"text"`
-	Redacted   bool           `json:"redacted,omitempty"`   // the event's text had secrets taken out
-	FirstLine  int            `json:"first_line,omitempty"` // of Text, unless a pattern chose it
-	LastLine   int            `json:"last_line,omitempty"`
-	Matches    *int           `json:"matches,omitempty"` // lines that match the pattern, on all pages
-	TotalLines int            `json:"total_lines"`
-	TotalChars int            `json:"total_chars"`
-	Images     int            `json:"images,omitempty"` // held by the event, and not in Text
-	NextCursor string         `json:"next_cursor"`      // empty on the last page
+	Call       transcript.Ref     `json:"call,omitempty"`  // the call that a result answers
+	Whole      transcript.Ref     `json:"whole,omitempty"` // all of a result that the client put in a file
+	Text       string             `json:"text"`
+	Redacted   bool               `json:"redacted,omitempty"`   // the event's text had secrets taken out
+	FirstLine  int                `json:"first_line,omitempty"` // of Text, unless a pattern chose it
+	LastLine   int                `json:"last_line,omitempty"`
+	Matches    *int               `json:"matches,omitempty"` // lines that match the pattern, on all pages
+	TotalLines int                `json:"total_lines"`
+	TotalChars int                `json:"total_chars"`
+	Images     int                `json:"images,omitempty"` // held by the event, and not in Text
+	Documents  int                `json:"documents,omitempty"`
+	Media      []transcript.Media `json:"attachments,omitempty"`
+	NextCursor string             `json:"next_cursor"` // empty on the last page
 }
 
 // Read gives one page. It fails with ErrInvalid for a bad request, and with
@@ -70,6 +74,13 @@ func (r Reader) Read(ctx context.Context, req ReadRequest) (Page, error) {
 	page.Call, err = r.refOf(ctx, found.Call)
 	if err != nil {
 		return Page{}, err
+	}
+	page.Documents = found.Documents
+	if req.Media && at == (cursor{}) {
+		page.Media, err = r.mediaOf(ctx, found.Session, &found.Event)
+		if err != nil {
+			return Page{}, err
+		}
 	}
 	page.Whole, err = r.wholeOf(ctx, found)
 	if err != nil {

@@ -22,9 +22,10 @@ const DefaultPageChars = 16000
 
 // Reader recalls what its scope allows.
 type Reader struct {
-	Store     store.Store
-	Scope     store.Scope
-	PageChars int // bounds one answer; zero means DefaultPageChars
+	Store       store.Store
+	Scope       store.Scope
+	PageChars   int // bounds one answer; zero means DefaultPageChars
+	MediaTokens int // bounds the pictures and documents of one answer; zero means no bound
 
 	// Allow, if set, is asked about every event before it is read or counted.
 	Allow Allow

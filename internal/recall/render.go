@@ -77,9 +77,7 @@ func (p Page) Heading() string {
 	if p.TotalChars > 0 {
 		parts = append(parts, textutil.Count(p.TotalChars, "character")+" in all")
 	}
-	if p.Images > 0 {
-		parts = append(parts, textutil.Count(p.Images, "image")+" not shown")
-	}
+	parts = append(parts, p.mediaNotes()...)
 	if p.Redacted {
 		parts = append(parts, "altered: secrets are redacted, so do not write a file from this copy")
 	}

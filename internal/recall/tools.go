@@ -36,7 +36,7 @@ func Tools() []Tool {
 			`"outcome":{"type":"string","enum":["ok","failed","denied","unknown"]},"cursor":{"type":"string"}},` +
 			`"required":["query"],"additionalProperties":false}`),
 	}, {
-		ReadTool, "Read an earlier message, tool call or result by its ref (r-…), a page at a time.",
+		ReadTool, "Read an earlier message, tool call or result by its ref (r-…), a page at a time, with its images and documents.",
 		json.RawMessage(`{"type":"object","properties":{"ref":{"type":"string"},` +
 			`"lines":{"type":"string","description":"A:B, from 1"},` +
 			`"pattern":{"type":"string","description":"Only lines that match this regexp"},"cursor":{"type":"string"}},` +

@@ -64,6 +64,7 @@ func genaiWhole(kind transcript.Kind, events []transcript.Event) transcript.Even
 			whole.Outcome = ev.Outcome
 		}
 		whole.Images += ev.Images
+		whole.Documents += ev.Documents
 		whole.OpaqueTokens += ev.OpaqueTokens
 	}
 	whole.Text = strings.Join(texts, "\n")

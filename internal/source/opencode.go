@@ -140,6 +140,8 @@ func (r *opencodeReader) readPart(rec record) {
 		e := userText(transcript.Injected, "[File: "+cmp.Or(o.text("filename"), o.text("mime"))+"]")
 		if strings.HasPrefix(o.text("mime"), "image/") {
 			e.Events[0].Images = 1
+		} else if o.text("mime") == "application/pdf" {
+			e.Events[0].Documents = 1
 		}
 		r.say(rec, e)
 	case kind == "subtask":

@@ -48,6 +48,7 @@ type Event struct {
 	Handle  string  // the host's own way to get a result again, if it stated one
 
 	Images       int // how many images it holds
+	Documents    int // and how many documents, such as PDFs, that are not in Text
 	OpaqueTokens int // estimated cost of what is not in Text: images, documents, sealed reasoning
 	DisplayChars int // size of the client's separate display copy of a result
 }

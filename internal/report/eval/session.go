@@ -55,7 +55,7 @@ func NewSession(name string, t *source.Transcript) *Session {
 			if ev.Kind == transcript.Thinking || ev.Kind == transcript.Other || ev.Origin == transcript.Summary {
 				continue
 			}
-			ev.Images, ev.OpaqueTokens = 0, 0
+			ev.Images, ev.Documents, ev.OpaqueTokens = 0, 0, 0
 			plain.Events = append(plain.Events, ev)
 			s.ToolCalls += count(ev.Kind == transcript.Call)
 			text = append(text, readable(ev)...)

@@ -76,17 +76,21 @@ func CallSession(ctx context.Context) string {
 
 // call reports a failure as a result, so that the model can read it.
 func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	text, err := s.answer(context.WithValue(ctx, sessionKey{}, req.Params.Meta["threadId"]), req.Params)
+	answer, err := s.answer(context.WithValue(ctx, sessionKey{}, req.Params.Meta["threadId"]), req.Params)
 	if err != nil {
-		text = err.Error()
+		answer.Text = err.Error()
 	}
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: err != nil}, nil
+	content := []mcp.Content{&mcp.TextContent{Text: answer.Text}}
+	for _, m := range answer.Media {
+		content = append(content, mediaContent(m))
+	}
+	return &mcp.CallToolResult{Content: content, IsError: err != nil}, nil
 }
 
-func (s *Server) answer(ctx context.Context, call *mcp.CallToolParamsRaw) (string, error) {
+func (s *Server) answer(ctx context.Context, call *mcp.CallToolParamsRaw) (recall.Answer, error) {
 	r, err := s.reader(ctx)
 	if err != nil {
-		return "", err
+		return recall.Answer{}, err
 	}
 	arguments := call.Arguments
 	if len(arguments) == 0 {
@@ -97,10 +101,10 @@ func (s *Server) answer(ctx context.Context, call *mcp.CallToolParamsRaw) (strin
 	}
 	// A smaller page keeps its cursor and fence, which a cut reply would lose.
 	for ; r.PageChars > 0; r.PageChars /= 2 {
-		text, err := r.Call(ctx, call.Name, arguments)
-		if err != nil || len(utf16.Encode([]rune(text))) < maxReplyChars {
-			return text, err
+		answer, err := r.Answer(ctx, call.Name, arguments)
+		if err != nil || len(utf16.Encode([]rune(answer.Text))) < maxReplyChars {
+			return answer, err
 		}
 	}
-	return "", errors.New("the answer is too long for a reply")
+	return recall.Answer{}, errors.New("the answer is too long for a reply")
 }

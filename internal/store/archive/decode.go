@@ -101,7 +101,7 @@ func (in event) decode() transcript.Event {
 	ev := transcript.Event{
 		ID: in.ID, Ref: in.Ref, Kind: in.Kind, Origin: in.Origin, Text: string(in.Text),
 		Tool: string(in.Tool), CallID: string(in.CallID), Call: in.Call, Outcome: transcript.Outcome{Status: in.Outcome},
-		Images: in.Images, OpaqueTokens: in.OpaqueTokens, DisplayChars: in.DisplayChars, Handle: string(in.Handle),
+		Images: in.Images, Documents: in.Documents, OpaqueTokens: in.OpaqueTokens, DisplayChars: in.DisplayChars, Handle: string(in.Handle),
 		Purged: in.Erased,
 	}
 	if in.ExitCode != nil {

@@ -162,7 +162,7 @@ func (x *exporter) event(ev transcript.Event) event {
 	out := event{
 		ID: ev.ID, Ref: ev.Ref, Kind: ev.Kind, Origin: ev.Origin,
 		Tool: x.text(ev.Tool), CallID: text(ev.CallID), Call: ev.Call, Outcome: ev.Outcome.Status,
-		Images: ev.Images, OpaqueTokens: ev.OpaqueTokens, DisplayChars: ev.DisplayChars, Handle: x.text(ev.Handle),
+		Images: ev.Images, Documents: ev.Documents, OpaqueTokens: ev.OpaqueTokens, DisplayChars: ev.DisplayChars, Handle: x.text(ev.Handle),
 		Erased: ev.Purged,
 	}
 	if ev.Kind == transcript.Call {

@@ -97,6 +97,7 @@ type event struct {
 	ExitCode     *int              `json:"exit_code,omitempty"`
 	Handle       text              `json:"handle,omitempty"`
 	Images       int               `json:"images,omitempty"`
+	Documents    int               `json:"documents,omitempty"`
 	OpaqueTokens int               `json:"opaque_tokens,omitempty"`
 	DisplayChars int               `json:"display_chars,omitempty"`
 	Erased       bool              `json:"erased,omitempty"`

@@ -10,13 +10,15 @@ type Extra struct {
 	Pinned bool   `json:"pinned,omitempty"`
 	Handle []byte `json:"handle,omitempty"` // base64, since it may hold any bytes
 
+	Documents int `json:"documents,omitempty"`
+
 	Erasures int    `json:"erasures,omitempty"`
 	Erased   string `json:"erased,omitempty"` // how the whole session went
 }
 
 // Encode gives the column's text, which is empty for a null.
 func (x Extra) Encode() string {
-	if !x.Pinned && len(x.Handle) == 0 && x.Erasures == 0 {
+	if !x.Pinned && len(x.Handle) == 0 && x.Erasures == 0 && x.Documents == 0 {
 		return ""
 	}
 	text, _ := json.Marshal(x) // plain fields cannot fail

@@ -206,7 +206,7 @@ func (c *conn) putEntry(at place, number int64, e prepare.Entry, bodies map[*pre
 			number+int64(i), at.owner, at.session, number, nonzero(bodies[e.Bodies[i]]), e.Searchable(i), e.Time, optional(role),
 			v.ID, string(v.Ref), optional(v.Kind), optional(v.Origin), optional(v.Tool), optional(v.CallID), v.Call,
 			optional(v.Outcome.Status), v.Outcome.Exit, v.Outcome.HasExit, v.Images, v.OpaqueTokens, v.DisplayChars,
-			optional(codec.Extra{Handle: []byte(v.Handle)}.Encode()), optional(erased))
+			optional(codec.Extra{Handle: []byte(v.Handle), Documents: v.Documents}.Encode()), optional(erased))
 		if err != nil {
 			return err
 		}

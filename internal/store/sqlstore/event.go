@@ -29,12 +29,15 @@ const (
 )
 
 func (r *Row) event() transcript.Event {
-	return transcript.Event{
+	ev := transcript.Event{
 		ID: r.ID(), Ref: transcript.Ref(r.String()), Kind: transcript.Kind(r.String()), Origin: transcript.Origin(r.String()),
 		Text: r.unpacked(), Tool: r.String(), CallID: r.String(), Call: r.ID(),
 		Outcome: transcript.Outcome{Status: transcript.Status(r.String()), Exit: r.Int(), HasExit: r.Bool()},
-		Images:  r.Int(), OpaqueTokens: r.Int(), DisplayChars: r.Int(), Handle: string(r.extra().Handle), Purged: r.Bool(),
+		Images:  r.Int(), OpaqueTokens: r.Int(), DisplayChars: r.Int(),
 	}
+	extra := r.extra()
+	ev.Handle, ev.Documents, ev.Purged = string(extra.Handle), extra.Documents, r.Bool()
+	return ev
 }
 
 func (r *Row) extra() codec.Extra {

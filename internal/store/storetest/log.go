@@ -29,7 +29,7 @@ func entriesRoundTrip(f fixture) {
 			{Kind: transcript.Thinking},
 			{
 				Kind: transcript.Result, Text: "a line of output\nand another", Tool: odd, CallID: odd, Call: transcript.ID{9},
-				Outcome: transcript.Exited(-2), Images: 1, OpaqueTokens: 2, DisplayChars: 3, Handle: odd,
+				Outcome: transcript.Exited(-2), Images: 1, Documents: 4, OpaqueTokens: 2, DisplayChars: 3, Handle: odd,
 			},
 		},
 	}

@@ -76,6 +76,9 @@ func (Codec) Answer(results []codec.Result) [][]byte {
 	blocks := make([][]byte, len(results))
 	for i, r := range results {
 		block := codec.Typed("tool_result").SetText("tool_use_id", r.CallID).SetText("content", r.Text)
+		if len(r.Media) > 0 {
+			block = block.Set("content", codec.MediaBlocks("text", r.Text, r.Media, mediaBlock))
+		}
 		if r.Failed {
 			block = block.Set("is_error", []byte("true"))
 		}

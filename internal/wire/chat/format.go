@@ -21,10 +21,15 @@ func (Codec) AddTools(r *codec.Request, tools []codec.Tool) bool {
 	})
 }
 
-// Answer gives a message for each result.
+// Answer gives a message for each result, and then one for all their media.
 func (Codec) Answer(results []codec.Result) (messages [][]byte) {
+	var media []transcript.Media
 	for _, r := range results {
 		messages = append(messages, rawjson.Object{}.SetText("role", "tool").SetText("tool_call_id", r.CallID).SetText("content", r.Flagged()).Raw)
+		media = append(media, r.Media...)
+	}
+	if len(media) > 0 {
+		messages = append(messages, mediaMessage(media))
 	}
 	return messages
 }

@@ -15,9 +15,8 @@ import (
 
 // Estimates for content that cannot be counted as text.
 const (
-	imageTokens           = 1600
-	documentBytesPerToken = 30 // of base64; a page of 60 kB costs about 2,700 tokens
-	sealedBytesPerToken   = 5  // of base64 ciphertext
+	imageTokens         = 1600
+	sealedBytesPerToken = 5 // of base64 ciphertext
 )
 
 // Part is an event with the bytes that hold it in its message.
@@ -103,6 +102,7 @@ func Whole(kind transcript.Kind, content []byte) transcript.Event {
 			texts = append(texts, e.Text)
 		}
 		event.Images += e.Images
+		event.Documents += e.Documents
 		event.OpaqueTokens += e.OpaqueTokens
 	}
 	event.Text = strings.Join(texts, "\n")
@@ -139,11 +139,16 @@ func Block(block rawjson.Object) transcript.Event {
 	case kind == "refusal":
 		event.Text = block.Text("refusal")
 	case kind == "document" || kind == "file" || kind == "input_file" || kind == "input_audio":
-		if source := rawjson.AsObject(block.Get("source")); source.Text("type") == "text" {
+		switch source := rawjson.AsObject(block.Get("source")); source.Text("type") {
+		case "text":
 			event.Text = source.Text("data")
-		} else {
-			event.OpaqueTokens = max(imageTokens, len(block.Raw)/documentBytesPerToken)
+		case "content":
+			return Whole(transcript.Message, source.Get("content"))
+		default:
+			return Document(block)
 		}
+	case kind == "search_result": // all of it is text, so recall can return it
+		event.Kind, event.Text = transcript.Other, block.Text("title")+"\n"+block.Text("source")+"\n"+Whole(transcript.Other, block.Get("content")).Text
 	case block.Members == nil:
 		event.Text = TextOrJSON(block.Raw)
 	default:

@@ -121,7 +121,7 @@ type replies interface {
 	Truncated(reply rawjson.Object) bool
 	// Resendable gives a reply's messages as a body from Start can hold them.
 	Resendable(messages [][]byte) [][]byte
-	// Answer gives the messages that hold one or more results.
+	// Answer gives the messages that hold one or more results, with their media.
 	Answer(results []Result) [][]byte
 	// FitAnswer suits an answer to the message that holds its call. It reports
 	// false for a kind of call that text cannot answer.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
 )
 
 // Request is a body cut into its parts, which share its bytes.
@@ -74,6 +75,7 @@ func (t Tool) Define(object rawjson.Object, schemaKey string) rawjson.Object {
 type Result struct {
 	CallID, Text string
 	Failed       bool
+	Media        []transcript.Media // to follow Text, as blocks of their own
 }
 
 // Flagged gives the text for a format that has no error flag.

@@ -109,7 +109,11 @@ func (Codec) FitAnswer(answer, call []byte) ([]byte, bool) {
 // Answer gives an item for each result.
 func (Codec) Answer(results []codec.Result) (items [][]byte) {
 	for _, r := range results {
-		items = append(items, codec.Typed("function_call_output").SetText("call_id", r.CallID).SetText("output", r.Flagged()).Raw)
+		item := codec.Typed("function_call_output").SetText("call_id", r.CallID).SetText("output", r.Flagged())
+		if len(r.Media) > 0 {
+			item = item.Set("output", codec.MediaBlocks("input_text", r.Flagged(), r.Media, mediaBlock))
+		}
+		items = append(items, item.Raw)
 	}
 	return items
 }
