@@ -169,3 +169,40 @@ func TestASlowRequestKeepsACeilingLearntMeanwhile(t *testing.T) {
 		t.Errorf("the rows have the ceilings %d and %d, want the learnt one in both", first, second)
 	}
 }
+
+// tiring is a store that takes only so many appends.
+type tiring struct {
+	store.Store
+	left int
+}
+
+func (s *tiring) Append(ctx context.Context, session transcript.Session, entries []*transcript.Entry) (int, error) {
+	if s.left == 0 {
+		return 0, context.DeadlineExceeded
+	}
+	s.left--
+	return s.Store.Append(ctx, session, entries)
+}
+
+func TestRetriesOfALongFirstRequestMakeProgress(t *testing.T) {
+	db, err := sqlite.Memory(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	disk := &tiring{Store: db}
+	e := engine.New(disk)
+	defer e.Close()
+	for try := 1; try <= 10; try++ {
+		disk.left = 1
+		x := begin(t, e, "s", 500, roomy)
+		body := x.Body(t.Context())
+		x.Settle()
+		if bytes.Contains(body, []byte("turns omitted]")) {
+			if try == 1 {
+				t.Error("the history is too short to need several commits")
+			}
+			return
+		}
+	}
+	t.Error("ten tries of one commit each never stored it all")
+}

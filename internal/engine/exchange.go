@@ -76,6 +76,9 @@ func (e *Engine) Begin(id Identity, r *wire.Request, o Options) (*Exchange, erro
 // Session names the session that the request belongs to.
 func (x *Exchange) Session() string { return x.id.Session }
 
+// Agent names the client, or else the request's format.
+func (x *Exchange) Agent() string { return x.id.Agent }
+
 func (x *Exchange) open() (c *Conversation, done func()) {
 	return x.engine.open(x.id.Owner, x.id.Session)
 }
@@ -84,9 +87,12 @@ func (x *Exchange) open() (c *Conversation, done func()) {
 func (x *Exchange) watching() bool { return x.options.Shadow || x.id.Side }
 
 // Body gives what to send the provider next. Call [Exchange.Settle] before any
-// of the answer goes to the client.
+// of the answer goes to the client. For the first round it may give nil: see [ErrUnfoldable].
 func (x *Exchange) Body(ctx context.Context) []byte {
 	body, own := x.build(ctx), x.frame.request.Body
+	if x.isHopeless(body) {
+		return nil
+	}
 	x.attempt.sent = append(x.attempt.sent, xxh3.Hash(body))
 	x.attempt.changed = len(body) != len(own) || &body[0] != &own[0]
 	return body

@@ -45,6 +45,9 @@ func (x *Exchange) Retry(ctx context.Context, refusal wire.Refusal) []byte {
 	x.Settle()
 	for !x.watching() && ctx.Err() == nil && x.adapt(refusal) {
 		body := x.build(ctx)
+		if x.isHopeless(body) {
+			return nil
+		}
 		if sum := xxh3.Hash(body); !slices.Contains(x.attempt.sent, sum) {
 			x.attempt.sent, x.attempt.changed = append(x.attempt.sent, sum), true
 			x.options.Log.Warn("the provider refused the request; "+x.remedy(refusal), "attempt", len(x.attempt.sent))

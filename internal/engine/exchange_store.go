@@ -17,8 +17,7 @@ func (x *Exchange) storeMeanwhile(b *branch) {
 		defer done()
 		defer c.putBack(b)
 		// The provider has the request, so it is stored even if the client leaves.
-		ctx, cancel := context.WithTimeout(x.engine.background, storeTimeout)
-		defer cancel()
+		ctx := x.engine.background
 		if err := x.store(ctx, c, b); err != nil {
 			x.storeFailed(ctx, err)
 		}
@@ -32,12 +31,31 @@ func (x *Exchange) storeFailed(ctx context.Context, cause error) {
 	}
 }
 
-// store makes the branch durable.
+// store makes the branch durable. A long history goes in several commits, each
+// with its own deadline, so that what was stored before a failure need not be stored again.
 func (x *Exchange) store(ctx context.Context, c *Conversation, b *branch) error {
-	fresh := b.path.Entries()[b.stored:]
+	for b.stored < len(b.origins) {
+		end := b.stored + 1
+		for end < len(b.origins) && b.memoryOf(end)-b.memoryOf(b.stored) < batchBytes {
+			end++
+		}
+		if err := x.storeUpTo(ctx, c, b, end); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// batchBytes of entries in memory take well under a second to store.
+const batchBytes = 2 << 20
+
+func (x *Exchange) storeUpTo(ctx context.Context, c *Conversation, b *branch, end int) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	fresh := b.path.Entries()[b.stored:end]
 	session := transcript.Session{Parent: x.id.Parent, Agent: x.id.Agent}
 	if !x.id.Side {
-		session.Model, session.Leaf = x.frame.request.Model, b.leaf()
+		session.Model, session.Leaf = x.frame.request.Model, leafOf(fresh)
 	}
 	if b.stored == 0 {
 		session.Folder = x.folder(fresh)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/text/rawjson"
@@ -16,12 +17,6 @@ func (x *Exchange) build(ctx context.Context) []byte {
 	if x.attempt.stage == ownRequest {
 		return x.ownBody()
 	}
-	patience := storeTimeout
-	if x.options.Settings.Mode == plan.Summary {
-		patience += cmp.Or(x.options.SummaryTimeout, DefaultSummaryTimeout)
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	body, err := x.rewrite(ctx)
 	for x.anonymous && len(x.attempt.sent) == 0 && errors.Is(err, transcript.ErrExpired) {
 		x.renameExpired()
@@ -48,13 +43,15 @@ func (x *Exchange) build(ctx context.Context) []byte {
 func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	c, done := x.open()
 	defer done()
-	p, syncErr := c.sync(ctx)
+	reading, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	p, syncErr := c.sync(reading)
 	if !p.loaded {
 		return nil, syncErr
 	}
 	x.round.past = p
 	in := x.incoming()
-	b, rewrite, err := c.follow(ctx, &p, in, &x.options)
+	b, rewrite, err := c.follow(reading, &p, in, &x.options)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +145,8 @@ func (x *Exchange) plan(ctx context.Context, c *Conversation, b *branch, syncErr
 	}
 	if x.attempt.stage == planned && err == nil {
 		err = x.store(ctx, c, b)
+		ctx, cancel := context.WithTimeout(ctx, x.patience())
+		defer cancel()
 		if err == nil && x.attempt.dropThinking {
 			err = x.dropThinking(ctx, c, b)
 		}
@@ -168,6 +167,14 @@ func (x *Exchange) plan(ctx context.Context, c *Conversation, b *branch, syncErr
 	call.Frozen = true
 	x.round.view, _ = plan.Next(b.path, x.attempt.records, x.options.Settings, call)
 	return nil
+}
+
+// patience is how long a view may take, once its entries are stored.
+func (x *Exchange) patience() time.Duration {
+	if x.options.Settings.Mode == plan.Summary {
+		return storeTimeout + cmp.Or(x.options.SummaryTimeout, DefaultSummaryTimeout)
+	}
+	return storeTimeout
 }
 
 // review counts a new view's folds, and warns of what the user could mend.

@@ -100,7 +100,7 @@ func (d *draft) leaveRoomToWork() {
 	pinned := 0
 	for _, i := range d.shown(pins) {
 		if i >= p.ignored && !has(p.entries[i], transcript.Result) {
-			pinned += p.nodes[i].total()
+			pinned += p.nodes[i].total() - d.giantTokens(i)
 		}
 	}
 	if fixed := d.FixedTokens + pinned; d.room-pinned < fixed/8 {

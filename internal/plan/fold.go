@@ -61,6 +61,7 @@ func (d *draft) shrink(cause string) {
 	if d.foldedTurns(smallest) > 0 {
 		markerTokens = d.textTokens(d.marker(smallest, cause, d.window()))
 	}
+	d.spillGiants(smallest)
 	d.squeeze(smallest, markerTokens)
 
 	s := smallest

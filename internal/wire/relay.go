@@ -33,6 +33,8 @@ type Relay struct {
 	follower codec.Follower
 	events   codec.EventReader
 
+	overstated int // input tokens
+
 	rounds []rawjson.Object // each as an unstreamed reply
 	err    error            // why the round's stream has ended; nil while it is open
 	failed []byte           // the latest unstreamed round, if it is an error
@@ -141,14 +143,27 @@ func (r *Relay) End(notice string) []byte {
 		s.Release(func(data rawjson.Object) rawjson.Object { return data })
 	} else {
 		r.follower.Say(notice)
-		r.follower.End(r.format.Join(s, r.rounds, notice))
+		r.follower.End(r.join(notice))
 	}
 	return r.take()
 }
 
+// Overstate adds so many input tokens to the usage that the client is given.
+func (r *Relay) Overstate(tokens int) { r.overstated = tokens }
+
+func (r *Relay) join(notice string) rawjson.Object {
+	joined := r.format.Join(&r.stream, r.rounds, notice)
+	if r.overstated > 0 {
+		for _, path := range r.format.InputCounts {
+			joined = codec.Increase(joined, r.overstated, path...)
+		}
+	}
+	return joined
+}
+
 // differs reports whether the client's reply is other than one round as it came.
 func (r *Relay) differs() bool {
-	if r.stream.Mended || len(r.rounds) > 1 {
+	if r.stream.Mended || len(r.rounds) > 1 || r.overstated > 0 {
 		return true
 	}
 	return r.stream.Hidden != nil && slices.ContainsFunc(Events(r.format, r.Round().Reply), func(ev transcript.Event) bool {
@@ -216,5 +231,5 @@ func (r *Relay) Body(notice string) []byte {
 	case notice == "" && !r.differs():
 		return r.rounds[0].Raw
 	}
-	return r.format.Join(&r.stream, r.rounds, notice).Raw
+	return r.join(notice).Raw
 }

@@ -37,6 +37,9 @@ func (c *call) run(route wire.Route, body []byte, streamed bool) (*http.Response
 		clients.Answer(c.request.Header.Get, resp.Header.Set)
 	}
 	relay := wire.NewRelay(c.format, c.exchange.Hidden())
+	if c.transport.asksToCompact(c.exchange.Agent(), len(c.plain)) {
+		relay.Overstate(fullWindowTokens)
+	}
 	kind := resp.Header.Get("Content-Type")
 	if strings.Contains(kind, c.format.Framing.MediaType) || streamed && !strings.Contains(kind, "json") {
 		return c.stream(resp, relay), nil

@@ -53,7 +53,9 @@ func Handler(upstream *url.URL, t http.RoundTripper, log *slog.Logger) http.Hand
 			// Codex falls back to HTTP at once on this status, and retries on others.
 			ServeError(w, http.StatusUpgradeRequired, "WebSocket is not supported: use HTTP")
 		default:
-			reverse.ServeHTTP(w, watchUpload(r))
+			r = watchUpload(r)
+			reverse.ServeHTTP(w, r)
+			finishUpload(w, r)
 		}
 	})
 }

@@ -122,7 +122,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case errors.Is(err, errTooLarge):
 		visit.TooLarge = true
-		return refuse(req, http.StatusRequestEntityTooLarge, "request_too_large", err.Error()), nil
+		return refuse(req, http.StatusRequestEntityTooLarge, "request_too_large", err.Error()+": raise --max-body, or have the client compact its history"), nil
 	case sent == nil:
 		return nil, err
 	}
@@ -145,6 +145,9 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		release()
 	}()
 	visit.Session, visit.Added = x.Session(), time.Since(arrived)
+	if body == nil {
+		return refuse(req, http.StatusServiceUnavailable, "api_error", engine.ErrUnfoldable.Error()), nil
+	}
 	return c.run(route, body, r.Stream())
 }
 

@@ -5,12 +5,14 @@ import (
 	"io"
 	"net/http"
 	"sync/atomic"
+	"time"
 )
 
 // upload is a request's body that knows whether it has ended.
 type upload struct {
 	io.ReadCloser
-	ended atomic.Bool
+	ended   atomic.Bool
+	refused bool // for its size
 }
 
 type uploadKey struct{}
@@ -22,6 +24,9 @@ func (u *upload) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+// Close leaves the body to the server, so that finishUpload can still read it.
+func (u *upload) Close() error { return nil }
 
 // watchUpload readies r for keepUploading. HTTP/2 has no need of it.
 func watchUpload(r *http.Request) *http.Request {
@@ -44,6 +49,22 @@ func keepUploading(resp *http.Response) error {
 	}
 	if u, ok := resp.Request.Context().Value(uploadKey{}).(*upload); ok && !u.ended.Load() {
 		resp.Header.Set("Connection", "close")
+		u.refused = resp.StatusCode == http.StatusRequestEntityTooLarge
 	}
 	return nil
+}
+
+// finishUpload reads away the rest of a body that was refused for its size.
+// Many clients read no answer until they have sent all of their request, so
+// closing the connection on them would hide the reason.
+func finishUpload(w http.ResponseWriter, r *http.Request) {
+	const patience = 10 * time.Second
+	u, ok := r.Context().Value(uploadKey{}).(*upload)
+	if !ok || !u.refused {
+		return
+	}
+	control := http.NewResponseController(w)
+	if control.Flush() == nil && control.SetReadDeadline(time.Now().Add(patience)) == nil {
+		_, _ = io.Copy(io.Discard, u) // the answer is already sent
+	}
 }

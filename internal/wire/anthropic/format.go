@@ -17,6 +17,7 @@ var Format = &codec.Format{
 	Name:  "anthropic", Vendor: "Anthropic", KeyVariable: "ANTHROPIC_API_KEY", Framing: codec.SSE,
 	Routes:            []codec.Route{{Suffix: "/messages"}, {Suffix: "/messages/count_tokens", Dry: true, Opaque: true}},
 	Rules:             transcript.Rules{SystemNeedsReply: true, CompactionHidesPast: true, FlagsErrors: true},
+	InputCounts:       [][]string{{"usage", "input_tokens"}},
 	StrictestThinking: transcript.BoundThinking,
 }
 

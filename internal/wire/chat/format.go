@@ -10,8 +10,9 @@ import (
 var Format = &codec.Format{
 	Codec: Codec{codec.Common{ListKey: "messages", ReplyKey: "choices", MaxTools: 128}},
 	Name:  "chat", Vendor: "OpenAI", KeyVariable: "OPENAI_API_KEY", Framing: codec.SSE,
-	Routes: []codec.Route{{Suffix: "/chat/completions"}},
-	Rules:  transcript.Rules{AlternatingRoles: true},
+	Routes:      []codec.Route{{Suffix: "/chat/completions"}},
+	InputCounts: [][]string{{"usage", "prompt_tokens"}, {"usage", "total_tokens"}},
+	Rules:       transcript.Rules{AlternatingRoles: true},
 }
 
 // AddTools defines the tools that r lacks.

@@ -20,6 +20,7 @@ type Format struct {
 	KeyVariable string  // the environment variable that usually holds the key
 	Routes      []Route // the first one asks for a reply
 	Framing     Framing
+	InputCounts [][]string // the keys that lead to each count in a reply that a client adds up as its input
 
 	Rules             transcript.Rules
 	StrictestThinking transcript.ThinkingRule // safe for any of its models

@@ -152,19 +152,19 @@ func SumOutput(rounds []rawjson.Object, key string) rawjson.Object {
 	last := rounds[len(rounds)-1]
 	for _, round := range rounds[:len(rounds)-1] {
 		output, reasoning := Usage(round, key), []string{"usage", key + "_details", "reasoning_tokens"}
-		last = increase(last, output, "usage", key)
-		last = increase(last, output, "usage", "total_tokens")
-		last = increase(last, Usage(round, reasoning[1:]...), reasoning...)
+		last = Increase(last, output, "usage", key)
+		last = Increase(last, output, "usage", "total_tokens")
+		last = Increase(last, Usage(round, reasoning[1:]...), reasoning...)
 	}
 	return last
 }
 
-// increase adds n to the count at a path of keys, if there is one.
-func increase(object rawjson.Object, n int, path ...string) rawjson.Object {
+// Increase adds n to the count at a path of keys, if there is one.
+func Increase(object rawjson.Object, n int, path ...string) rawjson.Object {
 	value := object.Get(path[0])
 	switch {
 	case len(path) > 1 && !rawjson.IsNull(value):
-		return object.Set(path[0], increase(rawjson.AsObject(value), n, path[1:]...).Raw)
+		return object.Set(path[0], Increase(rawjson.AsObject(value), n, path[1:]...).Raw)
 	case Index(value) >= 0:
 		return object.Set(path[0], Number(Index(value)+n))
 	}

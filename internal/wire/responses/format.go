@@ -21,7 +21,8 @@ var Format = &codec.Format{
 		{Suffix: "/responses/input_tokens", Dry: true, Opaque: true},
 		{Suffix: "/responses/compact", Opaque: true},
 	},
-	Rules: transcript.Rules{SplitReplies: true}, TypedItems: true,
+	InputCounts: [][]string{{"usage", "input_tokens"}, {"usage", "total_tokens"}},
+	Rules:       transcript.Rules{SplitReplies: true}, TypedItems: true,
 }
 
 // Serves is true of the vendor's own host.
