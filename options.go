@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
@@ -85,6 +86,12 @@ type Options struct {
 	// and shrinks under a small budget. Off shows none.
 	PreviewChars int
 
+	// CacheLifetime is how long the provider keeps an unused prompt in its cache.
+	// After a longer pause a fold costs nothing, so a well-filled view folds early.
+	// The default comes from the request's cache marks or its format. With Off no
+	// fold comes early.
+	CacheLifetime time.Duration
+
 	// CountTokens counts the tokens of a text, and must be safe for concurrent
 	// use. The default is a fast estimate. The usage that the provider reports
 	// corrects either.
@@ -100,6 +107,7 @@ func (o Options) settings() (plan.Settings, error) {
 	s := plan.Defaults(cmp.Or(o.Budget, plan.DefaultBudget))
 	s.Mode, s.ChatRecall = cmp.Or(plan.Mode(o.Mode), s.Mode), o.ChatRecall
 	s.KeepFirst, s.MaxMessages = max(0, cmp.Or(o.KeepFirst, s.KeepFirst)), max(0, o.MaxMessages)
+	s.CacheLifetime = o.CacheLifetime
 	s.Spill = plan.Spill{Chars: o.SpillChars[otherTools], Preview: o.PreviewChars}
 
 	var toolsErr error
@@ -107,7 +115,7 @@ func (o Options) settings() (plan.Settings, error) {
 	if err := cmp.Or(
 		s.Validate(), toolsErr, o.Evidence.validate(),
 		checkLimit("KeepFirst", o.KeepFirst), checkLimit("MaxMessages", o.MaxMessages),
-		checkLimit("PreviewChars", o.PreviewChars),
+		checkLimit("PreviewChars", o.PreviewChars), checkLimit("CacheLifetime", o.CacheLifetime),
 	); err != nil {
 		return plan.Settings{}, fmt.Errorf("unelide: %w options: %w", ErrInvalid, err)
 	}
@@ -138,9 +146,9 @@ func (o Options) toolLimits() (map[string]int, error) {
 	return limits, nil
 }
 
-func checkLimit(field string, n int) error {
+func checkLimit[N int | time.Duration](field string, n N) error {
 	if n < Off {
-		return fmt.Errorf("%s is %d: use a positive number, 0 for the default, or Off", field, n)
+		return fmt.Errorf("%s is %v: use a positive number, 0 for the default, or Off", field, n)
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ type evalOptions struct {
 	eval.Options
 	minCalls int
 	asJSON   bool
+	quick    bool
 	evidence bool
 	html     string
 	model    modelOptions
@@ -63,13 +64,14 @@ eval takes your most recent sessions from the clients that import knows.`,
 	}
 	f := cmd.Flags()
 	// Eval compares the modes, so it takes every plan flag but that one.
-	config.AddFlags(f, config.View, "mode")
+	config.AddFlags(f, config.View|config.Replay, "mode")
 	f.IntVar(&o.FixedTokens, "fixed-tokens", o.FixedTokens, "the `TOKENS` that stand for the system prompt and tools")
 	f.Float64Var(&o.CacheRead, "cache-read", o.CacheRead, "the `PRICE` of a cached input token, over the list price")
 	f.Float64Var(&o.CacheWrite, "cache-write", o.CacheWrite, "the `PRICE` of any other input token, over the list price")
 	f.IntVar(&o.minCalls, "min-calls", 0,
 		fmt.Sprintf("only sessions with at least `N` tool calls (default 0, or %d with no PATH)", recentMinCalls))
 	f.BoolVar(&o.evidence, "evidence", false, "also measure evidence from earlier sessions; with --model, run tasks with it off and on")
+	f.BoolVar(&o.quick, "quick", false, "measure only the index against the full history, and leave out what recall finds")
 	f.BoolVar(&o.asJSON, "json", false, "print JSON")
 	f.Var(nonEmpty{&o.html}, "html", "also write a report with charts to `FILE`")
 	o.model.addFlags(f)
@@ -80,6 +82,9 @@ eval takes your most recent sessions from the clients that import knows.`,
 func (a *app) settleEval(f *pflag.FlagSet, o *evalOptions) error {
 	o.Settings = a.config.Plan
 	o.Settings.Mode = plan.Index
+	if o.quick {
+		o.Policies, o.SkipRecovery = []eval.Policy{eval.Index}, true
+	}
 	const maxPrice = 1000
 	budget, fixed := textutil.Number(o.Settings.Budget), textutil.Number(o.FixedTokens)
 	switch {
@@ -162,6 +167,8 @@ func (a *app) writeReport(report *eval.Report, path string) error {
 
 func (r evalResult) text() string {
 	text := r.Terms() + "\n\n" + aligned(r.Table()) + `
+An edit is blind when the lines that it reuses are out of view. Paged cost adds
+reading them again, and a cache that lapses when the session was idle.
 A miss is a path, id or name that the agent typed again when it was out of view.
 These figures show what was within the model's reach, not task success.
 `

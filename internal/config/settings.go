@@ -20,6 +20,7 @@ const (
 	Proxy                    // the transport's
 	Server                   // only for a proxy that stands alone
 	Retain                   // gc's
+	Replay                   // eval's, beside View
 )
 
 // form is what sets a setting's syntax apart.
@@ -83,6 +84,8 @@ var settings = []setting{
 		into(parseBytes, func(c *Config) *int64 { return &c.MaxBodyBytes })},
 	{"cache-size", Proxy, single, "256MB", "keep up to this `SIZE` of conversations in memory between requests",
 		into(parseBytes, func(c *Config) *int64 { return &c.CacheBytes })},
+	{"cache-lifetime", Proxy | Replay, single, "", "the provider's prompt cache lapses after this idle `DURATION`, and a fold is then free; off never folds early (default: from the request)",
+		into(parseLifetime, func(c *Config) *time.Duration { return &c.Plan.CacheLifetime })},
 	{"stall-timeout", Proxy, single, "10m", "give up on an upstream that is silent for this `DURATION`",
 		into(parseDuration, func(c *Config) *time.Duration { return &c.StallTimeout })},
 

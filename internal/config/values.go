@@ -151,6 +151,17 @@ func parseDuration(s string) (time.Duration, error) {
 	return d, nil
 }
 
+func parseLifetime(s string) (time.Duration, error) {
+	if s == "off" {
+		return plan.Off, nil
+	}
+	d, err := parseDuration(s)
+	if err != nil {
+		return 0, errors.New("want off, or a positive duration such as 5m or 1h")
+	}
+	return d, nil
+}
+
 // parseRetention takes whole days too.
 func parseRetention(s string) (time.Duration, error) {
 	if s == "off" {

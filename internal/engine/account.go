@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 
@@ -8,7 +9,11 @@ import (
 )
 
 const (
-	mostCorrection = 3
+	mostCorrection  = 3
+	leastCorrection = 0.65
+	// No tokenizer counts less than this share of our estimate. Such usage is made
+	// up, or leaves out the cached tokens.
+	leastBelievable = 0.4
 	// The next request's text is not the last one's, so a correction gets a margin.
 	correctionMargin = 1.02
 )
@@ -21,7 +26,9 @@ func (c *Conversation) account(ctx context.Context, row transcript.Request, term
 		sent = row.FullTokens
 	}
 	if row.Usage.Input > 0 && sent > 0 {
-		terms.Correction = correction(row.Usage.Input, float64(sent)/max(1, terms.Correction), terms.Budget)
+		terms.Correction = correction(row.Usage.Input, float64(sent)/cmp.Or(terms.Correction, 1), terms.Budget)
+	} else if terms.Correction <= 1 {
+		terms.Correction = 0 // an estimate is lowered only for text that was counted
 	}
 	row.Settings = terms.Encode()
 	c.update(func(p *past) {
@@ -32,14 +39,14 @@ func (c *Conversation) account(ctx context.Context, row transcript.Request, term
 	c.later(ctx, log, func(ctx context.Context) error { return c.engine.store.AddRequest(ctx, c.owner, c.session, row) })
 }
 
-// correction gives the provider's count over our estimate. It only ever raises
-// the estimate, which already errs high. What a provider adds to every request
-// would swell the ratio for a small one, so those count for less.
+// correction gives the provider's count over our estimate. It is 0 for none.
+// What a provider adds to every request would swell the ratio for a small one,
+// so those count for less.
 func correction(counted int, estimate float64, budget int) float64 {
 	damping := max(0, float64(budget)/4-estimate) / 2
 	ratio := (float64(counted) + damping) / (estimate + damping)
-	if ratio <= 1 {
+	if float64(counted) < leastBelievable*estimate || ratio <= 1 && ratio*correctionMargin >= 1 {
 		return 0
 	}
-	return min(mostCorrection, ratio*correctionMargin)
+	return min(mostCorrection, max(leastCorrection, ratio*correctionMargin))
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/unelide/unelide/internal/clients"
@@ -16,12 +17,13 @@ func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcrip
 		latest := x.calibrationIn(&now)
 		terms.Ceiling, terms.Alternate = latest.Ceiling, latest.Alternate
 	}
+	terms.Correction = cmp.Or(x.round.view.Correction, terms.Correction)
 	terms.Fallback = x.attempt.stage != planned
 	terms.Rewrite, x.round.rewrite = x.round.rewrite, nil
 	row := x.frame.row(x.round.leaf, x.round.view)
 	row.Usage, row.Settings = usage, terms.Encode()
 	for _, tool := range x.frame.added { // the client alone would not have sent them
-		row.FullTokens -= int(max(1, terms.Correction) * float64(x.options.Counter.Text(tool.Name+tool.Description+string(tool.Schema))))
+		row.FullTokens -= int(cmp.Or(terms.Correction, 1) * float64(x.options.Counter.Text(tool.Name+tool.Description+string(tool.Schema))))
 	}
 	if x.id.Side || x.attempt.stage == ownRequest {
 		row.ViewTokens = row.FullTokens

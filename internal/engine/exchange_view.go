@@ -97,6 +97,7 @@ func (x *Exchange) incoming() *incoming {
 func (x *Exchange) call() plan.Call {
 	call, known := x.frame.call, x.calibration()
 	call.Correction, call.Ceiling, call.Erasures = known.Correction, known.Ceiling, x.round.past.cursor.Erasures
+	call.CacheLapsed = x.round.past.cacheLapsed(x.frame.request, x.options.Settings)
 	return call
 }
 

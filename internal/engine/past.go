@@ -7,6 +7,7 @@ import (
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
+	"github.com/unelide/unelide/internal/wire"
 )
 
 const (
@@ -128,6 +129,11 @@ func (p *past) calibration(model string, budget int) transcript.Calibration {
 		known.Ceiling = 0
 	}
 	return known
+}
+
+// cacheLapsed reports whether the session has been idle for longer than its provider's cache lasts.
+func (p *past) cacheLapsed(r *wire.Request, settings plan.Settings) bool {
+	return !p.last.Time.IsZero() && settings.Lapses(time.Since(p.last.Time), r.CacheLifetime)
 }
 
 // inform tells the planner of erasures, and how much of path was sent before.

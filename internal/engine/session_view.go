@@ -36,6 +36,7 @@ func (s *Session) View(ctx context.Context, request []byte) (out Rendered, err e
 		}
 		known := s.past.calibration(f.request.Model, s.options.Settings.Budget)
 		f.call.Correction, f.call.Ceiling = known.Correction, known.Ceiling
+		f.call.CacheLapsed = s.past.cacheLapsed(f.request, s.options.Settings)
 		next, err := c.view(ctx, &s.past, s.path, f.call, &s.options)
 		if err != nil {
 			return err
@@ -48,6 +49,7 @@ func (s *Session) View(ctx context.Context, request []byte) (out Rendered, err e
 			c.warnOnce(s.options.Log, "history is omitted, but the request lacks the session's tools, so the model cannot get it back")
 		}
 		out.Tokens, out.Window, s.fixed = next.Tokens, next.Window, f.call.FixedTokens
+		known.Correction = next.Correction
 		s.viewed = &viewed{f.row(s.leaf(), next), s.options.terms(known)}
 		return nil
 	}

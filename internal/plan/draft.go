@@ -11,8 +11,9 @@ import (
 type draft struct {
 	Settings
 	Call
-	path *Path
-	room int // estimated tokens that the messages may take
+	path   *Path
+	room   int // estimated tokens that the messages may take
+	credit int // the part of room that takeCredit added
 
 	shape    shape
 	fold     *transcript.Record                   // the one in force, or nil
@@ -30,9 +31,8 @@ type draft struct {
 
 // newDraft applies the stored records that hang on the path.
 func newDraft(path *Path, records []transcript.Record, settings Settings, call Call) *draft {
-	if call.Correction <= 0 {
-		call.Correction = 1
-	}
+	correction := call.Correction
+	call.Correction = max(1, correction)
 	if settings.Policy == nil {
 		settings.Policy = Deep{}
 	}
@@ -86,6 +86,7 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 	if call.Lenient && len(path.entries) > 0 && call.Ceiling == 0 {
 		d.leaveRoomToWork()
 	}
+	d.takeCredit(correction)
 	return d
 }
 
@@ -227,8 +228,9 @@ func (d *draft) finish() Plan {
 			plan.New = append(plan.New, *r)
 		}
 	}
-	corrected := func(estimate int) int { return int(math.Ceil(float64(estimate+d.FixedTokens) * d.Correction)) }
-	plan.Tokens = corrected(d.total(d.shape) + d.foldTokens())
-	plan.FullTokens = corrected(d.path.tokens)
+	estimate := d.FixedTokens + d.total(d.shape) + d.foldTokens()
+	plan.Correction = d.Correction * (1 - float64(d.credit)/float64(max(1, estimate)))
+	corrected := func(tokens int) int { return int(math.Round(float64(tokens) * plan.Correction)) }
+	plan.Tokens, plan.FullTokens = corrected(estimate), corrected(d.FixedTokens+d.path.tokens)
 	return plan
 }

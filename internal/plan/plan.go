@@ -14,8 +14,9 @@ import (
 // Plan is the view for one model call.
 type Plan struct {
 	View       transcript.View
-	Tokens     int // of the whole request
-	FullTokens int // had nothing been folded or spilled
+	Tokens     int     // of the whole request
+	FullTokens int     // had nothing been folded or spilled
+	Correction float64 // both of those, over the bare estimate
 	Window     int
 	Fold       *transcript.Fold // the one in force, or nil
 
@@ -39,7 +40,12 @@ func (e *BudgetError) Error() string {
 func Next(path *Path, records []transcript.Record, settings Settings, call Call) (Plan, error) {
 	d := newDraft(path, records, settings, call)
 	if len(path.entries) > 0 && !call.Frozen {
-		if cause := d.grow(); cause != "" {
+		switch cause := d.grow(); cause {
+		case "":
+		case causeLapsed:
+			d = d.foldEarly(records, call)
+		default:
+			d.dropCredit()
 			d.shrink(cause)
 			d.remind()
 		}
@@ -91,12 +97,15 @@ const (
 	causeReset       = "new_context"
 	causePurge       = "purge"
 	causeMode        = "change of mode"
+	causeLapsed      = "cache lapsed"
 )
 
 // foldCause says why the view must change, or "" if it may simply grow.
 func (d *draft) foldCause() string {
 	recallTokens, recallOverflows := d.recallReserve()
-	unused := d.room - d.Policy.FoldAt(d.room, d.Call)
+	warm := d.Call
+	warm.CacheLapsed = false
+	unused := d.room - d.Policy.FoldAt(d.room, warm)
 	switch {
 	case d.fold != nil && d.mustRefold():
 		return causePurge
@@ -119,6 +128,9 @@ func (d *draft) foldCause() string {
 		return causeBudget
 	case recallOverflows || d.MaxMessages > 0 && d.messages(d.shape) > d.MaxMessages:
 		return causeMessages
+	// In notes mode the agent must be reminded before a fold, so none comes early.
+	case d.CacheLapsed && d.Mode != Notes && !d.fits(d.shape, d.foldTokens()+d.room-d.Policy.FoldAt(d.room, d.Call)):
+		return causeLapsed
 	}
 	return ""
 }

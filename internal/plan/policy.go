@@ -21,15 +21,20 @@ type Policy interface {
 	Rewrite(path *Path) []transcript.Record
 }
 
-// Deep is the default policy. It folds only when the room has run out, and
-// then frees most of it, so that the provider's cache is seldom broken.
+// Deep is the default policy. It folds when the room has run out or a fold is
+// free, and then frees much of it, so that the provider's cache is seldom broken.
 type Deep struct{}
 
 // keptShare is the part of the free room that recent iterations keep.
 const keptShare = 0.17
 
-// FoldAt lets the messages fill their room.
-func (Deep) FoldAt(room int, _ Call) int { return room }
+// FoldAt lets the messages fill their room, unless the cache has lapsed.
+func (Deep) FoldAt(room int, call Call) int {
+	if call.CacheLapsed {
+		return share(room, lapsedShare)
+	}
+	return room
+}
 
 // Keep leaves a few recent iterations.
 func (Deep) Keep(free, _ int) int { return share(free, keptShare) }

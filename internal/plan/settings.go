@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/transcript"
@@ -28,6 +29,10 @@ type Settings struct {
 	Spill       Spill
 	ChatRecall  bool   // add snippets of folded turns beside a message that matches them
 	Policy      Policy // nil for Deep
+
+	// CacheLifetime is how long the provider keeps an unused prompt. Zero leaves
+	// that to the request, and with Off no fold comes early.
+	CacheLifetime time.Duration
 }
 
 // DefaultBudget is in tokens. docs/evaluation.md gives the reason for it.
@@ -105,6 +110,8 @@ type Call struct {
 	// SentBudget is that view's budget.
 	Sent       int
 	SentBudget int
+
+	CacheLapsed bool // the provider has dropped the last view from its cache; see [Settings.Lapses]
 
 	Erasures int // how many purges and expiries the session has had
 

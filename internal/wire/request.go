@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
@@ -104,6 +105,9 @@ func (r *Request) TakesTools() bool { return r.format.TakesTools(&r.Request) }
 
 // ThinkingRule gives the rule for the request's model and settings.
 func (r *Request) ThinkingRule() transcript.ThinkingRule { return r.format.ThinkingRule(&r.Request) }
+
+// CacheLifetime gives how long the provider keeps the request's history cached while it is unused.
+func (r *Request) CacheLifetime() time.Duration { return r.format.CacheLifetime(&r.Request) }
 
 // StrictestThinkingRule gives a rule that is safe for any model of the request's format.
 func (r *Request) StrictestThinkingRule() transcript.ThinkingRule { return r.format.StrictestThinking }

@@ -37,6 +37,7 @@ type tally struct {
 	misses, thread, threadKept, blind int
 	tokens, cached, peak, over, folds int
 	recovery                          recovered
+	paged                             paged
 }
 
 func (t *tally) add(o tally) {
@@ -50,6 +51,7 @@ func (t *tally) add(o tally) {
 	t.over += o.over
 	t.folds += o.folds
 	t.recovery.add(o.recovery)
+	t.paged = paged{t.paged.blindEdits + o.paged.blindEdits, t.paged.tokens + o.paged.tokens, t.paged.cached + o.paged.cached}
 }
 
 // Run replays the sessions under each policy.
@@ -88,6 +90,7 @@ func Run(ctx context.Context, sessions []*Session, o Options) (*Report, error) {
 		for _, step := range s.steps {
 			report.Literals += len(step.literals)
 			report.Repeats += len(step.repeats)
+			report.Edits += count(len(step.reused) > 0)
 		}
 	}
 	if err := group.Wait(); err != nil {
@@ -110,6 +113,7 @@ func (s *Session) measure(ctx context.Context, policies []Policy, o Options) ([]
 		}
 		var last transcript.View
 		tallies[k], trace.Tokens[policy], last = s.play(policy, o)
+		tallies[k].paged = s.page(policy, o)
 		if policy.HasRecall() && !o.SkipRecovery {
 			var err error
 			tallies[k].recovery, err = recovery.measure(ctx, last)
@@ -125,7 +129,7 @@ func (s *Session) measure(ctx context.Context, policies []Policy, o Options) ([]
 func (s *Session) play(policy Policy, o Options) (t tally, sizes []int, last transcript.View) {
 	var seen visibleText
 	for n, request := range replay.Play(s.entries, s.requests, policy.setup(o)) {
-		seen.replace(s.textsOf(request.View))
+		seen.replace(textsOf(request.View, s.texts))
 		t.folds = request.Window - 1
 		t.send(request.Tokens, request.Row.Usage.CacheRead, o.Settings.Budget)
 		t.judge(s.steps[n], &seen)
@@ -174,6 +178,10 @@ func (r *Report) figures(policy Policy, prices cost.Prices, t, full tally) Figur
 		Policy: policy, MissRate: ratio(t.misses, r.Literals, 0), ThreadKept: ratio(t.threadKept, t.thread, 1),
 		Cost: 1, CachedShare: ratio(t.cached, t.tokens, 0), MeanTokens: t.tokens / max(1, r.Requests),
 		PeakTokens: t.peak, OverBudget: t.over, Folds: t.folds, BlindRepeats: t.blind,
+		BlindEdits: ratio(t.paged.blindEdits, r.Edits, 0), PagedCost: 1,
+	}
+	if all := prices.Of(float64(full.paged.tokens), float64(full.paged.cached)); all > 0 {
+		f.PagedCost = prices.Of(float64(t.paged.tokens), float64(t.paged.cached)) / all
 	}
 	if price(full) > 0 {
 		f.Cost = price(t) / price(full)

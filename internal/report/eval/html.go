@@ -24,8 +24,8 @@ func (r *Report) Terms() string {
 // Table gives the figures as text: two rows of headings, then one for each policy.
 func (r *Report) Table() [][]string {
 	rows := [][]string{
-		{"", "Miss", "Thread", "", "Cached", "Mean", "Peak", "Over", "", "Blind", "Found", "Found by"},
-		{"Policy", "rate", "kept", "Cost", "share", "tokens", "tokens", "budget", "Folds", "repeats", "by ref", "search"},
+		{"", "Blind", "Paged", "Miss", "Thread", "", "Cached", "Mean", "Peak", "Over", "", "Blind", "Found", "Found by"},
+		{"Policy", "edits", "cost", "rate", "kept", "Cost", "share", "tokens", "tokens", "budget", "Folds", "repeats", "by ref", "search"},
 	}
 	for _, f := range r.Policies {
 		byRef, bySearch := "-", "-"
@@ -33,7 +33,8 @@ func (r *Report) Table() [][]string {
 			byRef, bySearch = percent(f.Recovery.ByRef), percent(f.Recovery.BySearch)
 		}
 		rows = append(rows, []string{
-			f.Policy.Title(), percent(f.MissRate), percent(f.ThreadKept), fmt.Sprintf("%.2f", f.Cost), percent(f.CachedShare),
+			f.Policy.Title(), percent(f.BlindEdits), fmt.Sprintf("%.2f", f.PagedCost),
+			percent(f.MissRate), percent(f.ThreadKept), fmt.Sprintf("%.2f", f.Cost), percent(f.CachedShare),
 			textutil.Number(f.MeanTokens), textutil.Number(f.PeakTokens), textutil.Number(f.OverBudget),
 			textutil.Number(f.Folds), textutil.Number(f.BlindRepeats), byRef, bySearch,
 		})

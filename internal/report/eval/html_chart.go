@@ -60,17 +60,17 @@ func thousands(v float64) string {
 	return plain(v/1000) + "k"
 }
 
-// scatter plots misses against cost.
+// scatter plots blind edits against paged cost.
 func (r *Report) scatter() chart {
 	const labelWidth, labelHeight = 190, 19
 	c := chart{Left: 60, Right: 960, Top: 14, Bottom: 330, maxX: 1, maxY: 0.01}
 	for _, f := range r.Policies {
-		c.maxX, c.maxY = max(c.maxX, 1.35*f.Cost), max(c.maxY, 1.25*f.MissRate)
+		c.maxX, c.maxY = max(c.maxX, 1.35*f.PagedCost), max(c.maxY, 1.25*f.BlindEdits)
 	}
 	c.X = ticks(c.maxX, 10, c.x, plain)
 	c.Y = ticks(c.maxY, 7, c.y, func(v float64) string { return plain(100*v) + "%" })
 	for _, f := range r.Policies {
-		c.Dots = append(c.Dots, dot{Figures: f, X: c.x(f.Cost), Y: c.y(f.MissRate)})
+		c.Dots = append(c.Dots, dot{Figures: f, X: c.x(f.PagedCost), Y: c.y(f.BlindEdits)})
 	}
 	// From the bottom up, each label rises until it is clear of those below.
 	slices.SortStableFunc(c.Dots, func(a, b dot) int { return int(10 * (b.Y - a.Y)) })

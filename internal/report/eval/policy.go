@@ -74,6 +74,8 @@ func (p Policy) setup(o Options) replay.Setup {
 // sliding cuts only as much as the budget demands.
 type sliding struct{ plan.Deep }
 
+func (sliding) FoldAt(room int, _ plan.Call) int { return room }
+
 func (sliding) Keep(free, markerTokens int) int { return free - markerTokens }
 
 // masking slides too, and hides each result once it is ten replies old.

@@ -9,6 +9,7 @@ type Report struct {
 	CacheWrite  float64 `json:"cache_write"`
 
 	Requests int       `json:"requests"`
+	Edits    int       `json:"edits"`    // replies that change a file and reuse lines from the history
 	Literals int       `json:"literals"` // that calls took from the history
 	Repeats  int       `json:"repeats"`  // calls that repeat an earlier one
 	Policies []Figures `json:"policies"`
@@ -18,6 +19,8 @@ type Report struct {
 // Figures say what one policy lost and cost.
 type Figures struct {
 	Policy       Policy    `json:"policy"`
+	BlindEdits   float64   `json:"blind_edits"` // the share of edits
+	PagedCost    float64   `json:"paged_cost"`  // with re-reads and lapsed caches, over that of the full history
 	MissRate     float64   `json:"miss_rate"`
 	ThreadKept   float64   `json:"thread_kept"`
 	Cost         float64   `json:"cost"` // over that of the full history

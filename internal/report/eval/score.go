@@ -48,8 +48,8 @@ func (c *Scorer) Add(s *Session, view func(request int) []transcript.Event) {
 	}
 }
 
-// Figures gives the figures of the sessions so far, without those of folds
-// and recovery.
+// Figures gives the figures of the sessions so far, without those of folds,
+// paging and recovery.
 func (c *Scorer) Figures() Figures {
 	return c.report.figures("", c.Options.Prices, c.sent, c.full)
 }

@@ -30,6 +30,7 @@ type step struct {
 	literals []string // that the reply's calls took from the history
 	thread   []string // openings of the last requests and final answers
 	repeats  []repeat
+	reused   []reusedLine // that the reply's edits took from the history
 }
 
 // repeat is a call that the agent had made before.
@@ -67,6 +68,7 @@ func NewSession(name string, t *source.Transcript) *Session {
 	}
 	s.requests = replay.Requests(s.entries)
 	s.findSteps()
+	s.findReused()
 	return s
 }
 

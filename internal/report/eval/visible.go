@@ -18,15 +18,15 @@ type visibleText struct {
 
 const found = -1
 
-// textsOf gives what can be read in each item of a view of the session.
-func (s *Session) textsOf(view transcript.View) []string {
+// textsOf gives what can be read in each item of a view, given that of each entry on its path.
+func textsOf(view transcript.View, entries []string) []string {
 	messages := make([]string, len(view))
 	for i, it := range view {
 		switch {
 		case it.Record != nil:
 			messages[i] = it.Record.Text
 		case it.Untouched():
-			messages[i] = s.texts[it.Position]
+			messages[i] = entries[it.Position]
 		default:
 			texts := make([]string, len(it.Entry.Events))
 			for j := range texts {

@@ -6,6 +6,7 @@ package replay
 
 import (
 	"iter"
+	"time"
 
 	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
@@ -51,34 +52,73 @@ type Request struct {
 	Row transcript.Request // as the proxy would have stored it, with the usage of a [cost.Cache]
 }
 
-// Play plans a request for each of the lengths of history, which must ascend.
-// Each builds on the records of those before it. Nothing is stored.
+// Play plans a request for each of the lengths of history, which must ascend,
+// as if no time passed between them.
 func Play(history []*transcript.Entry, lengths []int, setup Setup) iter.Seq2[int, Request] {
 	return func(yield func(int, Request) bool) {
-		var (
-			path    = plan.NewPath(setup.Counter)
-			call    = plan.Call{FixedTokens: setup.FixedTokens, Reach: setup.Reach, Lenient: setup.Lenient}
-			row     = transcript.Request{Settings: setup.Settings.Terms().Encode()}
-			records []transcript.Record
-			cache   cost.Cache
-		)
+		player, played := NewPlayer(setup), 0
 		for n, length := range lengths {
-			for _, e := range history[call.Sent:length] {
-				path.Append(e)
-				row.Leaf, row.Time = e.ID, e.Time
-			}
-			// The only error is pins over the budget, and the smallest view is then sent.
-			next, _ := plan.Next(path, records, setup.Settings, call)
-			records, call.Sent = append(records, next.New...), length
-
-			cached := cache.Send(prompt(path, next.View, setup.FixedTokens))
-			row.Window, row.FullTokens, row.ViewTokens = next.Window, next.FullTokens, next.Tokens
-			row.Usage = transcript.Usage{Input: next.Tokens, CacheRead: cached, CacheWrite: next.Tokens - cached}
-			if !yield(n, Request{next, row}) {
+			if !yield(n, player.Send(history[played:length], time.Time{})) {
 				return
 			}
+			played = length
 		}
 	}
+}
+
+// A Player plans requests one after another. Each builds on the records of those
+// before it, and nothing is stored.
+type Player struct {
+	settings plan.Settings
+	path     *plan.Path
+	call     plan.Call
+	row      transcript.Request
+	records  []transcript.Record
+	cache    cost.Cache
+	lastSent time.Time
+}
+
+// NewPlayer starts with an empty history.
+func NewPlayer(setup Setup) *Player {
+	return &Player{
+		settings: setup.Settings, path: plan.NewPath(setup.Counter),
+		call: plan.Call{FixedTokens: setup.FixedTokens, Reach: setup.Reach, Lenient: setup.Lenient},
+		row:  transcript.Request{Settings: setup.Settings.Terms().Encode()},
+	}
+}
+
+// Send adds entries to the history and plans a request at that time, which is
+// zero if it is unknown. The cache lapses if the last request is long enough ago.
+func (p *Player) Send(entries []*transcript.Entry, at time.Time) Request {
+	for _, e := range entries {
+		p.path.Append(e)
+		p.row.Leaf, p.row.Time = e.ID, e.Time
+	}
+	var idle time.Duration
+	if !at.IsZero() && !p.lastSent.IsZero() {
+		idle = at.Sub(p.lastSent)
+	}
+	p.lastSent = at
+	if idle > p.cacheLifetime() {
+		p.cache = cost.Cache{}
+	}
+	p.call.CacheLapsed = p.settings.Lapses(idle, p.cacheLifetime)
+
+	// The only error is pins over the budget, and the smallest view is then sent.
+	next, _ := plan.Next(p.path, p.records, p.settings, p.call)
+	p.records, p.call.Sent = append(p.records, next.New...), len(p.path.Entries())
+
+	cached := p.cache.Send(prompt(p.path, next.View, p.call.FixedTokens))
+	p.row.Window, p.row.FullTokens, p.row.ViewTokens = next.Window, next.FullTokens, next.Tokens
+	p.row.Usage = transcript.Usage{Input: next.Tokens, CacheRead: cached, CacheWrite: next.Tokens - cached}
+	return Request{next, p.row}
+}
+
+func (p *Player) cacheLifetime() time.Duration {
+	if p.settings.CacheLifetime > 0 {
+		return p.settings.CacheLifetime
+	}
+	return cost.CacheLifetime
 }
 
 // prompt gives a view as the cache sees it, after the system prompt and tools.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -78,6 +79,21 @@ func (Common) ToolNames(r *Request) []string { return AppendToolNames(nil, r.Too
 
 // ThinkingRule demands nothing.
 func (Common) ThinkingRule(*Request) transcript.ThinkingRule { return transcript.FreeThinking }
+
+// CacheLifetime goes by the request's cache options. Without any it is the
+// longest default that is documented, since too short a guess breaks a live cache.
+func (Common) CacheLifetime(r *Request) time.Duration {
+	retention := r.Object.Text("prompt_cache_retention")
+	for _, stated := range []string{rawjson.AsObject(r.Object.Get("prompt_cache_options")).Text("ttl"), retention} {
+		if lifetime, err := time.ParseDuration(stated); err == nil {
+			return lifetime
+		}
+	}
+	if retention == "in_memory" {
+		return 10 * time.Minute
+	}
+	return 30 * time.Minute
+}
 
 // Chained is never true.
 func (Common) Chained(rawjson.Object) bool { return false }

@@ -3,6 +3,7 @@ package codec
 import (
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
@@ -62,6 +63,8 @@ type requests interface {
 	ToolNames(r *Request) []string
 	// ThinkingRule gives the rule for the request's model and settings.
 	ThinkingRule(r *Request) transcript.ThinkingRule
+	// CacheLifetime gives how long the provider keeps the request's history cached while it is unused.
+	CacheLifetime(r *Request) time.Duration
 	// Chained reports whether a body adds to a history that the provider holds.
 	Chained(frame rawjson.Object) bool
 	// HeldByProvider reports whether any of the conversation is out of our sight.
