@@ -92,11 +92,15 @@ model_providers.mine = { name = "Mine", base_url = "$UPSTREAM/v1", env_key = "KE
 	},
 }
 
-func TestRealClientsFinishALongJobAndRecall(t *testing.T) {
+func useRealClients(t *testing.T) {
 	testenv.Slow(t)
 	if folder := os.Getenv("UNELIDE_CLIENTS"); folder != "" {
 		t.Setenv("PATH", folder+string(os.PathListSeparator)+os.Getenv("PATH"))
 	}
+}
+
+func TestRealClientsFinishALongJobAndRecall(t *testing.T) {
+	useRealClients(t)
 	for _, client := range realClients {
 		t.Run(client.name, func(t *testing.T) {
 			testenv.Program(t, client.program())
@@ -114,9 +118,20 @@ func TestRealClientsFinishALongJobAndRecall(t *testing.T) {
 	}
 }
 
-// run runs the client with nothing of this process's environment but PATH.
 func (c realClient) run(t *testing.T, upstream string) string {
-	home, project := t.TempDir(), t.TempDir()
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
+	defer cancel()
+	cmd := c.command(ctx, t, upstream, c.home(t, upstream), t.TempDir(), nil, c.args)
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, lastLines(string(output), 30))
+	}
+	return string(output)
+}
+
+// home makes a scratch home with the user's files.
+func (c realClient) home(t *testing.T, upstream string) string {
+	home := t.TempDir()
 	for name, text := range c.files {
 		path := filepath.Join(home, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -126,19 +141,18 @@ func (c realClient) run(t *testing.T, upstream string) string {
 			t.Fatal(err)
 		}
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
-	defer cancel()
+	return home
+}
+
+// command runs the client with nothing of this process's environment but PATH.
+func (c realClient) command(ctx context.Context, t *testing.T, upstream, home, project string, flags, args []string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, testenv.Program(t, "unelide"),
-		append([]string{"run", "--budget", strconv.Itoa(c.budget), "--", c.program()}, c.args...)...)
+		slices.Concat([]string{"run", "--budget", strconv.Itoa(c.budget)}, flags, []string{"--", c.program()}, args)...)
 	// The web proxy is the fake provider, so that no stray request leaves the machine.
 	cmd.Env = append([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "HTTPS_PROXY=" + upstream}, c.env...)
 	cmd.Dir, cmd.WaitDelay = project, 5*time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, lastLines(string(output), 30))
-	}
-	return string(output)
+	return cmd
 }
 
 func lastLines(text string, n int) string {
@@ -192,15 +206,7 @@ func (j *scriptedJob) reply(r *fakeprovider.Request) fakeprovider.Reply {
 	}
 
 	j.step++
-	call := func(name, arguments string) fakeprovider.Reply {
-		c := fakeprovider.Call{Name: name, Arguments: arguments, Custom: !strings.HasPrefix(arguments, "{")}
-		for _, tool := range r.Tools {
-			if tool.Name == name || name != j.client.shell && strings.HasSuffix(tool.Name, name) {
-				c.Name, c.Namespace = tool.Name, tool.Namespace
-			}
-		}
-		return fakeprovider.Reply{Thinking: fmt.Sprintf("Step %d is next.", j.step), Calls: []fakeprovider.Call{c}}
-	}
+	call := func(name, arguments string) fakeprovider.Reply { return j.client.call(r, j.step, name, arguments) }
 	switch {
 	case j.step == 2:
 		return call(j.client.shell, fmt.Sprintf(j.client.input, earlyCommand))
@@ -217,6 +223,17 @@ func (j *scriptedJob) reply(r *fakeprovider.Request) fakeprovider.Reply {
 	}
 	j.read = newest.Text
 	return fakeprovider.Reply{Text: "All parts are done."}
+}
+
+// call is a reply that calls a tool, under the name that the request gives it.
+func (c realClient) call(r *fakeprovider.Request, step int, name, arguments string) fakeprovider.Reply {
+	call := fakeprovider.Call{Name: name, Arguments: arguments, Custom: !strings.HasPrefix(arguments, "{")}
+	for _, tool := range r.Tools {
+		if tool.Name == name || name != c.shell && strings.HasSuffix(tool.Name, name) {
+			call.Name, call.Namespace = tool.Name, tool.Namespace
+		}
+	}
+	return fakeprovider.Reply{Thinking: fmt.Sprintf("Step %d is next.", step), Calls: []fakeprovider.Call{call}}
 }
 
 func (j *scriptedJob) check(t *testing.T, output string) {
