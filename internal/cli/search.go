@@ -114,6 +114,10 @@ func (a *app) noteBacklog(ctx context.Context, r recall.Reader) {
 
 func (a *app) search(ctx context.Context, r recall.Reader, req recall.SearchRequest, asJSON bool) error {
 	r.PageChars = math.MaxInt // --limit is the bound here
+	err := r.Store.Reindex(ctx, func() { a.notef("note: updating the search index for this version, which is done once") })
+	if err != nil && ctx.Err() == nil {
+		a.notef("warning: the search index could not be updated, so some hits may be missing: %v", err)
+	}
 	hits, err := r.Search(ctx, req)
 	if err != nil {
 		return hintMissing(ctx, r, err, sessionsHint)

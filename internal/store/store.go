@@ -65,6 +65,11 @@ type Store interface {
 	// Search sees every event whose Append has returned, unless it has expired.
 	Search(ctx context.Context, scope Scope, query Query) (Matches, error)
 
+	// Reindex returns once the search index is as this program would write it.
+	// It calls starting if there is work to do. A store that is open does the same
+	// work in the background, and until then Search may miss other forms of a word.
+	Reindex(ctx context.Context, starting func()) error
+
 	// Expire sets the time from which a session's refs read as expired.
 	Expire(ctx context.Context, owner, session string, at time.Time) error
 

@@ -47,6 +47,10 @@ func (c *conn) Index(body int64, terms []byte) error {
 
 func (c *conn) Unindex(body int64) error { return c.Exec(`DELETE FROM search WHERE body = ?`, body) }
 
+func (c *conn) Retire(bodies []int64) error {
+	return c.Exec(`DELETE FROM search WHERE body IN LIST(?)`, bodies)
+}
+
 // ClearIndex deletes the rows, since TRUNCATE would stop readers until the commit.
 func (c *conn) ClearIndex() error { return c.Exec(`DELETE FROM search`) }
 

@@ -134,7 +134,9 @@ func TestOlderIndexIsRebuilt(t *testing.T) {
 	must(t, say(t.Context(), s, "s", "hello"))
 	run(t, location, "DELETE FROM search; UPDATE meta SET value = '0' WHERE name = 'terms'")
 	wantMatches(t, s, "hello", 0)
-	wantMatches(t, open(t, location), "hello", 1)
+	must(t, open(t, location).Reindex(t.Context(), func() { t.Log("rebuilding") }))
+	wantMatches(t, s, "hello", 1)
+	must(t, s.Reindex(t.Context(), func() { t.Error("the index was rebuilt twice") }))
 }
 
 func TestStatisticsHoldNoText(t *testing.T) {

@@ -144,6 +144,9 @@ func (db *database) Close() error {
 // are the operator's to clear.
 func (db *database) AfterErasure(context.Context) error { return nil }
 
+// AfterReindex can do nothing either.
+func (db *database) AfterReindex(context.Context) error { return nil }
+
 func (db *database) Read(ctx context.Context, use func(sqlstore.Conn) error) error {
 	return db.transact(ctx, func(c *conn) (again bool, err error) {
 		err = c.Exec("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")

@@ -59,6 +59,10 @@ func (c *conn) unstage() error {
 
 func (c *conn) Unindex(body int64) error {
 	c.unindexed = c.erasing
+	return c.deleteTerms(body)
+}
+
+func (c *conn) deleteTerms(body int64) error {
 	return errors.Join(c.Exec(`DELETE FROM staged WHERE body = ?`, body), c.Exec(`DELETE FROM search WHERE rowid = ?`, body))
 }
 

@@ -252,6 +252,7 @@ func TestOlderIndexIsRebuiltAndOverwritten(t *testing.T) {
 		must(t, s.Close())
 
 		s = open(t, path)
+		must(t, s.Reindex(t.Context(), func() {}))
 		wantMatches(t, s, "hello", 1)
 		if bytes.Contains(append(contents(t, path), contents(t, path+"-wal")...), []byte(leak)) {
 			t.Errorf("the old index is still in the files after a new %s version", version)

@@ -10,7 +10,6 @@ import (
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/codec"
 	"github.com/unelide/unelide/internal/store/prepare"
-	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/terms"
 )
 
@@ -62,8 +61,8 @@ func (k *checker) unusedBodies() error {
 }
 
 func (c *conn) sameTerms() (bool, error) {
-	redactor, splitter, err := c.indexVersions()
-	return redactor == redact.Version && splitter == terms.Version, err
+	x, err := c.indexState()
+	return !x.stale() && !x.newer(), err
 }
 
 // findable searches for a body by its longest term, which tends to be its rarest.
@@ -184,7 +183,7 @@ func (s *Store) Repair(ctx context.Context) error {
 				return err
 			}
 		}
-		return c.reindex()
+		return c.rebuildIndex(s.spareCores())
 	})
 	if err != nil {
 		return err

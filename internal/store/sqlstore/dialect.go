@@ -26,6 +26,8 @@ type Dialect interface {
 	// AfterErasure follows the commit of a write that called BeforeErasure. It
 	// clears what it can of the deleted bytes from the database's files.
 	AfterErasure(ctx context.Context) error
+	// AfterReindex does the same for retired terms, in writes that are each short.
+	AfterReindex(ctx context.Context) error
 
 	ReadOnly() bool
 	Close() error
@@ -68,6 +70,9 @@ type Conn interface {
 	Index(body int64, terms []byte) error
 	// Unindex takes a body out of the search index, if it is there.
 	Unindex(body int64) error
+	// Retire is Unindex for bodies that are about to be indexed again. Their old
+	// terms may stay in the files until AfterReindex.
+	Retire(bodies []int64) error
 	ClearIndex() error
 	// EachIndexed visits the bodies in the search index, in order.
 	EachIndexed(visit func(body int64) error) error

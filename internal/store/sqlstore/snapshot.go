@@ -26,6 +26,8 @@ func (within) AfterErasure(context.Context) error {
 	return errors.New("an erasure needs a commit of its own")
 }
 
+func (w within) AfterReindex(ctx context.Context) error { return w.AfterErasure(ctx) }
+
 func (w within) ReadOnly() bool { return w.readOnly }
 func (within) Close() error     { return nil }
 

@@ -37,6 +37,10 @@ import (
 type Store struct {
 	db      Dialect
 	imports atomic.Int32 // in progress
+
+	// These are nil unless Open started a rebuild of the search index.
+	stopReindex  context.CancelFunc
+	reindexEnded chan struct{}
 }
 
 var _ store.Store = (*Store)(nil)
@@ -55,7 +59,13 @@ func Open(ctx context.Context, db Dialect) (*Store, error) {
 }
 
 // Close waits for the calls in progress.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	if s.stopReindex != nil {
+		s.stopReindex()
+		<-s.reindexEnded
+	}
+	return s.db.Close()
+}
 
 // read gives use one snapshot of the store.
 func (s *Store) read(ctx context.Context, use func(*conn) error) error {

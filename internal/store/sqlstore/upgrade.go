@@ -3,22 +3,14 @@ package sqlstore
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"runtime"
 
-	"github.com/unelide/unelide/internal/store/prepare"
 	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/terms"
 )
 
-const (
-	// Format is the version of the tables that this program writes.
-	Format = 1
-
-	reindexBatchBytes  = 8 << 20
-	reindexBatchBodies = 256
-)
+// Format is the version of the tables that this program writes.
+const Format = 1
 
 // format gives the store's format, or 0 if it has no tables yet.
 func (c *conn) format() (int64, error) {
@@ -29,39 +21,34 @@ func (c *conn) format() (int64, error) {
 	return version, err
 }
 
-// upgrade creates the tables or rebuilds the search index. It takes the write
-// lock only when one of those is needed.
+// upgrade creates the tables, or starts to rebuild a stale search index. It
+// takes the write lock only for the first.
 func (s *Store) upgrade(ctx context.Context) error {
-	var empty, stale bool
-	inspect := func(c *conn) error {
-		version, err := c.format()
-		empty, stale = version == 0, false
-		if err != nil || empty {
-			return err
+	var version int64
+	var index indexState
+	err := s.read(ctx, func(c *conn) (err error) {
+		version, err = c.format()
+		if err == nil && version > 0 {
+			index, err = c.indexState()
 		}
-		redactor, splitter, err := c.indexVersions()
-		stale = (redactor < redact.Version || splitter < terms.Version) && !s.db.ReadOnly()
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	if err := s.read(ctx, inspect); err != nil || !empty && !stale {
-		return err
-	}
-	err := s.write(ctx, func(c *conn) error {
-		// Another process may have got there first.
-		switch err := inspect(c); {
-		case err != nil:
-			return err
-		case empty:
-			return c.create()
-		case stale:
-			return c.reindex()
+	if version > 0 {
+		if index.stale() && !s.db.ReadOnly() {
+			s.reindexMeanwhile(ctx)
 		}
 		return nil
-	})
-	if err != nil || !stale {
-		return err
 	}
-	return s.db.AfterErasure(ctx)
+	return s.write(ctx, func(c *conn) error {
+		// Another process may have got there first.
+		if version, err := c.format(); err != nil || version > 0 {
+			return err
+		}
+		return c.create()
+	})
 }
 
 func (c *conn) create() error {
@@ -71,63 +58,4 @@ func (c *conn) create() error {
 	key := make([]byte, keyBytes)
 	rand.Read(key)
 	return c.Exec(`INSERT INTO meta VALUES ('key', ?), ('redactor', ?), ('terms', ?)`, key, redact.Version, terms.Version)
-}
-
-// indexVersions gives the oldest redactor and terms that have fed the index.
-func (c *conn) indexVersions() (redactor, splitter int, err error) {
-	err = c.Query(`SELECT r.value, t.value FROM meta r, meta t WHERE r.name = 'redactor' AND t.name = 'terms'`, nil, func(r *Row) error {
-		redactor, splitter = r.Int(), r.Int()
-		return nil
-	})
-	return redactor, splitter, err
-}
-
-func (c *conn) setIndexVersions(redactor, splitter int) error {
-	return c.Exec(`INSERT INTO meta VALUES ('redactor', ?), ('terms', ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value`,
-		redactor, splitter)
-}
-
-// reindex overwrites the old index, which may hold what is now known to be a
-// secret. The caller has locked the store, and calls AfterErasure afterwards.
-func (c *conn) reindex() error {
-	if err := errors.Join(c.BeforeErasure(), c.ClearIndex()); err != nil {
-		return err
-	}
-	for after := int64(0); ; {
-		var numbers []int64
-		var bodies []*prepare.Body
-		size := 0
-		err := c.Query(`SELECT number, packed FROM bodies WHERE in_search AND number > ? ORDER BY number LIMIT ?`,
-			[]any{after, reindexBatchBodies}, func(r *Row) error {
-				after = r.Int64()
-				body := &prepare.Body{Text: r.unpacked(), Searchable: true, Stored: true}
-				numbers, bodies = append(numbers, after), append(bodies, body)
-				size += len(body.Text)
-				if size >= reindexBatchBytes {
-					return errBatchFull
-				}
-				return nil
-			})
-		if err != nil && !errors.Is(err, errBatchFull) {
-			return err
-		}
-		if len(bodies) == 0 {
-			return c.setIndexVersions(redact.Version, terms.Version)
-		}
-		prepare.Finish(bodies, runtime.GOMAXPROCS(0))
-		for i, body := range bodies {
-			if err := c.Index(numbers[i], body.Terms()); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-// admitOlderTerms makes a newer program rebuild what this one adds to the index.
-func (c *conn) admitOlderTerms() error {
-	redactor, splitter, err := c.indexVersions()
-	if err != nil || redactor <= redact.Version && splitter <= terms.Version {
-		return err
-	}
-	return c.setIndexVersions(min(redactor, redact.Version), min(splitter, terms.Version))
 }
