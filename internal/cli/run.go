@@ -63,7 +63,11 @@ func (a *app) run(ctx context.Context, argv []string) error {
 	var warnings launch.Digest
 	c := a.proxyConfig()
 	c.Logger, c.Session = warnings.Logger(), "run-"+strings.ToLower(rand.Text()[:12])
-	transport := proxy.NewTransport(e, nil, c)
+	base, err := proxy.ClientsBase()
+	if err != nil {
+		a.notef("unelide: warning: %v", err)
+	}
+	transport := proxy.NewTransport(e, base, c)
 	served := launch.Config{Transport: transport, Shadow: c.Shadow, Log: c.Logger}
 	// The file's upstream is for serve. Here it would send every client's key to
 	// one provider.

@@ -25,8 +25,8 @@ func (c *Conversation) account(ctx context.Context, row transcript.Request, term
 	if terms.Shadow {
 		sent = row.FullTokens
 	}
-	if row.Usage.Input > 0 && sent > 0 {
-		terms.Correction = correction(row.Usage.Input, float64(sent)/cmp.Or(terms.Correction, 1), terms.Budget)
+	if row.Usage.Prompt() > 0 && sent > 0 {
+		terms.Correction = correction(row.Usage.Prompt(), float64(sent)/cmp.Or(terms.Correction, 1), terms.Budget)
 	} else if terms.Correction <= 1 {
 		terms.Correction = 0 // an estimate is lowered only for text that was counted
 	}

@@ -14,6 +14,7 @@ type Engine struct {
 	store   store.Store
 	cache   cache
 	pending Pending
+	callers callers
 
 	background context.Context // of the queued writes
 	abandon    context.CancelFunc

@@ -16,6 +16,7 @@ func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcrip
 	if now.loaded { // the row must not undo what another request has learnt from a refusal meanwhile
 		latest := x.calibrationIn(&now)
 		terms.Ceiling, terms.Alternate = latest.Ceiling, latest.Alternate
+		terms.NoUsage, terms.BareWindow = latest.NoUsage, latest.BareWindow
 	}
 	terms.Correction = cmp.Or(x.round.view.Correction, terms.Correction)
 	terms.Fallback = x.attempt.stage != planned
@@ -62,3 +63,14 @@ func (x *Exchange) keepAnswer(ctx context.Context, c *Conversation, row transcri
 		return err
 	})
 }
+
+// wantsUsage reports whether to ask for a stream's usage if the client does not.
+// A request that we leave alone stays so until a wrong estimate could matter.
+func (x *Exchange) wantsUsage() bool {
+	view := &x.round.view
+	matters := len(x.frame.added) > 0 || view.Tokens != view.FullTokens || view.Tokens*mostCorrection > x.options.Settings.Budget
+	return matters && !x.watching() && x.attempt.stage <= smaller && !x.calibration().NoUsage
+}
+
+// AskedUsage reports whether the last body asks for a usage that the client does not expect.
+func (x *Exchange) AskedUsage() bool { return x.attempt.askedUsage }

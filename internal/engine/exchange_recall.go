@@ -32,6 +32,7 @@ type hiddenRounds struct {
 	rounds  int
 	turns   [][]byte
 	visible fingerprint // of what the client has been shown
+	resumed *resumed    // the reply that this one continues, or nil
 
 	// erasuresAtStart is the session's count of erasures at the first round. If it
 	// has changed, the turns may hold purged text and are not stored.
@@ -51,6 +52,19 @@ func (x *Exchange) ours(tool string) bool {
 	return !x.options.Shadow && slices.ContainsFunc(x.frame.added, func(t wire.Tool) bool { return t.Name == tool })
 }
 
+// ShowsLastRoundOnly reports whether the client must not see the text of a round
+// that only recalled, since it expects the reply to be one JSON value.
+func (x *Exchange) ShowsLastRoundOnly() bool { return x.Hidden() != nil && x.frame.request.WantsJSON() }
+
+// offered gives the tools to add to the next request. If the client demands a call,
+// ours go at the limit on recall, so that the model has to call one of the client's.
+func (x *Exchange) offered() []wire.Tool {
+	if x.hidden.rounds >= mostRounds && x.frame.request.ToolChoice().Required {
+		return nil
+	}
+	return x.frame.added
+}
+
 // Step is what follows one of the provider's replies.
 type Step struct {
 	Again  bool   // it only recalled: send Body again
@@ -67,6 +81,10 @@ func (x *Exchange) Receive(ctx context.Context, round wire.Round) Step {
 	defer done()
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
+	x.accepted(ctx, c)
+	if x.ShowsLastRoundOnly() {
+		x.hidden.visible = fingerprint{}
+	}
 
 	var ours []transcript.Event
 	var entries []*transcript.Entry
@@ -98,6 +116,7 @@ func (x *Exchange) Receive(ctx context.Context, round wire.Round) Step {
 			// An earlier try recalled and then gave the same reply. An empty record replaces its turns.
 			x.keepHiddenTurns(ctx, c)
 		}
+		x.keepResumed(ctx, c, round.Messages)
 		return step
 	}
 
@@ -117,6 +136,10 @@ func (x *Exchange) Receive(ctx context.Context, round wire.Round) Step {
 		r.visible.add(transcript.Event{Kind: transcript.Message, Text: limitNotice})
 	}
 	x.keepHiddenTurns(ctx, c)
+	x.keepResumed(ctx, c, r.turns)
+	if x.anonymous && len(ours) > 0 {
+		x.engine.callers.note(x.id, x.hidden.visible)
+	}
 	return step
 }
 
@@ -162,14 +185,18 @@ func resultOf(callID string, answer recall.Answer, err error) wire.Result {
 
 // keepHiddenTurns stores the turns, under the reply that the client will send back.
 func (x *Exchange) keepHiddenTurns(ctx context.Context, c *Conversation) {
+	x.keepTurns(ctx, c, x.hidden.anchor, x.hidden.visible, x.hidden.turns)
+}
+
+func (x *Exchange) keepTurns(ctx context.Context, c *Conversation, anchor transcript.ID, visible fingerprint, messages [][]byte) {
 	p := &x.round.past
 	if !p.loaded || p.cursor.Erasures != x.hidden.erasuresAtStart {
 		return
 	}
-	turns := rawjson.Array(x.hidden.turns...)
+	turns := rawjson.Array(messages...)
 	record := transcript.Record{
-		Anchor: x.hidden.anchor, Kind: transcript.HiddenRecord, Text: string(turns),
-		Key: fmt.Sprintf("%s/%d/%x", x.hidden.visible.sum(), len(p.records), xxh3.Hash(turns)),
+		Anchor: anchor, Kind: transcript.HiddenRecord, Text: string(turns),
+		Key: fmt.Sprintf("%s/%d/%x", visible.sum(), len(p.records), xxh3.Hash(turns)),
 	}
 	if _, err := c.addRecords(ctx, p, record); err != nil && !isErased(err) && !errors.Is(err, errErasedSince) {
 		x.options.Log.Warn("the store failed, so this recall will be forgotten at a restart", "cause", err)

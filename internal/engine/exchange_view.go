@@ -14,6 +14,7 @@ import (
 
 // build writes the request for the present stage, or falls to a later one.
 func (x *Exchange) build(ctx context.Context) []byte {
+	x.attempt.askedUsage = false
 	if x.attempt.stage == ownRequest {
 		return x.ownBody()
 	}
@@ -61,6 +62,7 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	}
 	if x.hidden.rounds == 0 {
 		x.hidden.anchor, x.hidden.erasuresAtStart = b.leaf(), p.cursor.Erasures
+		x.hidden.resumed = resumedReply(b, in.messages)
 	}
 
 	early := syncErr == nil && x.planEarly(b)
@@ -98,6 +100,9 @@ func (x *Exchange) call() plan.Call {
 	call, known := x.frame.call, x.calibration()
 	call.Correction, call.Ceiling, call.Erasures = known.Correction, known.Ceiling, x.round.past.cursor.Erasures
 	call.CacheLapsed = x.round.past.cacheLapsed(x.frame.request, x.options.Settings)
+	if squeeze := x.attempt.squeeze; squeeze > 0 {
+		call.Ceiling = min(squeeze, cmp.Or(call.Ceiling, squeeze))
+	}
 	return call
 }
 
@@ -109,6 +114,8 @@ func (x *Exchange) calibrationIn(p *past) transcript.Calibration {
 	known := p.calibration(x.frame.request.Model, x.options.Settings.Budget)
 	known.Ceiling = cmp.Or(x.attempt.ceiling, known.Ceiling)
 	known.Alternate = known.Alternate || x.attempt.alternate
+	known.NoUsage = known.NoUsage || x.attempt.noUsage
+	known.BareWindow = cmp.Or(x.attempt.bareWindow, known.BareWindow)
 	return known
 }
 
@@ -136,7 +143,7 @@ func (x *Exchange) planEarly(b *branch) bool {
 // stored with the new messages after it. It fails only because of an erasure.
 func (x *Exchange) plan(ctx context.Context, c *Conversation, b *branch, syncErr error) error {
 	p, call, err := &x.round.past, x.call(), syncErr
-	if x.attempt.stage == planned || x.hidden.erasuresAtStart != p.cursor.Erasures {
+	if x.attempt.stage == planned || x.attempt.stage == markerAlone || x.hidden.erasuresAtStart != p.cursor.Erasures {
 		x.attempt.records = p.records
 	}
 	if x.options.Dry {
@@ -144,10 +151,14 @@ func (x *Exchange) plan(ctx context.Context, c *Conversation, b *branch, syncErr
 		x.round.view, _ = plan.Next(b.path, p.records, x.options.Settings, p.inform(call, b.path)) // lenient, so it cannot fail
 		return nil
 	}
-	if x.attempt.stage == planned && err == nil {
+	if x.attempt.stage <= smaller && err == nil {
 		err = x.store(ctx, c, b)
 		ctx, cancel := context.WithTimeout(ctx, x.patience())
 		defer cancel()
+		if err == nil && x.attempt.stage == smaller {
+			x.planSmaller(ctx, b.path)
+			return nil
+		}
 		if err == nil && x.attempt.dropThinking {
 			err = x.dropThinking(ctx, c, b)
 		}
@@ -201,7 +212,7 @@ func (x *Exchange) review(c *Conversation) {
 // splice writes the view into the client's bytes.
 func (x *Exchange) splice(b *branch, messages [][]byte) ([]byte, error) {
 	r, lead := x.frame.request, x.frame.directives
-	unthinking := x.attempt.stage == withoutThinking && x.thinkingBound()
+	unthinking := x.attempt.stage >= withoutThinking && x.thinkingBound()
 	view := slices.Grow(x.frame.leading(), len(x.round.view.View))
 	for _, it := range x.round.view.View {
 		if it.Entry != nil && b.isDropped(it.Position) {
@@ -209,9 +220,12 @@ func (x *Exchange) splice(b *branch, messages [][]byte) ([]byte, error) {
 		}
 		it.Position += lead
 		it.DropThinking = it.DropThinking || it.Entry != nil && unthinking
-		view = append(view, it)
+		view = append(view, x.bare(it))
 	}
-	whole := r.With(b.bytes(r.Messages[:lead], messages), x.frame.added...)
+	all := b.bytes(r.Messages[:lead], messages)
+	b.carryMarks(all[lead:], messages)
+	whole := r.With(all, x.offered()...)
+	x.attempt.askedUsage = x.wantsUsage() && whole.AskUsage()
 	whole.Unmarked = !slices.ContainsFunc(b.marks, func(m mark) bool { return m.cached })
 	body, err := whole.Splice(view)
 	if err == nil && x.calibration().Alternate {

@@ -26,9 +26,11 @@ type frame struct {
 
 // readFrame works out what the planner must know of a request, once it has the added tools.
 func readFrame(r *wire.Request, added []wire.Tool, counter plan.Counter) (frame, error) {
-	f := frame{request: r, added: added, directives: r.Directives(), call: describe(r.With(r.Messages, added...), counter)}
+	whole := r.With(r.Messages, added...)
+	f := frame{request: r, added: added, directives: r.Directives(), call: describe(whole, counter)}
 	prompts := []string{r.Prompt}
-	for _, message := range r.Messages[:f.directives] {
+	_, directives := whole.Loaded()
+	for _, message := range directives {
 		entry, err := wire.DecodeEvents(r.API, message)
 		if err != nil {
 			return frame{}, err
@@ -40,10 +42,8 @@ func readFrame(r *wire.Request, added []wire.Tool, counter plan.Counter) (frame,
 	}
 	f.prompt = strings.TrimPrefix(strings.Join(prompts, "\n"), "\n")
 
-	names := r.ToolNames()
-	for _, tool := range added {
-		names = append(names, tool.Name)
-	}
+	choice := whole.ToolChoice()
+	names := slices.DeleteFunc(whole.ToolNames(), func(name string) bool { return !choice.Allows(name) })
 	f.call.CanWriteNotes = hasTool(names, notes.WriteTool)
 	if !hasTool(names, recall.ReadTool) {
 		f.call.Reach = plan.ByAsking
@@ -53,7 +53,8 @@ func readFrame(r *wire.Request, added []wire.Tool, counter plan.Counter) (frame,
 
 // describe gives the size of a request without its messages, and its rule for thinking.
 func describe(r *wire.Request, counter plan.Counter) plan.Call {
-	return plan.Call{FixedTokens: counter.Text(string(r.Frame())), Thinking: r.ThinkingRule()}
+	frame, _ := r.Loaded()
+	return plan.Call{FixedTokens: counter.Text(string(frame)), Thinking: r.ThinkingRule()}
 }
 
 // hasTool reports whether names has one of our tools, under any client's prefix.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/unelide/unelide/internal/plan/index"
 	"github.com/unelide/unelide/internal/recall/notes"
@@ -84,4 +85,10 @@ func (f *Folding) index(tokens int) string {
 		in.Shown = append(in.Shown, d.item(i))
 	}
 	return p.journal.Write(in)
+}
+
+// MarkerOf gives the marker that a fold's text opens with, which is its first two lines.
+func MarkerOf(text string) string {
+	lines := strings.SplitN(text, "\n", 3)
+	return strings.Join(lines[:min(2, len(lines))], "\n")
 }

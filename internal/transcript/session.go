@@ -50,4 +50,11 @@ type Usage struct {
 	CacheRead  int
 	CacheWrite int
 	Output     int
+
+	// Reread is the part of Input that a provider read after its own tools had run,
+	// or all of it if the provider does not say how much that was. It is not stored.
+	Reread int `json:"-"`
 }
+
+// Prompt gives the size of the request as the provider counted it, or 0 if that is unknown.
+func (u Usage) Prompt() int { return u.Input - u.Reread }

@@ -35,9 +35,11 @@ const (
 
 // Calibration is what a provider's answers have shown about one of its models.
 type Calibration struct {
-	Correction float64 `json:"correction,omitempty"` // the provider's count of tokens over our estimate
-	Ceiling    int     `json:"ceiling,omitempty"`    // tokens to stay under, since a larger request overflowed
-	Alternate  bool    `json:"alternate,omitempty"`  // its template refuses two user messages in a row
+	Correction float64 `json:"correction,omitempty"`  // the provider's count of tokens over our estimate
+	Ceiling    int     `json:"ceiling,omitempty"`     // tokens to stay under, since a larger request overflowed
+	Alternate  bool    `json:"alternate,omitempty"`   // its template refuses two user messages in a row, or one after a result
+	NoUsage    bool    `json:"no_usage,omitempty"`    // its server refuses to be asked for a stream's usage
+	BareWindow int     `json:"bare_window,omitempty"` // the window whose fold it refuses, apart from the marker
 }
 
 // Encode gives the JSON to store.

@@ -38,6 +38,10 @@ type Relay struct {
 	rounds []rawjson.Object // each as an unstreamed reply
 	err    error            // why the round's stream has ended; nil while it is open
 	failed []byte           // the latest unstreamed round, if it is an error
+
+	lastOnly bool   // see [Relay.ShowLastRoundOnly]
+	waiting  []byte // the round's output, until it is known to be the last
+	opened   bool   // the client had had the opening events before that output
 }
 
 // NewRelay gives a relay that keeps calls to the tools that hidden names from
@@ -48,10 +52,21 @@ func NewRelay(f *Format, hidden func(tool string) bool) *Relay {
 	return r
 }
 
+// ShowLastRoundOnly keeps the earlier rounds' output from the client, for a reply
+// whose text must be one JSON value. A stream's output then waits for [Relay.End].
+func (r *Relay) ShowLastRoundOnly() { r.lastOnly = true }
+
+// HideUsage says whether to keep back a stream's event that holds only its usage.
+func (r *Relay) HideUsage(hide bool) { r.stream.HideUsage = hide }
+
 // Begin starts a round, and forgets what was withheld of the last.
 func (r *Relay) Begin(stream io.Reader) {
 	r.stop(io.ErrUnexpectedEOF)
 	r.stream.Mended = len(r.rounds) > 0
+	r.stream.Dropped = r.waiting != nil
+	if r.stream.Dropped {
+		r.waiting, r.stream.Opened = nil, r.opened
+	}
 	r.stream.Begin()
 	r.follower.Begin()
 	r.events.Reset(stream)
@@ -68,8 +83,14 @@ func (r *Relay) Begin(stream io.Reader) {
 func (r *Relay) Next() ([]byte, error) {
 	s := &r.stream
 	s.Out = s.Out[:0]
+	if !s.Relayed {
+		r.opened = s.Opened
+	}
 	if r.err == nil {
 		r.read()
+	}
+	if r.lastOnly && s.Relayed {
+		r.waiting, s.Out = append(r.waiting, s.Out...), s.Out[:0]
 	}
 	if len(s.Out) == 0 {
 		return nil, r.err
@@ -119,8 +140,11 @@ func (r *Relay) Round() Round {
 	return Round{Reply{messages, usage}, r.stream.Error, r.format.Truncated(whole)}
 }
 
-// Relayed reports whether the client has had any output. Opening events and pings are none.
-func (r *Relay) Relayed() bool { return r.stream.Relayed }
+// Relayed reports whether the client has had any of this round's output. Opening events and pings are none.
+func (r *Relay) Relayed() bool { return r.stream.Relayed && !r.lastOnly }
+
+// Waiting reports whether output is being held back until the reply ends.
+func (r *Relay) Waiting() bool { return r.waiting != nil }
 
 // Ping gives a keepalive that the API's clients count. It fits between any two results of Next.
 func (r *Relay) Ping() []byte { return r.follower.Ping() }
@@ -138,7 +162,7 @@ func (r *Relay) End(notice string) []byte {
 	if s.Error != nil && !s.Opened && !s.Relayed { // there is no reply to put it in
 		notice = ""
 	}
-	s.Out = nil
+	s.Out, r.waiting = r.waiting, nil
 	if notice == "" && !r.differs() {
 		s.Release(func(data rawjson.Object) rawjson.Object { return data })
 	} else {
@@ -152,6 +176,11 @@ func (r *Relay) End(notice string) []byte {
 func (r *Relay) Overstate(tokens int) { r.overstated = tokens }
 
 func (r *Relay) join(notice string) rawjson.Object {
+	if r.lastOnly {
+		for i := range len(r.rounds) - 1 {
+			r.rounds[i] = r.rounds[i].Only("usage")
+		}
+	}
 	joined := r.format.Join(&r.stream, r.rounds, notice)
 	if r.overstated > 0 {
 		for _, path := range r.format.InputCounts {
@@ -198,7 +227,7 @@ func (r *Relay) Fail(status int, body []byte) []byte {
 	if kind := cause.Text("type"); kind == "" || kind == "error" {
 		cause = cause.SetText("type", cmp.Or(errorTypes[status], "api_error"))
 	}
-	r.stream.Out = nil
+	r.stream.Out, r.waiting = r.waiting, nil
 	r.follower.Fail(cause)
 	return r.take()
 }

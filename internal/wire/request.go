@@ -93,6 +93,9 @@ func (r *Request) owns(messages [][]byte) bool { return slices.EqualFunc(message
 // Stream reports whether the request asks for a streamed reply.
 func (r *Request) Stream() bool { return r.Streamed }
 
+// Chained reports whether the request adds to a history that the provider holds.
+func (r *Request) Chained() bool { return r.format.Chained(r.Object) }
+
 // HeldByProvider reports whether the provider holds some of the history or will
 // hold the reply, so that we cannot see all of the conversation.
 func (r *Request) HeldByProvider() bool { return r.format.HeldByProvider(&r.Request) }
@@ -102,6 +105,22 @@ func (r *Request) ToolNames() []string { return r.format.ToolNames(&r.Request) }
 
 // TakesTools reports whether our tools can join the request's own.
 func (r *Request) TakesTools() bool { return r.format.TakesTools(&r.Request) }
+
+// ToolChoice says which tools the model may call, and whether it must.
+func (r *Request) ToolChoice() codec.ToolChoice { return r.format.ToolChoice(&r.Request) }
+
+// WantsJSON reports whether the reply's text must be one JSON value.
+func (r *Request) WantsJSON() bool { return r.format.WantsJSON(&r.Request) }
+
+// AskUsage makes a request from [Request.With] ask for its stream's usage, and
+// reports whether that changed it.
+func (r *Request) AskUsage() bool {
+	asked := r.format.AskUsage(&r.Request)
+	if asked {
+		r.client = nil
+	}
+	return asked
+}
 
 // ThinkingRule gives the rule for the request's model and settings.
 func (r *Request) ThinkingRule() transcript.ThinkingRule { return r.format.ThinkingRule(&r.Request) }

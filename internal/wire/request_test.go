@@ -72,7 +72,7 @@ func TestRequestSettings(t *testing.T) {
 		`"input":[],"background":true`:                                 {held: true},
 		`"input":[{"id":"a","type":"item_reference"}]`:                 {held: true},
 		`"input":[{"id":"a"}]`:                                         {held: true},
-		`"input":[{"type":"additional_tools","tools":[{"name":"a"}]}]`: {tools: "a"},
+		`"input":[{"type":"additional_tools","tools":[{"name":"a"}]}]`: {takesTools: true, tools: "a"},
 		`"input":[],"tools":[{"type":"namespace","name":"n","tools":[{"name":"a"}]},{"name":"b"}]`: {takesTools: true, tools: "a b"},
 		`"input":[],"n":2,"tools":[{"function":{"name":"a"}}]`:                                     {tools: "a"},
 		`"input":[],"tools":[{}` + strings.Repeat(",{}", 119) + `]`:                                {takesTools: true},

@@ -40,6 +40,9 @@ func (c *call) run(route wire.Route, body []byte, streamed bool) (*http.Response
 	if c.transport.asksToCompact(c.exchange.Agent(), len(c.plain)) {
 		relay.Overstate(fullWindowTokens)
 	}
+	if c.exchange.ShowsLastRoundOnly() {
+		relay.ShowLastRoundOnly()
+	}
 	kind := resp.Header.Get("Content-Type")
 	if strings.Contains(kind, c.format.Framing.MediaType) || streamed && !strings.Contains(kind, "json") {
 		return c.stream(resp, relay), nil
@@ -60,7 +63,7 @@ func (c *call) send(ctx context.Context, body []byte) (*http.Response, error) {
 			return nil, err
 		}
 		refusal := c.format.Refusal(resp.StatusCode, text)
-		if !refusal.Overflow && !refusal.Alternation {
+		if !refusal.Overflow && !refusal.Alternation && !refusal.Usage {
 			if resp.StatusCode == http.StatusInternalServerError {
 				return resp, nil
 			}
@@ -92,7 +95,7 @@ func (c *call) post(ctx context.Context, body []byte) (*http.Response, error) {
 	if len(body) == len(c.plain) && &body[0] == &c.plain[0] {
 		body, c.lent = c.sent, true
 	} else {
-		req.Header.Del("Content-Encoding")
+		ownBody(req.Header, body)
 	}
 	// The reply must be read, and compression would hold a stream's events back.
 	req.Header.Set("Accept-Encoding", "identity")

@@ -93,9 +93,9 @@ func TestARefusedRewriteFallsBackInOrder(t *testing.T) {
 		a := r.agent("s").untilFold()
 		before := r.last().Request
 		bound := r.api == "anthropic"
-		want := 3
+		want := 4
 		if bound {
-			want = 4
+			want = 5
 		}
 		r.will(slices.Repeat([]move{refuses}, want-1)...)
 		log := r.during(func() { a.work(1) })
@@ -108,6 +108,8 @@ func TestARefusedRewriteFallsBackInOrder(t *testing.T) {
 		if third := log[2].Request; bound && (thinks(third) || len(third.Messages) != len(log[1].Request.Messages)) {
 			t.Error("want that view without thinking third")
 		}
+		r.wantIn("the marker alone", log[want-2].Request.Text(), foldMarker)
+		r.wantNotIn("the marker alone", log[want-2].Request.Text(), "chat recall")
 		own := log[want-1].Request
 		r.wantIn("the last resort", own.Text(), a.fact(1))
 		r.wantNotIn("the last resort", string(own.Body), foldMarker, "history_read")
@@ -197,4 +199,91 @@ func TestAStoreThatCannotBeReadStillLetsTheAgentWork(t *testing.T) {
 		r.front.Close()
 		r.start()
 	})
+}
+
+func overflowsWith(status int, message string) option {
+	return func(_ *proxy.Config, f *fake.Config) { f.Overflow = &fake.Error{Status: status, Message: message} }
+}
+
+func TestAnOverflowInAnyWordsNeverSendsMore(t *testing.T) {
+	for name, words := range map[string]option{
+		"known":   overflowsWith(http.StatusInternalServerError, "Context size has been exceeded."),
+		"unknown": overflowsWith(http.StatusBadRequest, "that is rather a lot"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachWay(t, func(t *testing.T, r *rig) {
+				a := r.agent("s").work(enoughToFold)
+				r.restart()
+				a.work(2)
+				log := r.provider.Log()
+				for i, e := range log {
+					if e.Rejection != nil && log[i+1].Rejection != nil {
+						t.Errorf("request %d was refused too: %v", i+1, log[i+1].Rejection)
+					}
+				}
+				if got := r.provider.Rejections(); len(got) == 0 || len(got) > 2 {
+					t.Errorf("got rejections %v, want one for each fold at most", got)
+				}
+				r.wantIn("the view", r.last().Request.Text(), foldMarker)
+			}, smallModel, words)
+		})
+	}
+}
+
+func TestASmallerViewThatIsRefusedTooIsNotKept(t *testing.T) {
+	eachWay(t, func(t *testing.T, r *rig) {
+		a := r.agent("s").work(10)
+		before := r.last().Request
+		r.will(slices.Repeat([]move{refuses}, 10)...)
+		log := r.during(func() { a.try() })
+		if log[1].Request.Tokens >= log[0].Request.Tokens {
+			t.Errorf("got %d tokens after %d, want fewer", log[1].Request.Tokens, log[0].Request.Tokens)
+		}
+		r.will()
+		if a.work(1); !extends(r.last().Request, before) {
+			t.Error("the refused fold was kept")
+		}
+	}, func(c *proxy.Config, _ *fake.Config) { c.Settings.Budget = 100_000 })
+}
+
+func TestAFoldThatKeepsBeingRefusedGoesAsItsMarker(t *testing.T) {
+	eachWay(t, func(t *testing.T, r *rig) {
+		a := r.agent("s")
+		for r.transport.Stats().Folds == 0 {
+			a.work(1)
+		}
+		r.will(slices.Repeat([]move{func(req *fake.Request) fake.Reply {
+			if strings.Contains(req.Text(), "chat recall") {
+				return refuses(req)
+			}
+			return calls("", shellCall)(req)
+		}}, 50)...)
+		a.work(3)
+		r.restart()
+		if log := r.during(func() { a.work(1) }); len(log) != 1 {
+			t.Errorf("got %d requests, want one; the log has:\n%s", len(log), r.log)
+		}
+		r.wantIn("the view", r.last().Request.Text(), foldMarker, "history_read")
+	})
+}
+
+func TestALimitOnImagesFolds(t *testing.T) {
+	r := newRig(t, "chat", false, func(c *proxy.Config, f *fake.Config) { c.Settings.Budget, f.MaxImages = 100_000, 4 })
+	a := r.agent("s")
+	for range 12 {
+		r.will(says("I see it."))
+		a.ask()
+		a.messages = append(a.messages, `{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/png;base64,AAAA"}}]}`)
+	}
+	r.wantIn("the view", r.last().Request.Text(), foldMarker)
+	r.wantNotIn("the log", r.log.String(), "falling back")
+}
+
+func TestAnOverflowInALaterRoundIsRetried(t *testing.T) {
+	r := newRig(t, "responses", true, func(c *proxy.Config, _ *fake.Config) { c.Settings.Budget = 100_000 })
+	a := r.agent("s").work(8)
+	r.will(calls("I will look. ", searchCall("walrus")), gives(fake.Reply{StreamError: "Your input exceeds the context window"}), says("Found."))
+	if got := a.ask().text; got != "I will look. Found." {
+		t.Errorf("got %q, want the text of both rounds", got)
+	}
 }

@@ -28,6 +28,7 @@ type stream struct {
 	pending []byte
 	end     error       // follows pending
 	asked   chan answer // set while we wait for the next round
+	pinged  time.Time   // the last keepalive while output was held back
 
 	mu       sync.Mutex // Close may come from another goroutine
 	upstream io.ReadCloser
@@ -39,12 +40,17 @@ type answer struct {
 }
 
 func (c *call) stream(resp *http.Response, relay *wire.Relay) *http.Response {
-	s := &stream{call: c, relay: relay, upstream: resp.Body}
+	s := &stream{call: c, relay: relay, upstream: resp.Body, pinged: time.Now()}
 	s.ctx, s.cancel = context.WithCancel(c.request.Context())
-	relay.Begin(resp.Body)
+	s.begin(resp.Body)
 	resp.Body, resp.ContentLength = s, -1
 	resp.Header.Del("Content-Length")
 	return resp
+}
+
+func (s *stream) begin(round io.Reader) {
+	s.relay.HideUsage(s.exchange.AskedUsage())
+	s.relay.Begin(round)
 }
 
 func (s *stream) Read(p []byte) (int, error) {
@@ -83,6 +89,9 @@ func (s *stream) advance() {
 	var err error
 	s.pending, err = s.relay.Next()
 	if err == nil {
+		if s.relay.Waiting() && time.Since(s.pinged) >= pingInterval {
+			s.pending, s.pinged = s.relay.Ping(), time.Now()
+		}
 		return
 	}
 	if !errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -162,7 +171,7 @@ func (s *stream) await() {
 			s.pending, s.end = s.relay.Fail(a.resp.StatusCode, body), io.EOF
 		default:
 			s.swap(a.resp.Body)
-			s.relay.Begin(a.resp.Body)
+			s.begin(a.resp.Body)
 		}
 	}
 }

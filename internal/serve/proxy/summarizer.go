@@ -26,8 +26,6 @@ func (s summarizer) Summarize(ctx context.Context, prompt string, maxTokens int)
 	path, body := s.body.Question(cmp.Or(t.config.SummaryModel, s.body.Model), prompt, maxTokens)
 	req := s.request.Clone(ctx)
 	req.URL.Path = path
-	req.Header.Del("Content-Encoding")
-	req.Header.Del("Idempotency-Key")
 	c := &call{transport: t, request: req, format: s.format}
 	resp, err := c.post(ctx, body)
 	if err != nil {

@@ -6,11 +6,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -135,6 +138,10 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			t.config.Logger.Warn("passing on a request that could not be read", "cause", err)
 		}
+		if body := t.withOwed(visit.Owner, req, r); body != nil {
+			sent = body
+			ownBody(out.Header, body)
+		}
 		release()
 		return t.base.RoundTrip(withBody(out, sent))
 	}
@@ -155,11 +162,9 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 func (t *Transport) begin(owner string, header http.Header, out *http.Request, route wire.Route, body []byte) (*wire.Request, *engine.Exchange, error) {
 	r, err := wire.SplitAt(route.Format, out.URL.Path, body)
 	if err != nil || r.HeldByProvider() {
-		return nil, nil, err
+		return r, nil, err
 	}
-	id := identify(header, r)
-	id.Owner = owner
-	id.Session, id.Agent, id.Repo = cmp.Or(id.Session, t.config.Session), cmp.Or(t.config.Agent, id.Agent), cmp.Or(t.config.Repo, id.Repo)
+	id := t.identify(owner, header, r)
 	writer := t.config.Summarizer
 	if writer == nil && !route.Opaque && !t.config.Shadow { // watching must cost nothing
 		writer = summarizer{t, route.Format, out, r}
@@ -178,6 +183,44 @@ func (t *Transport) begin(owner string, header http.Header, out *http.Request, r
 		t.mu.Unlock()
 	}
 	return r, x, err
+}
+
+func (t *Transport) identify(owner string, header http.Header, r *wire.Request) engine.Identity {
+	id := identify(header, r)
+	id.Owner = owner
+	id.Session, id.Agent, id.Repo = cmp.Or(id.Session, t.config.Session), cmp.Or(t.config.Agent, id.Agent), cmp.Or(t.config.Repo, id.Repo)
+	return id
+}
+
+// withOwed gives a chained request with the results that the provider awaits from
+// us, or nil if there are none. A request that could not be read is nil.
+func (t *Transport) withOwed(owner string, req *http.Request, r *wire.Request) []byte {
+	if r == nil || !r.Chained() || t.config.Shadow {
+		return nil
+	}
+	owed, err := t.engine.Owed(req.Context(), t.identify(owner, req.Header, r), r)
+	if err != nil {
+		t.config.Logger.Warn("the store failed, so a chained request goes as it came", "cause", err)
+	}
+	if len(owed) == 0 {
+		return nil
+	}
+	return r.With(slices.Concat(owed, r.Messages)).Bytes()
+}
+
+// ownBody suits the client's headers to a body of our making. A server would answer
+// a repeated idempotency key with its first reply, or refuse it, so each body gets
+// its own. A client's retry that leads to the same body has the same key again.
+func ownBody(header http.Header, body []byte) {
+	header.Del("Content-Encoding")
+	for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
+		if key := header.Get(name); key != "" {
+			sum := sha256.New()
+			sum.Write([]byte(key))
+			sum.Write(body)
+			header.Set(name, hex.EncodeToString(sum.Sum(nil)[:16]))
+		}
+	}
 }
 
 func withBody(req *http.Request, body []byte) *http.Request {

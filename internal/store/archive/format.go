@@ -134,6 +134,7 @@ type usage struct {
 	CacheRead  int `json:"cache_read"`
 	CacheWrite int `json:"cache_write"`
 	Output     int `json:"output"`
+	Reread     int `json:"-"`
 }
 
 // text is any bytes. It is written as a JSON string, or as {"base64":…} if it

@@ -69,7 +69,7 @@ func parse(location string) (*pgxpool.Config, error) {
 	} else if err != nil {
 		return nil, errURL
 	}
-	return config, nil
+	return config, applyLibpqOptions(&config.ConnConfig.Config)
 }
 
 // Open opens the store in the first schema of the URL's search path. It creates
@@ -112,9 +112,6 @@ func newDatabase(ctx context.Context, location string) (*database, error) {
 	}
 	if to.ConnectTimeout == 0 {
 		to.ConnectTimeout = connectWait
-	}
-	if params := to.RuntimeParams; params["application_name"] == "" {
-		params["application_name"] = "unelide"
 	}
 	config.AfterConnect = db.configure
 	db.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)

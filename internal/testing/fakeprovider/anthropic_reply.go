@@ -1,6 +1,10 @@
 package fakeprovider
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+)
 
 const statusOverloaded = 529
 
@@ -10,6 +14,9 @@ func (s *Server) anthropicResponse(r *Request, reply Reply, u Usage) response {
 		out.events = append(out.events, event{name, jsonf(`{"type":"`+name+`"`+fields+`}`, values...)})
 	}
 	usage := func(output int) json.RawMessage {
+		if reply.ServerRuns > 0 {
+			return iterated(u.Prompt, reply.ServerRuns, output)
+		}
 		return jsonf(`{"input_tokens":%s,"cache_creation_input_tokens":%s,"cache_read_input_tokens":%s,"output_tokens":%s}`,
 			u.Prompt-u.CacheRead-u.CacheWrite, u.CacheWrite, u.CacheRead, output)
 	}
@@ -36,8 +43,12 @@ func (s *Server) anthropicResponse(r *Request, reply Reply, u Usage) response {
 	if reply.Thinking != "" {
 		const thinking = `{"type":"thinking","thinking":%s,"signature":%s}`
 		signed := r.sign(reply.Thinking)
+		delta := `{"type":"thinking_delta","thinking":%s}`
+		if strings.Contains(strings.Join(r.Header.Values("Anthropic-Beta"), ","), "thinking-token-count-") {
+			delta = `{"type":"thinking_delta","thinking":%s,"estimated_tokens":50}`
+		}
 		add(jsonf(thinking, "", ""), jsonf(thinking, reply.Thinking, signed),
-			`{"type":"thinking_delta","thinking":%s}`, reply.Thinking, jsonf(`{"type":"signature_delta","signature":%s}`, signed))
+			delta, reply.Thinking, jsonf(`{"type":"signature_delta","signature":%s}`, signed))
 	}
 	if reply.Text != "" {
 		const text = `{"type":"text","text":%s}`
@@ -54,6 +65,7 @@ func (s *Server) anthropicResponse(r *Request, reply Reply, u Usage) response {
 		out.events = append(out.events, event{"error", (&Error{statusOverloaded, reply.StreamError}).body(r.API)})
 		return out
 	}
+	stop = cmp.Or(reply.Stop, stop)
 	emit("message_delta", `,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":%s`, stop, usage(u.Output))
 	emit("message_stop", "")
 	out.whole = message(stop, u.Output)

@@ -1,6 +1,7 @@
 package fakeprovider
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 )
@@ -21,7 +22,9 @@ func (s *Server) chatResponse(r *Request, reply Reply, u Usage) response {
 	delta(`{"role":"assistant","content":""}`)
 	for _, field := range [][2]string{{"reasoning_content", reply.Thinking}, {"content", reply.Text}} {
 		for _, d := range deltas(field[1]) {
-			if d != "" {
+			if d != "" && s.config.Dialect == "groq" {
+				delta(`{%s:%s,"channel":"analysis"}`, field[0], d)
+			} else if d != "" {
 				delta(`{%s:%s}`, field[0], d)
 			}
 		}
@@ -40,10 +43,16 @@ func (s *Server) chatResponse(r *Request, reply Reply, u Usage) response {
 		out.events = append(out.events, event{data: (&Error{http.StatusInternalServerError, reply.StreamError}).body(r.API)})
 		return out
 	}
-	usage := jsonf(`{"prompt_tokens":%s,"completion_tokens":%s,"total_tokens":%s,"prompt_tokens_details":{"cached_tokens":%s}}`,
+	usage := jsonf(`{"prompt_tokens":%s,"completion_tokens":%s,"total_tokens":%s,`+s.cachedField()+`}`,
 		u.Prompt, u.Output, u.Prompt+u.Output, u.CacheRead)
-	chunk(`"choices":[{"index":0,"delta":{},"finish_reason":%s}]`, finish)
-	if r.fields["stream_options"].Get("include_usage").Bool() {
+	finish = cmp.Or(reply.Stop, finish)
+	nests := s.config.Dialect == "kimi"
+	if nests {
+		chunk(`"choices":[{"index":0,"delta":{},"finish_reason":%s,"usage":%s}]`, finish, usage)
+	} else {
+		chunk(`"choices":[{"index":0,"delta":{},"finish_reason":%s}]`, finish)
+	}
+	if !nests && r.fields["stream_options"].Get("include_usage").Bool() {
 		chunk(`"choices":[],"usage":%s`, usage)
 	}
 	out.events = append(out.events, event{data: []byte("[DONE]")})

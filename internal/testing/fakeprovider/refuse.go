@@ -45,6 +45,9 @@ func checkBetas(r *Request) error {
 		return extra("messages.clear_at")
 	}
 	for _, p := range r.pieces {
+		if p.fields["estimated_tokens"].Exists() {
+			return extra("messages.content." + p.kind + ".estimated_tokens")
+		}
 		if (p.kind == "tool_addition" || p.kind == "tool_removal") && lacks("inline-tools-") {
 			return invalid("messages.%d: Input tag '%s' found using 'type' does not match any of the expected tags", p.message, p.kind)
 		}
@@ -78,6 +81,8 @@ func (s *Server) checkWindow(r *Request) error {
 	switch limit := s.config.ContextTokens; {
 	case limit == 0 || r.Tokens <= limit || r.Counting:
 		return nil
+	case s.config.Overflow != nil:
+		return s.config.Overflow
 	case r.API == "anthropic":
 		return invalid("prompt is too long: %d tokens > %d maximum", r.Tokens, limit)
 	case r.API == "chat":

@@ -14,6 +14,9 @@ type Reply struct {
 	Thinking string // made up if the request would be invalid once echoed without it
 	Calls    []Call
 
+	Stop       string // the stop or finish reason, if it is not the usual one
+	ServerRuns int    // how often one of Anthropic's own tools ran, which shows only in the usage
+
 	Header http.Header // added to the response
 	Status int         // if set, the response is this status and Body alone
 	Body   string      // by default the API's error for Status

@@ -39,6 +39,11 @@ func (s *Server) responsesResponse(r *Request, reply Reply, u Usage) response {
 		}
 		s.mu.Unlock()
 	}
+	if r.fields["store"].Raw != "false" {
+		s.mu.Lock()
+		s.awaited[w.id] = reply.Calls
+		s.mu.Unlock()
+	}
 	if reply.StreamError != "" {
 		w.fail("server_error", reply.StreamError)
 		return w.response

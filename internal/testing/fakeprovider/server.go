@@ -23,6 +23,13 @@ type Config struct {
 	// Alternate makes Chat Completions refuse same-role neighbours and late
 	// system messages, as some local models' templates do.
 	Alternate bool
+	// Dialect names a server that copies Chat Completions with rules of its own:
+	// "groq", "mistral", "kimi", "deepseek", or "old" for one without stream_options.
+	Dialect string
+	// Overflow, if set, is the refusal of a prompt over ContextTokens.
+	Overflow *Error
+	// MaxImages is the most pictures in a prompt; 0 means any.
+	MaxImages int
 	// Key, if set, is the credential that requests must carry. Anthropic's must
 	// then name their version too.
 	Key string
@@ -45,6 +52,8 @@ type Server struct {
 	serial   int                // makes ids unique
 	cached   map[digest]bool    // the prompt prefixes in the cache
 	reasoned map[string]binding // by the id of each item in a response with reasoning
+	awaited  map[string][]Call  // the calls of each stored response
+	keyed    map[string]string  // the body that came with each idempotency key
 }
 
 // New returns a Server with an empty cache.
@@ -55,7 +64,7 @@ func New(c Config) *Server {
 	if c.Count == nil {
 		c.Count = func(text string) int { return (utf8.RuneCountInString(text) + 3) / 4 }
 	}
-	return &Server{config: c, cached: map[digest]bool{}, reasoned: map[string]binding{}}
+	return &Server{config: c, cached: map[digest]bool{}, reasoned: map[string]binding{}, awaited: map[string][]Call{}, keyed: map[string]string{}}
 }
 
 // Log returns the exchanges so far. Each is logged before its response starts.
@@ -142,16 +151,16 @@ func (s *Server) accept(r *http.Request, req *Request) (err error) {
 		return err
 	}
 	req.read(s.config.Count)
-	if err := cmp.Or(s.checkKey(req), Check(req.API, req.Body), checkSendable(req)); err != nil {
+	if err := cmp.Or(s.checkKey(req), s.checkIdempotency(req), Check(req.API, req.Body), checkSendable(req)); err != nil {
 		return err
 	}
 	switch req.API {
 	case "anthropic":
 		err = cmp.Or(checkBetas(req), checkSignatures(req))
 	case "chat":
-		err = s.checkTemplate(req)
+		err = cmp.Or(s.checkTemplate(req), s.checkDialect(req))
 	case "responses":
-		err = s.checkReasoning(req)
+		err = cmp.Or(s.checkReasoning(req), s.checkChain(req))
 	}
-	return cmp.Or(err, s.checkWindow(req))
+	return cmp.Or(err, s.checkImages(req), s.checkWindow(req))
 }

@@ -104,7 +104,9 @@ func multibyteCost(a, b byte) uint16 {
 		return 38
 	case a < 0xDC: // Cyrillic, Hebrew, Arabic
 		return 32
-	case a == 0xE0: // Indic scripts, Thai
+	case a == 0xE0 && b >= 0xB8: // Thai, and its rarer neighbours
+		return 44
+	case a == 0xE0: // Indic scripts
 		return 30
 	case a == 0xE2 && (b == 0x94 || b == 0x95): // box drawing
 		return 12
@@ -112,8 +114,10 @@ func multibyteCost(a, b byte) uint16 {
 		return 113
 	case a == 0xE3 && b <= 0x83: // kana, CJK punctuation
 		return 56
-	case a >= 0xE4 && a <= 0xE9: // Han: between simplified and traditional text
-		return 85
+	case marksTraditional(a, b):
+		return 220
+	case a >= 0xE4 && a <= 0xE9: // Han
+		return 90
 	case a >= 0xEA && a <= 0xED: // Hangul
 		return 46
 	case a == 0xEF, a == 0xE1 && b >= 0xB8: // full-width forms, Vietnamese
@@ -124,6 +128,19 @@ func multibyteCost(a, b byte) uint16 {
 		return 400
 	}
 	return 250
+}
+
+// marksTraditional reports whether a character that opens with these bytes has a
+// radical, such as 言 or 金, that simplified Chinese writes another way. Traditional
+// text costs more throughout, and these characters pay for the rest of it.
+func marksTraditional(a, b byte) bool {
+	first := rune(a&0x0F)<<12 | rune(b&0x3F)<<6
+	for _, span := range [][2]rune{{0x7D00, 0x7E80}, {0x8A00, 0x8B80}, {0x8CC0, 0x8D00}, {0x8F00, 0x8F40}, {0x9200, 0x9480}, {0x9580, 0x95C0}, {0x9800, 0x9840}} {
+		if a&0xF0 == 0xE0 && span[0] <= first && first < span[1] {
+			return true
+		}
+	}
+	return false
 }
 
 func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }

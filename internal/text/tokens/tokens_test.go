@@ -61,6 +61,7 @@ func denseSamples() map[string]string {
 		"russian":     "Истекло время ожидания базы данных. Проверьте номер порта в файле настроек и перезапустите службу.",
 		"greek":       "Η σύνδεση με τη βάση δεδομένων έληξε. Ελέγξτε τον αριθμό θύρας και επανεκκινήστε την υπηρεσία.",
 		"hindi":       "डेटाबेस से जुड़ने का समय समाप्त हो गया। पोर्ट संख्या जाँचें और सेवा फिर से शुरू करें।",
+		"thai":        "การเชื่อมต่อฐานข้อมูลหมดเวลา โปรดตรวจสอบหมายเลขพอร์ตในแฟ้มตั้งค่า แล้วเริ่มบริการใหม่อีกครั้ง",
 		"polish":      "Upłynął limit czasu połączenia z bazą danych. Sprawdź numer portu i uruchom usługę ponownie.",
 	}
 }
@@ -90,8 +91,11 @@ func TestDenseTextIsNotUndercounted(t *testing.T) {
 		ratio := float64(Estimate(s)) / float64(exact(t, s))
 		t.Logf("%s: %.2f", name, ratio)
 		low, high := 1.0, 1.3
-		if name == "simplified" || name == "traditional" {
-			low, high = 0.8, 1.6 // they share their byte ranges, and one costs nearly twice the other
+		switch name {
+		case "simplified":
+			high = 1.7 // it shares most characters with traditional text, which costs nearly twice as much
+		case "thai":
+			high = 1.5 // these are common words, and rarer ones cost half as much again
 		}
 		if ratio < low || ratio > high {
 			t.Errorf("%s: got %.2f times the exact count, want %.1f to %.1f", name, ratio, low, high)

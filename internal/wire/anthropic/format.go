@@ -57,6 +57,17 @@ func manualThinking(body rawjson.Object) bool {
 	return rawjson.AsObject(body.Get("thinking")).Text("type") == "enabled"
 }
 
+// Chained looks for a thread, whose messages the provider keeps.
+func (Codec) Chained(frame rawjson.Object) bool { return frame.Has("thread") }
+
+// HeldByProvider is true from a thread's first request, since later ones add to what that one held.
+func (c Codec) HeldByProvider(r *codec.Request) bool { return c.Chained(r.Object) }
+
+// WantsJSON looks for the output format in both places where it may be given.
+func (Codec) WantsJSON(r *codec.Request) bool {
+	return codec.IsJSONFormat(r, "output_config", "format") || codec.IsJSONFormat(r, "output_format")
+}
+
 // IsDirective is never true, since the prompt is outside the list.
 func (Codec) IsDirective([]byte) bool { return false }
 
@@ -95,6 +106,7 @@ func (Codec) Reply(body rawjson.Object) (messages [][]byte, usage transcript.Usa
 		Output: codec.Usage(body, "output_tokens"),
 	}
 	usage.Input = codec.Usage(body, "input_tokens") + usage.CacheRead + usage.CacheWrite
+	usage.Reread = reread(body, usage.Input)
 	// The provider sends blank text, but does not take it back.
 	blocks := slices.DeleteFunc(rawjson.AsArray(body.Get("content")), func(raw []byte) bool {
 		block := rawjson.AsObject(raw)

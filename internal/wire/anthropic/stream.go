@@ -13,6 +13,7 @@ type follower struct {
 	*codec.Stream
 
 	message, usage rawjson.Object
+	opening        rawjson.Object // the usage at the start
 	blocks         []*block
 	byIndex        map[int]*block
 }
@@ -36,6 +37,7 @@ func (f *follower) Event(event sse.Event, body []byte) {
 	switch string(kind) {
 	case "message_start":
 		f.usage = codec.Overlay(f.usage, codec.Peek(body, "message", "usage"))
+		f.opening = f.usage
 		if !f.Opened {
 			f.Opened = true
 			f.Pass(event)
@@ -82,8 +84,19 @@ func (f *follower) content(kind []byte, event sse.Event, body []byte) {
 	f.Relayed = true
 }
 
+// deltaKeys gives the one member of each known delta that belongs to its block.
+// Any other is about the stream, and a request that held it would be refused.
+var deltaKeys = map[string]string{
+	"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature",
+	"input_json_delta": "partial_json", "citations_delta": "citation",
+}
+
 func (b *block) add(delta []byte) {
+	only := deltaKeys[string(codec.Inner(codec.Peek(delta, "type")))]
 	for c := codec.Walk(delta); c.Next(); {
+		if only != "" && string(c.Key) != only {
+			continue
+		}
 		switch string(c.Key) {
 		case "type":
 		case "partial_json":
@@ -109,6 +122,9 @@ func (f *follower) Whole() rawjson.Object {
 	whole := f.message.Set("content", rawjson.Array(blocks...))
 	if f.usage.Raw != nil {
 		whole = whole.Set("usage", f.usage.Raw)
+	}
+	if f.opening.Raw != nil {
+		whole = whole.Set(openingUsage, f.opening.Raw)
 	}
 	return whole
 }
@@ -152,10 +168,10 @@ func hides(s *codec.Stream, block []byte) bool {
 	return isCall(block) && s.Hides(codec.Peek(block, "name"))
 }
 
-// Truncated reports whether a reply ran out of tokens.
+// Truncated reports whether a reply ran out of tokens, or was stopped as a refusal.
 func (Codec) Truncated(reply rawjson.Object) bool {
 	reason := reply.Text("stop_reason")
-	return reason == "max_tokens" || reason == "model_context_window_exceeded"
+	return reason == "max_tokens" || reason == "model_context_window_exceeded" || reason == "refusal"
 }
 
 // Join gives the one reply that the client sees of rounds.

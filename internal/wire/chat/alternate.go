@@ -4,19 +4,30 @@ import (
 	"strings"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
+// bridge is the reply that stands between a result and a user's message.
+const bridge = "Noted."
+
 // Alternate merges each run of user messages into one, for templates that demand
-// alternating roles.
-func (Codec) Alternate(all [][]byte) (messages [][]byte) {
+// alternating roles. Mistral's also wants a reply before one that follows a result.
+func (c Codec) Alternate(all [][]byte) (messages [][]byte) {
 	var run []rawjson.Object
+	previous := ""
 	for _, raw := range all {
-		if message := rawjson.AsObject(raw); message.Text("role") == "user" {
+		message := rawjson.AsObject(raw)
+		role := message.Text("role")
+		if role == "user" && previous == "tool" {
+			messages = append(messages, c.Say(transcript.Assistant, bridge))
+		}
+		if role == "user" {
 			run = append(run, message)
 		} else {
 			messages, run = append(messages, mergeUsers(run), raw), nil
 		}
+		previous = role
 	}
 	return append(messages, mergeUsers(run))
 }

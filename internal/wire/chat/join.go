@@ -13,9 +13,14 @@ func firstChoice(reply rawjson.Object) rawjson.Object {
 	return rawjson.AsObject(c.Value)
 }
 
-// Truncated reports whether a reply ran out of tokens.
+// Truncated reports whether a reply ran out of tokens, or was stopped by a filter, a refusal or a fault.
 func (Codec) Truncated(reply rawjson.Object) bool {
-	return firstChoice(reply).Text("finish_reason") == "length"
+	choice := firstChoice(reply)
+	switch choice.Text("finish_reason") {
+	case "length", "model_length", "content_filter", "refusal", "sensitive", "error", "insufficient_system_resource":
+		return true
+	}
+	return !codec.Empty(codec.Peek(choice.Get("message"), "refusal"))
 }
 
 // Join gives the one reply that the client sees of rounds. Their texts run

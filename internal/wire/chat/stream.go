@@ -2,6 +2,8 @@ package chat
 
 import (
 	"bytes"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
@@ -31,6 +33,7 @@ func (f *follower) Begin() {
 
 func (f *follower) Event(event sse.Event, body []byte) {
 	var choices, failure []byte
+	counts := false
 	for c := codec.Walk(body); c.Next(); {
 		switch key := string(c.Key); {
 		case codec.Empty(c.Value) && key != "choices":
@@ -39,7 +42,9 @@ func (f *follower) Event(event sse.Event, body []byte) {
 		case key == "error" || key == "object" && string(c.Value) == `"error"`:
 			failure = c.Value
 		case key == "usage":
-			f.usage = append(f.usage[:0], c.Value...)
+			f.usage, counts = append(f.usage[:0], c.Value...), true
+		case key == "x_groq":
+			f.takeUsage(c.Value)
 		case key == "id" && f.header.Load() == nil:
 			header := rawjson.AsObject(bytes.Clone(body)).Only("id", "object", "created", "model")
 			f.header.Store(&header)
@@ -52,10 +57,18 @@ func (f *follower) Event(event sse.Event, body []byte) {
 	case isDone(event):
 		f.Done = true
 		f.Hold(event)
+	case f.HideUsage && counts && codec.Empty(choices): // a client that did not ask may expect a choice in each chunk
 	case choices == nil:
 		f.Pass(event)
 	default:
 		f.chunk(event, body, choices)
+	}
+}
+
+// takeUsage reads the usage of a server that nests it, unless it has come in the usual place.
+func (f *follower) takeUsage(holder []byte) {
+	if usage := codec.Peek(holder, "usage"); f.usage == nil && !codec.Empty(usage) {
+		f.usage = bytes.Clone(usage)
 	}
 }
 
@@ -72,6 +85,7 @@ func (f *follower) chunk(event sse.Event, body, choices []byte) {
 	}
 	if finish := codec.Peek(choice, "finish_reason"); !codec.Empty(finish) {
 		f.finish, f.Complete = bytes.Clone(finish), true
+		f.takeUsage(choice) // Kimi
 	}
 	delta := codec.Peek(choice, "delta")
 	output, shown := f.read(delta)
@@ -147,8 +161,26 @@ func (f *follower) stamp(chunk rawjson.Object) rawjson.Object {
 	return chunk
 }
 
+// resendable reports whether a request takes back this member of a delta. Servers
+// add some that describe only the stream, such as Groq's channel. They also have
+// many names for their reasoning and its signature, and demand those back.
+func resendable(key string) bool {
+	switch key {
+	case "role", "content", "refusal", "function_call", "audio", "extra_content", "provider_specific_fields":
+		return true
+	}
+	return slices.ContainsFunc([]string{"reasoning", "thinking", "thought", "signature", "encrypted"}, func(word string) bool {
+		return strings.Contains(key, word)
+	})
+}
+
 func (f *follower) Whole() rawjson.Object {
 	message := rawjson.AsObject(f.message.JSON()).SetText("role", "assistant")
+	for _, m := range message.Members {
+		if !resendable(m.Key) {
+			message = message.Delete(m.Key)
+		}
+	}
 	if calls := f.calls.whole(); len(calls) > 0 {
 		message = codec.Default(message, "content", []byte("null")).Set("tool_calls", rawjson.Array(calls...))
 	} else {

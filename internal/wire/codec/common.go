@@ -77,6 +77,12 @@ func (c Common) TakesTools(r *Request) bool {
 // ToolNames reads the request's list of tools.
 func (Common) ToolNames(r *Request) []string { return AppendToolNames(nil, r.Tools) }
 
+// WantsJSON is never true.
+func (Common) WantsJSON(*Request) bool { return false }
+
+// AskUsage changes nothing, since usage comes unasked.
+func (Common) AskUsage(*Request) bool { return false }
+
 // ThinkingRule demands nothing.
 func (Common) ThinkingRule(*Request) transcript.ThinkingRule { return transcript.FreeThinking }
 

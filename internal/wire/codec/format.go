@@ -61,6 +61,12 @@ type requests interface {
 	AddTools(r *Request, tools []Tool) bool
 	// ToolNames names the request's tools, wherever it defines them.
 	ToolNames(r *Request) []string
+	// ToolChoice says which tools the model may call, and whether it must.
+	ToolChoice(r *Request) ToolChoice
+	// WantsJSON reports whether the reply's text must be one JSON value.
+	WantsJSON(r *Request) bool
+	// AskUsage makes a streamed request ask for its usage, and reports whether that changed it.
+	AskUsage(r *Request) bool
 	// ThinkingRule gives the rule for the request's model and settings.
 	ThinkingRule(r *Request) transcript.ThinkingRule
 	// CacheLifetime gives how long the provider keeps the request's history cached while it is unused.

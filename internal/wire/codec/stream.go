@@ -50,9 +50,12 @@ type Stream struct {
 	Framing Framing
 	Hidden  func(tool string) bool
 
+	HideUsage bool // we asked for the round's usage, and the client did not
+
 	Out     []byte // what the client is sent next
 	Opened  bool   // the client has had the opening events
-	Relayed bool   // and some output
+	Relayed bool   // and some of this round's output
+	Dropped bool   // the last round's output was held back, and never sent
 	Mended  bool   // what it gets is no longer one upstream reply as it came
 
 	Held     []sse.Event // the round's closing events
@@ -60,15 +63,17 @@ type Stream struct {
 	Complete bool        // the round is whole if its stream ends here
 	Done     bool        // its last event has come
 
-	shown int // how many indexes the client has seen
+	shown       int // how many indexes the client has seen
+	shownBefore int // and how many it had seen when the round began
 }
 
 // Begin starts a round.
 func (s *Stream) Begin() {
 	s.Held, s.Error, s.Complete, s.Done = nil, nil, false, false
-	if !s.Relayed {
-		s.shown = 0
+	if !s.Relayed || s.Dropped {
+		s.shown = s.shownBefore
 	}
+	s.shownBefore, s.Relayed = s.shown, false
 }
 
 // Hides reports whether a call to the tool with this name, a JSON string, is kept from the client.

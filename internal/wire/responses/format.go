@@ -93,13 +93,48 @@ func typeOf(item []byte) string {
 	return object.Text("type")
 }
 
-// AddTools defines the tools that r lacks. Strict, the default here, would make
-// every argument required.
-func (Codec) AddTools(r *codec.Request, tools []codec.Tool) bool {
-	return r.Define(tools, func(tool codec.Tool) rawjson.Object {
-		return tool.Define(codec.Typed("function"), "parameters").Set("strict", []byte("false"))
-	})
+// toolItem finds the directive that lists the tools of a request which has none at the top, or gives -1.
+func (c Codec) toolItem(r *codec.Request) int {
+	if !codec.Empty(r.Tools) {
+		return -1
+	}
+	for i := 0; i < len(r.Messages) && c.IsDirective(r.Messages[i]); i++ {
+		if typeOf(r.Messages[i]) == "additional_tools" {
+			return i
+		}
+	}
+	return -1
 }
+
+// TakesTools is also true if the tools are in a directive, as Codex's code mode has them.
+func (c Codec) TakesTools(r *codec.Request) bool {
+	if i := c.toolItem(r); i >= 0 {
+		r = &codec.Request{Object: r.Object, Tools: rawjson.AsObject(r.Messages[i]).Get("tools")}
+	}
+	return c.Common.TakesTools(r)
+}
+
+// AddTools defines the tools that r lacks, beside its own. Strict, the default
+// here, would make every argument required.
+func (c Codec) AddTools(r *codec.Request, tools []codec.Tool) bool {
+	define := func(tool codec.Tool) rawjson.Object {
+		return tool.Define(codec.Typed("function"), "parameters").Set("strict", []byte("false"))
+	}
+	r.Allow(tools, func(tool codec.Tool) rawjson.Object { return codec.Typed("function").SetText("name", tool.Name) })
+	i := c.toolItem(r)
+	if i < 0 {
+		return r.Define(tools, define)
+	}
+	item := rawjson.AsObject(r.Messages[i])
+	list := codec.Request{Object: item, Tools: item.Get("tools")}
+	added := list.Define(tools, define)
+	r.Messages = slices.Clone(r.Messages)
+	r.Messages[i] = list.Object.Raw
+	return added
+}
+
+// WantsJSON reads the format of the text.
+func (Codec) WantsJSON(r *codec.Request) bool { return codec.IsJSONFormat(r, "text", "format") }
 
 // FitAnswer gives an answer the type that goes with its call's.
 func (Codec) FitAnswer(answer, call []byte) ([]byte, bool) {
@@ -121,9 +156,18 @@ func (Codec) Answer(results []codec.Result) (items [][]byte) {
 
 // Reply gives a reply's items and its usage.
 func (Codec) Reply(body rawjson.Object) (items [][]byte, usage transcript.Usage, ok bool) {
-	return rawjson.AsArray(body.Get("output")), transcript.Usage{
+	items, usage = rawjson.AsArray(body.Get("output")), transcript.Usage{
 		Input: codec.Usage(body, "input_tokens"), Output: codec.Usage(body, "output_tokens"),
 		CacheRead:  codec.Usage(body, "input_tokens_details", "cached_tokens"),
 		CacheWrite: codec.Usage(body, "input_tokens_details", "cache_write_tokens"),
-	}, body.Has("output")
+	}
+	if slices.ContainsFunc(items, ranByProvider) {
+		usage.Reread = usage.Input // it holds what those tools found, and there is no count without that
+	}
+	return items, usage, body.Has("output")
+}
+
+func ranByProvider(item []byte) bool {
+	kind := typeOf(item)
+	return kind != "computer_call" && slices.Contains(hostedCalls, kind)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/wire/codec"
@@ -14,6 +15,7 @@ type follower struct {
 	*codec.Stream
 
 	sequence int            // the client's next sequence number
+	quiet    int            // and what that was before the round's first output
 	opening  rawjson.Object // the response as the client was first told of it
 
 	response rawjson.Object
@@ -28,6 +30,9 @@ func (Codec) Follow(s *codec.Stream) codec.Follower { return &follower{Stream: s
 func (f *follower) Begin() {
 	f.response, f.items, f.places, f.byID = rawjson.Object{}, nil, map[int]int{}, map[string]int{}
 	f.Opened = f.opening.Raw != nil
+	if f.Dropped {
+		f.sequence = f.quiet
+	}
 }
 
 func (f *follower) Event(event sse.Event, body []byte) {
@@ -85,6 +90,9 @@ func (f *follower) content(kind []byte, event sse.Event, body []byte) {
 	}
 	if place < 0 {
 		return
+	}
+	if !f.Relayed {
+		f.quiet = f.sequence
 	}
 	f.Relayed = f.Relayed || item != nil || id != nil || index >= 0 || bytes.HasSuffix(kind, []byte(".delta"))
 	if index < 0 || place == index {
@@ -188,8 +196,12 @@ func hides(s *codec.Stream, item []byte) bool {
 	return string(codec.Peek(item, "type")) == `"function_call"` && s.Hides(codec.Peek(item, "name"))
 }
 
-// Truncated reports whether a reply stopped before the model had finished.
-func (Codec) Truncated(reply rawjson.Object) bool { return reply.Text("status") == "incomplete" }
+// Truncated reports whether a reply stopped before the model had finished, or holds a refusal.
+func (Codec) Truncated(reply rawjson.Object) bool {
+	return reply.Text("status") == "incomplete" || slices.ContainsFunc(codec.Blocks(reply.Get("output")), func(item rawjson.Object) bool {
+		return codec.AnyHas(item.Get("content"), "refusal")
+	})
+}
 
 // Join gives the one reply that the client sees of rounds.
 func (Codec) Join(s *codec.Stream, rounds []rawjson.Object, notice string) rawjson.Object {
