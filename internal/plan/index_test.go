@@ -9,6 +9,7 @@ import (
 
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/text/tokens"
+	"github.com/unelide/unelide/internal/transcript"
 )
 
 func TestThreadKeepsRulesAndTheQuestionBehindAYes(t *testing.T) {
@@ -71,4 +72,56 @@ func TestIndexIsBoundedAndItsGlossaryIsOfPaths(t *testing.T) {
 		t.Errorf("the index has %d tokens, and its glossary %d of %d characters", got, len(glossary), len(fold))
 	}
 	wantNotIn(t, glossary, "2026-03", "123456Z", "parseThing")
+}
+
+func TestRemarksAreLabelledAndAnnouncementsAreDropped(t *testing.T) {
+	c := newChat(t, 8000)
+	c.user("Port the parser.")
+	for i, text := range []string{
+		"Now let me look at how the grammar handles comments and the like.",
+		"The lexer fails because it reads bytes where it needs runes. Let me rewrite it.",
+		"I'll drop the cache instead, because its keys turn out to collide.",
+	} {
+		id := fmt.Sprint("remark_", i)
+		c.add(transcript.Assistant, message(text), transcript.Event{Kind: transcript.Call, Tool: "Bash", CallID: id, Text: `{"command":"ls"}`})
+		c.add(transcript.User, transcript.Event{Kind: transcript.Result, CallID: id, Text: "lex.go"})
+	}
+	c.agent(prose(2, 40_000))
+	c.user("Go on.")
+	c.agent("Done.")
+	fold := foldText(c.next().View)
+	if !regexp.MustCompile(`\[remark r-\w+\] The lexer fails .* runes\.\n\[intention r-\w+\] I'll drop the cache`).MatchString(fold) {
+		t.Errorf("want a remark and then an intention in:\n%s", fold)
+	}
+	wantNotIn(t, fold, "let me look", "Let me rewrite")
+}
+
+func TestProbesAndResolvedErrorsGiveWayFirst(t *testing.T) {
+	c := newChat(t, 8000)
+	c.user("Port the parser.")
+	c.run(shell("./migrate --check", "error: the column is missing", 1))
+	c.run(shell("cat notes.txt", "plain", 0))
+	for i := range 90 {
+		c.run(shell(fmt.Sprint("ls node_modules/probe", i), "index.js", 0))
+		c.run(shell(fmt.Sprint("./lint try ", i), "error: no such flag", 1))
+	}
+	c.run(shell("./lint try", "fine", 0))
+	c.agent(prose(2, 40_000))
+	c.user("Go on.")
+	c.agent("Done.")
+	fold := foldText(c.next().View)
+	wantIn(t, fold, "./migrate --check", "cat notes.txt", "other calls not shown")
+	wantNotIn(t, fold, "ls node_modules/probe0 ")
+}
+
+func TestCallsTooOldForARowAreCountedAndADenialLasts(t *testing.T) {
+	c := newChat(t, 20_000)
+	c.user("Port the parser.")
+	c.run(use{tool: "Bash", args: `{"command":"git push --force"}`, output: "no", outcome: transcript.Outcome{Status: transcript.Denied}})
+	for i := range 2300 {
+		c.run(tool("Grep", fmt.Sprintf(`{"pattern":"word%d"}`, i), "nothing"))
+	}
+	next := c.next()
+	fold := foldText(next.View)
+	wantIn(t, fold, "git push --force → denied", "("+textutil.Number(next.Fold.Turns/2-strings.Count(fold, " → ")+1)+" other calls not shown")
 }

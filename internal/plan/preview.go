@@ -52,7 +52,11 @@ func preview(ev *transcript.Event, chars int, reach Reach) string {
 			body += "\n[more at] " + handle
 		}
 	}
-	return fmt.Sprintf("[spilled: %s; %s]\n%s", what, reach.readHint(ev.Ref), textutil.Fence(body))
+	hint := reach.readHint(ev.Ref)
+	if clients.ClassOf(ev.Tool) == clients.Read && start < end {
+		hint = "read the lines that you need from the file; this copy is " + string(ev.Ref)
+	}
+	return fmt.Sprintf("[spilled: %s; %s]\n%s", what, hint, textutil.Fence(body))
 }
 
 // hiddenSpan picks the bytes between a head and a tail of chars characters

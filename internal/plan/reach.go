@@ -23,7 +23,7 @@ func (r Reach) recallSentence() string {
 		return "Nothing is lost: the user can look up any of it, or any ref (r-…), if you ask."
 	}
 	return "Nothing is lost: history_search finds any of it and history_read returns a ref (r-…) whole, " +
-		"so recall before you run something again."
+		"so recall before you run a command again. For a file, read the file itself."
 }
 
 // readHint tells the model how to get back one event.

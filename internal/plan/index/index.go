@@ -40,7 +40,7 @@ type renderer interface{ render(bytes int) string }
 // leaves its room to the others. The thread must come first.
 var sections = []section{
 	{threadHeading, 0.36, newThread},
-	{"Remarks: some of what the agent said between calls, oldest first", 0.07, newRemarks},
+	{remarksHeading, 0.07, newRemarks},
 	{"State of the work at this fold", 0.14, newState},
 	{mediaHeading, 0.02, newAttachments},
 	{"Calls, oldest first: ref, tool, argument → outcome, size in characters", 0.18, newRows},
@@ -186,4 +186,4 @@ func quote(text string) string {
 	return b.String()
 }
 
-var ownPrefixes = []string{headingMark, "[" + string(user), "[" + string(agent), "[" + string(command), "[note ", "[earlier "}
+var ownPrefixes = []string{headingMark, "[" + string(user), "[" + string(agent), "[" + string(command), "[" + remarkLabel, "[" + intentionLabel, "[note ", "[earlier "}

@@ -22,6 +22,7 @@ type Journal struct {
 	inReply  bool // the last entry read was the agent's
 	speech   []speech
 	calls    []call
+	lasting  []int // the calls that keep their claim to a row at any age
 	callByID map[transcript.ID]int
 	running  map[string]int // the call that started each process
 	folders  map[string]int // how often each was the working folder
@@ -46,9 +47,8 @@ type speech struct {
 	text    string
 	final   bool // the agent said it in a reply without calls
 
-	rule      bool   // it reads like a standing rule
-	remark    string // its line among the remarks, written on first use
-	isFinding bool   // that line reports something
+	rule   bool    // it reads like a standing rule
+	remark *remark // written on first use
 }
 
 // call is a tool call with what is known of its result.
@@ -70,6 +70,17 @@ type call struct {
 	quoted     *string  // its gist, found on first use
 	why        string   // its diagnostic, found on first use
 	file       string   // the one that it reads or writes, if that is plain
+	git        []clients.GitStep
+}
+
+// recentCalls is how far back a fold looks, so that its work does not grow with the session.
+const recentCalls = 2_000
+
+func (j *Journal) firstRecentCall() int { return max(0, len(j.calls)-recentCalls) }
+
+// hasCursor reports whether the result gave a handle that cannot be found again by looking.
+func (c *call) hasCursor() bool {
+	return c.hostHandle != "" || slices.ContainsFunc(c.handles, func(h string) bool { return !absolute(h) })
 }
 
 // catchUp reads the entries that it has not read yet.
@@ -147,7 +158,7 @@ func (j *Journal) readCall(ev *transcript.Event) {
 	if c.Folder != "" {
 		j.folders[c.Folder]++
 	}
-	c.file = c.soleFile()
+	c.file, c.git = c.soleFile(), clients.GitSteps(c.Command)
 	j.callByID[ev.ID] = len(j.calls)
 	j.calls = append(j.calls, c)
 	j.noteNames(inCall, Arguments(clean.Text)...)
@@ -170,6 +181,9 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 	c.hostHandle = StatedHandle(ev)
 	if c.hostHandle != "" && !slices.Contains(c.handles, c.hostHandle) {
 		c.handles = append(c.handles, c.hostHandle)
+	}
+	if c.outcome.Status == transcript.Denied || c.hasCursor() {
+		j.lasting = append(j.lasting, i)
 	}
 	if id := clients.Running(text); id != "" {
 		if _, known := j.running[id]; !known || c.Session == "" {

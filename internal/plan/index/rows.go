@@ -15,19 +15,25 @@ import (
 // rows chooses which folded calls get an evidence row.
 type rows struct {
 	w      *writer
-	rows   []row // in time order
-	ranked []int // most wanted first
+	rows   []*row // in time order
+	ranked []int  // most wanted first
+
+	older    int            // folded calls that are too old for a row
+	firstOld transcript.Ref // the first and last of those
+	lastOld  transcript.Ref
 }
 
 // row stands for every folded call with one tool and argument, and describes
 // the latest.
 type row struct {
 	*call
-	count, runs, failures int   // polls are calls, but not runs
-	failure               *call // the latest
-	handle                *call // the latest that gave a cursor or spill path
-	score                 float64
-	text                  string
+	count   int                 // polls are calls, but not runs
+	runs    []transcript.Status // how each ended
+	fullest *call               // of the reads of a file, the one that showed most
+	failure *call               // the latest
+	handle  *call               // the latest that gave a cursor or spill path
+	score   float64
+	text    string
 }
 
 // key is what repeats of a call have in common.
@@ -36,67 +42,109 @@ func (w *writer) key(c *call) string {
 }
 
 func newRows(w *writer) renderer {
+	rs := &rows{w: w}
 	byKey := map[string]*row{}
-	passed := map[string]int{} // when each call last succeeded, in view or not
-	for i := range w.calls {
-		c := &w.calls[i]
+	passed := map[string]int{} // when each call, and each family of calls, last succeeded
+	var folded []*row          // the row of each folded call
+	for _, c := range rs.candidates() {
 		key := w.key(c)
 		if c.outcome.Status == transcript.OK {
-			passed[key] = c.at
+			passed[key], passed[c.family()] = c.at, c.at
 		}
 		if !w.folded(c.at) {
 			continue
 		}
 		key += "\x00" + c.hostHandle // each handle from the host keeps a row of its own
-		r := byKey[key]
-		if r == nil {
-			r = &row{}
-			byKey[key] = r
+		if byKey[key] == nil {
+			byKey[key] = &row{}
 		}
-		r.call = c
-		r.count, r.runs = r.count+1, r.runs+count(!c.poll)
-		if c.outcome.Status == transcript.Failed {
-			r.failures, r.failure = r.failures+1, c
-		}
-		if len(c.handles) > 0 {
-			r.handle = c
-		}
+		byKey[key].add(c)
+		folded = append(folded, byKey[key])
 	}
 
-	rs := &rows{w: w}
-	for i := range w.calls {
-		if c := &w.calls[i]; w.folded(c.at) {
-			if r := byKey[w.key(c)+"\x00"+c.hostHandle]; r.call == c {
-				r.score = r.weight(passed[w.key(c)] > c.at) / (1 + float64(w.step-c.step)/rowHalfLife)
-				if len(w.Notes) > 0 && clients.Is(c.tool, notes.WriteTool) {
-					r.score = 0 // its row would quote a version that may have been replaced
-				}
-				rs.ranked = append(rs.ranked, len(rs.rows))
-				rs.rows = append(rs.rows, *r)
-			}
+	placed := map[*row]bool{}
+	for _, r := range slices.Backward(folded) {
+		if placed[r] {
+			continue
 		}
+		placed[r] = true
+		r.score = r.weight(passed[w.key(r.call)] > r.at, passed[r.family()] > r.at) / (1 + float64(w.step-r.step)/rowHalfLife)
+		if len(w.Notes) > 0 && clients.Is(r.tool, notes.WriteTool) {
+			r.score = 0 // its row would quote a version that may have been replaced
+		}
+		rs.ranked, rs.rows = append(rs.ranked, len(rs.rows)), append(rs.rows, r)
 	}
+	slices.Reverse(rs.rows)
 	slices.SortFunc(rs.ranked, func(a, b int) int {
 		return cmp.Or(cmp.Compare(rs.rows[b].score, rs.rows[a].score), b-a)
 	})
 	return rs
 }
 
+// candidates gives the recent calls, after the older ones that last. It counts the rest.
+func (rs *rows) candidates() (calls []*call) {
+	w := rs.w
+	lasting := slices.Sorted(slices.Values(w.lasting))
+	for i := range w.calls {
+		c := &w.calls[i]
+		if _, lasts := slices.BinarySearch(lasting, i); lasts || i >= w.firstRecentCall() {
+			calls = append(calls, c)
+		} else if w.folded(c.at) {
+			rs.older, rs.firstOld, rs.lastOld = rs.older+1, cmp.Or(rs.firstOld, c.ref), c.ref
+		}
+	}
+	return calls
+}
+
+func (r *row) add(c *call) {
+	r.call = c
+	r.count++
+	if c.poll && len(r.runs) > 0 {
+		r.runs = r.runs[:len(r.runs)-1]
+	}
+	r.runs = append(r.runs, c.outcome.State())
+	if c.Class == clients.Read && c.mayHaveRun() && (r.fullest == nil || c.chars >= r.fullest.chars) {
+		r.fullest = c
+	}
+	if c.outcome.Status == transcript.Failed {
+		r.failure = c
+	}
+	if len(c.handles) > 0 {
+		r.handle = c
+	}
+}
+
+// family is what a call has in common with a corrected try: the program and its first word.
+func (c *call) family() string {
+	program, rest, _ := strings.Cut(c.Arg, " ")
+	word, _, _ := strings.Cut(rest, " ")
+	return c.tool + " " + program + " " + word
+}
+
 // rowHalfLife is the age, in replies, at which a row counts half.
 const rowHalfLife = 20
 
+// dependencyFolders hold code that the agent looks into but does not work on.
+var dependencyFolders = []string{"node_modules", "site-packages", "/vendor/", ".venv/", "/pkg/mod/", ".cargo/registry"}
+
 // weight says how much it would hurt to forget the row.
-func (r *row) weight(passedSince bool) float64 {
+func (r *row) weight(passedSince, familyPassedSince bool) float64 {
+	const least = 0.1
+	failed := r.outcome.Status == transcript.Failed
 	weight := 1.0
 	switch {
 	case r.outcome.Status == transcript.Denied:
 		weight = 30
-	case r.outcome.Status == transcript.Failed && !passedSince && r.Class != clients.Read && r.Class != clients.Search:
+	case r.Class == clients.Plan && !failed || r.Class == clients.Recall:
+		return 0 // the state of the work shows the plan
+	case r.handle == nil && (failed && passedSince || !r.Effect && !r.Test && containsAny(r.Arg, dependencyFolders)):
+		return least
+	case failed && !familyPassedSince && r.Class != clients.Read && r.Class != clients.Search:
 		weight = 4
+	case failed && !r.Test:
+		weight = 0.5
 	case r.Class == clients.Agent:
 		weight = 5
-	case r.Class == clients.Plan || r.Class == clients.Recall:
-		return 0 // the state of the work shows the plan
 	case r.Class == clients.Edit:
 		weight = 1.2 // low, since the state of the work lists the files changed
 	case r.Effect:
@@ -105,12 +153,9 @@ func (r *row) weight(passedSince bool) float64 {
 		weight = 2
 	}
 	if r.handle != nil {
-		weight += 2
-		if r.hostHandle != "" || slices.ContainsFunc(r.handle.handles, func(h string) bool { return !absolute(h) }) {
-			weight += 100 // a cursor, or what the host gave, cannot be found again by looking
-		}
+		weight += 2 + 100*float64(count(r.handle.hasCursor()))
 	}
-	return weight + 2*float64(min(max(r.runs-1, 0), 4))
+	return weight + 2*float64(min(len(r.runs)-1, 4))
 }
 
 func (rs *rows) render(bytes int) string {
@@ -118,7 +163,7 @@ func (rs *rows) render(bytes int) string {
 	left := bytes - gapBytes
 	chosen, divided := make([]bool, len(rs.rows)), map[int]bool{}
 	for _, i := range rs.ranked {
-		r := &rs.rows[i]
+		r := rs.rows[i]
 		if left < shortestRow || r.score == 0 {
 			break
 		}
@@ -136,8 +181,7 @@ func (rs *rows) render(bytes int) string {
 	}
 
 	var b strings.Builder
-	var first, last transcript.Ref
-	omitted := 0
+	first, last, omitted := rs.firstOld, rs.lastOld, rs.older
 	for i, r := range rs.rows {
 		if chosen[i] {
 			if divided[r.request] {

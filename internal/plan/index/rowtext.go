@@ -2,7 +2,9 @@ package index
 
 import (
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,17 +16,22 @@ import (
 const argChars = 110
 
 func (w *writer) describe(r *row) string {
-	text := fmt.Sprintf("%s %s %s → %s", r.ref, textutil.Clip(textutil.OneLine(r.tool), 64), w.argument(r.call), r.outcome)
+	shown := r.call
+	if r.fullest != nil && r.mayHaveRun() {
+		shown = r.fullest
+	}
+	text := fmt.Sprintf("%s %s %s → %s", shown.ref, textutil.Clip(textutil.OneLine(r.tool), 64), w.argument(shown), shown.outcome)
 	switch {
 	case !r.answered:
 		text += ", no result"
 	case r.images > 0:
 		text += ", " + textutil.Count(r.images, "image")
 	default:
-		text += ", " + shortSize(r.chars)
+		text += ", " + shortSize(shown.chars)
 	}
-	if r.runs > 1 {
-		text += " ×" + strconv.Itoa(r.runs)
+	earlier, alike := r.earlierRuns()
+	if alike && len(r.runs) > 1 {
+		text += " ×" + strconv.Itoa(len(r.runs))
 	}
 	if r.answered && r.quoted == nil {
 		r.quoted = new(r.gist())
@@ -32,13 +39,30 @@ func (w *writer) describe(r *row) string {
 	if r.answered && *r.quoted != "" {
 		text += ": " + w.relative(*r.quoted)
 	}
-	if f := r.failure; f != nil && f != r.call {
-		text += fmt.Sprintf(" (%d failed earlier, last %s: %s)", r.failures, f.ref, textutil.Clip(w.relative(f.diagnostic()), argChars))
+	if !alike {
+		// Why an edit or a read failed no longer matters once it has worked.
+		if f := r.failure; f != nil && f != r.call && r.Class != clients.Edit && r.Class != clients.Read {
+			earlier += fmt.Sprintf("; last failure %s: %s", f.ref, textutil.Clip(w.relative(f.diagnostic()), argChars))
+		}
+		text += " (earlier: " + earlier + ")"
 	}
 	if r.handle != nil {
 		text += "; more at " + strings.Join(r.handle.handles, " , ")
 	}
 	return quote(text) + "\n"
+}
+
+// earlierRuns counts the runs before the last by outcome, and reports whether all ended alike.
+func (r *row) earlierRuns() (counts string, alike bool) {
+	ended := map[transcript.Status]int{}
+	for _, status := range r.runs[:len(r.runs)-1] {
+		ended[status]++
+	}
+	var parts []string
+	for _, status := range slices.Sorted(maps.Keys(ended)) {
+		parts = append(parts, fmt.Sprintf("%d %s", ended[status], status))
+	}
+	return strings.Join(parts, ", "), ended[r.outcome.State()] == len(r.runs)-1
 }
 
 // gist quotes the result where that tells more than its outcome does.
@@ -76,11 +100,31 @@ func (c *call) diagnostic() string {
 }
 
 func (w *writer) argument(c *call) string {
-	text := textutil.Clip(w.relative(c.Arg), argChars)
+	text := withoutMiddle(w.relative(c.Arg))
 	if folder := strings.TrimRight(c.Folder, "/"); folder != "" && folder != "." && folder != w.folder {
 		text += " (in " + textutil.Clip(path.Base(textutil.OneLine(folder)), 40) + ")"
 	}
 	return text
+}
+
+// withoutMiddle shortens a long argument. A command's end says as much as its
+// start. The end is made of whole words, since part of a path would mislead.
+func withoutMiddle(arg string) string {
+	const headChars, tailChars, longestWord = 60, 50, 160
+	tail := textutil.Tail(arg, tailChars)
+	if _, words, ok := strings.Cut(tail, " "); ok {
+		tail = words
+	} else {
+		tail = arg[strings.LastIndexByte(arg, ' ')+1:]
+	}
+	head := strings.TrimSuffix(textutil.Clip(arg, headChars), "…")
+	switch {
+	case len(tail) > longestWord:
+		return textutil.Clip(arg, argChars)
+	case textutil.Chars(arg) <= argChars || len(head)+len(" … ")+len(tail) >= len(arg):
+		return arg
+	}
+	return head + " … " + tail
 }
 
 func shortSize(chars int) string {

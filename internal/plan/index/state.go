@@ -14,9 +14,12 @@ import (
 
 // state says where the work stands. It reads the calls that stay in view too,
 // or it would be out of date as it was written.
-type state struct{ *writer }
+type state struct {
+	*writer
+	changes *changes
+}
 
-func newState(w *writer) renderer { return state{w} }
+func newState(w *writer) renderer { return state{w, w.newChanges()} }
 
 func (w state) render(left int) string {
 	take := func(share float64, write func(bytes int) string) string {
@@ -30,7 +33,7 @@ func (w state) render(left int) string {
 	test := take(1, w.lastTest)
 	plan := take(0.5, w.plan)
 	commits := take(0.45, w.commits)
-	changed := take(1, w.changedFiles)
+	changed := take(1, w.changes.render)
 	return plan + changed + commits + test
 }
 
@@ -55,41 +58,11 @@ func list(label string, items []string, separator string, bytes int) string {
 	return text + "\n"
 }
 
-// changedFiles lists the files changed since the last commit apart from the
-// earlier ones, since they are the work in hand.
-func (w *writer) changedFiles(bytes int) string {
-	var lists [2][]string
-	committed := false
-	seen := map[string]bool{}
-	for i := range slices.Backward(w.calls) {
-		c := &w.calls[i]
-		if !c.mayHaveRun() || c.poll {
-			continue
-		}
-		committed = committed || c.Commit
-		for _, file := range c.Changed {
-			file = textutil.OneLine(w.relative(file))
-			if !seen[file] {
-				seen[file] = true
-				lists[count(committed)] = append(lists[count(committed)], file)
-			}
-		}
-	}
-	for _, files := range lists { // scratch files come last
-		slices.SortStableFunc(files, func(a, b string) int { return count(w.outside(a)) - count(w.outside(b)) })
-	}
-	if !committed {
-		return list("Files changed, latest first: ", lists[0], " ", bytes)
-	}
-	since := list("Files changed since the last commit: ", lists[0], " ", bytes*2/3)
-	return since + list("Files changed before the last commit: ", lists[1], " ", bytes-len(since))
-}
-
 func (w *writer) commits(bytes int) string {
 	var commits []string
 	amended := false
 	seen := map[string]bool{}
-	for _, c := range slices.Backward(w.calls) {
+	for _, c := range slices.Backward(w.calls[w.firstRecentCall():]) {
 		if !c.Commit || !c.answered {
 			continue
 		}
@@ -113,29 +86,66 @@ func (w *writer) commits(bytes int) string {
 	return list("Commits, latest first: ", commits, "; ", bytes)
 }
 
-func (w *writer) lastTest(int) string {
+// lastTest describes the last test run. If there is room, the last command that
+// did not fail is whole, so that it can be typed again.
+func (w *writer) lastTest(bytes int) string {
+	var last, working *call
 	edited := map[string]bool{}
-	for i := range slices.Backward(w.calls) {
+	for i := len(w.calls) - 1; i >= w.firstRecentCall() && working == nil; i-- {
 		c := &w.calls[i]
 		if c.Test && c.outcome.Status != transcript.Denied {
-			text := fmt.Sprintf("Last test run: %s %s → %s", c.ref, w.argument(c), c.outcome)
-			if c.outcome.Status == transcript.Failed {
-				text += ": " + w.relative(c.diagnostic())
-			} else if line := verdict(c.output); line != "" {
-				text += ": " + line
+			last = cmp.Or(last, c)
+			// Where a client gives no exit code, the last run is taken to have worked.
+			if c.outcome.Status == transcript.OK || c == last && c.mayHaveRun() {
+				working = c
 			}
-			if len(edited) == 0 {
-				return text + "; no edits since\n"
-			}
-			return text + "; " + textutil.Count(len(edited), "file") + " edited since\n"
 		}
 		for _, file := range c.Changed {
-			if c.mayHaveRun() && !w.outside(w.relative(file)) {
+			if last == nil && c.mayHaveRun() && !w.outside(w.relative(file)) {
 				edited[w.relative(file)] = true
 			}
 		}
 	}
-	return ""
+	if last == nil {
+		return ""
+	}
+	ending := " → " + last.outcome.String()
+	if last.outcome.Status == transcript.Failed {
+		ending += ": " + w.relative(last.diagnostic())
+	} else if line := verdict(last.output); line != "" {
+		ending += ": " + line
+	}
+	if len(edited) == 0 {
+		ending += "; no edits since\n"
+	} else {
+		ending += "; " + textutil.Count(len(edited), "file") + " edited since\n"
+	}
+	opening := "Last test run: " + string(last.ref) + " "
+	short := opening + w.argument(last) + ending
+	full := short
+	switch {
+	case working == nil:
+	case w.key(working) == w.key(last):
+		full = opening + w.wholeCommand(last) + ending
+	default:
+		full += "Last test command that passed: " + string(working.ref) + " " + w.wholeCommand(working) + "\n"
+	}
+	if len(full) > bytes {
+		return short
+	}
+	return full
+}
+
+// wholeCommand gives a command as it must be typed in the working folder.
+func (w *writer) wholeCommand(c *call) string {
+	text := c.Arg
+	if strings.Contains(c.Command, "\n") {
+		text = quote(strings.TrimSpace(c.Command))
+	}
+	if c.Folder != "" && c.Folder != w.folder {
+		text += " (in " + textutil.OneLine(w.relative(c.Folder)) + ")"
+	}
+	return text
 }
 
 // plan shows the latest to-do list, or else the latest written plan.

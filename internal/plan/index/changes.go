@@ -1,0 +1,135 @@
+package index
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/text/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// standing is what the calls show of whether a file's last change was committed.
+type standing int
+
+const (
+	uncommitted standing = iota
+	staged
+	perhapsStaged
+	perhapsCommitted
+	committed
+)
+
+// change is the latest to one file.
+type change struct {
+	standing
+	call int
+}
+
+// changes follows the changed files through the session's git commands. A commit
+// counts for a file only if it, or a git add before it, covers that file.
+type changes struct {
+	w       *writer
+	files   map[string]*change // by name relative to the working folder
+	tracked map[string]bool    // git probably knows it: it was read before any change, or committed
+	added   bool               // a git add was seen since the last commit
+}
+
+func (w *writer) newChanges() *changes {
+	cs := &changes{w: w, files: map[string]*change{}, tracked: map[string]bool{}}
+	for i := w.firstRecentCall(); i < len(w.calls); i++ {
+		c := &w.calls[i]
+		if c.mayHaveRun() && !c.poll {
+			for _, file := range c.Changed {
+				cs.files[cs.name(c, file)] = &change{call: i}
+			}
+			if c.file != "" && cs.files[cs.name(c, c.file)] == nil {
+				cs.tracked[cs.name(c, c.file)] = true
+			}
+		}
+		if c.answered && c.outcome.Status != transcript.Denied {
+			for _, step := range c.git {
+				cs.follow(c, step)
+			}
+		}
+	}
+	return cs
+}
+
+// name gives a file that a call names, relative to the working folder if it is inside.
+func (cs *changes) name(c *call, file string) string {
+	root := cs.w.folder
+	for _, folder := range []string{c.Folder, cs.w.Entries[c.at].Folder} {
+		if !absolute(file) {
+			file = path.Join(folder, file)
+		}
+	}
+	if file == root {
+		return "."
+	}
+	return textutil.OneLine(cs.w.relative(file))
+}
+
+func (cs *changes) follow(c *call, step clients.GitStep) {
+	// A hash in the output shows a commit even if a later command failed.
+	commits := step.Verb == "commit" && (c.outcome.Status == transcript.OK || clients.CommitHash(c.output) != "")
+	mayCommit := step.Verb == "commit" && c.mayHaveRun()
+	named := len(step.Paths) > 0
+	var paths []string
+	for _, name := range step.Paths {
+		paths = append(paths, cs.name(c, name))
+	}
+	for name, f := range cs.files {
+		if step.Verb == "reset" { // it may unstage a file, or undo a commit
+			f.standing = [...]standing{uncommitted, perhapsStaged, perhapsStaged, perhapsCommitted, perhapsCommitted}[f.standing]
+			continue
+		}
+		if f.standing == committed || step.Verb == "commit" && !commits && !mayCommit {
+			continue
+		}
+		inside := !cs.w.outside(name)
+		covered := inside && step.Tracked && cs.tracked[name] || slices.ContainsFunc(paths, func(p string) bool {
+			return p == name || p == "." && inside || strings.HasPrefix(name, p+"/")
+		})
+		switch {
+		case covered:
+			f.standing = staged
+		case step.Verb == "commit" && named:
+			continue // such a commit takes only its own paths
+		case f.standing != uncommitted:
+		case step.Unclear, step.Tracked && inside, step.Verb == "commit" && !cs.added && inside:
+			f.standing = perhapsStaged
+		}
+		switch {
+		case step.Verb != "commit" || f.standing == uncommitted:
+		case f.standing == staged && commits:
+			f.standing, cs.tracked[name] = committed, true
+		default:
+			f.standing = perhapsCommitted
+		}
+	}
+	cs.added = step.Verb == "add" || cs.added && !commits
+}
+
+// render lists the work in hand first, and in each list the latest first.
+func (cs *changes) render(bytes int) string {
+	var open, unknown, done []string
+	for _, name := range slices.SortedFunc(maps.Keys(cs.files), func(a, b string) int { // scratch files come last
+		return cmp.Or(count(cs.w.outside(a))-count(cs.w.outside(b)), cs.files[b].call-cs.files[a].call, strings.Compare(a, b))
+	}) {
+		switch cs.files[name].standing {
+		case committed:
+			done = append(done, name)
+		case perhapsCommitted:
+			unknown = append(unknown, name)
+		default:
+			open = append(open, name)
+		}
+	}
+	text := list("Files changed, not committed by any call: ", open, " ", bytes*2/(2+count(len(unknown)+len(done) > 0)))
+	text += list("Files changed, unknown whether committed: ", unknown, " ", (bytes-len(text))/(1+count(len(done) > 0)))
+	return text + list("Files changed and committed: ", done, " ", bytes-len(text))
+}
