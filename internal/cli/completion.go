@@ -49,13 +49,19 @@ func addCompletions(cmd *cobra.Command) {
 	switch {
 	case strings.Contains(cmd.Use, "CLIENT"):
 		cmd.ValidArgsFunction = completeClient
+	case strings.Contains(cmd.Use, "SESSION") && !namesFile(cmd.Use):
+		cmd.ValidArgsFunction = completeSession
 	case !namesFile(cmd.Use):
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 		if placeholder, _ := pflag.UnquoteUsage(f); !namesFile(placeholder) {
+			complete := historyFlags[f.Name]
+			if complete == nil {
+				complete = cobra.FixedCompletions(choicesOf(f), cobra.ShellCompDirectiveNoFileComp)
+			}
 			// It fails only for a flag that is missing or has been registered.
-			_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(choicesOf(f), cobra.ShellCompDirectiveNoFileComp))
+			_ = cmd.RegisterFlagCompletionFunc(f.Name, complete)
 		}
 	})
 	for _, sub := range cmd.Commands() {

@@ -75,6 +75,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newSearchCommand(a),
 		newReadCommand(a),
 		newSessionsCommand(a),
+		newShowCommand(a),
 		newExportCommand(a),
 		newImportCommand(a),
 		newEvidenceCommand(a),

@@ -26,6 +26,7 @@ Any text is a query, and several words are one query. It finds parts of
 identifiers and paths. Words in double quotes must appear as that phrase.`,
 		Example: `  unelide search connection refused
   unelide search '"exit status 2"' --tool Bash --outcome failed
+  unelide search timeout --repo . --agent codex --since 7d
   unelide search --no-verify --session 3f2a --json`,
 		// A query may look like a flag, so the command parses its own.
 		DisableFlagParsing: true,
@@ -43,7 +44,7 @@ identifiers and paths. Words in double quotes must appear as that phrase.`,
 			if req.Limit < 1 {
 				return usageErrorf("--limit is %d, and must be at least 1", req.Limit)
 			}
-			req.Query = query
+			req.Query, req.Filter = query, fromHere(req.Filter)
 			return a.withReader(cmd.Context(), func(r recall.Reader) error {
 				return a.search(cmd.Context(), r, req, asJSON)
 			})
@@ -54,6 +55,7 @@ identifiers and paths. Words in double quotes must appear as that phrase.`,
 	flags.Var(optional{&req.Role}, "role", "only this `ROLE`: user, assistant, tool or system")
 	flags.Var(optional{&req.Tool}, "tool", "only calls and results of the tool with this `NAME`")
 	flags.Var(optional{&req.Outcome}, "outcome", "only results with this `OUTCOME`: ok, failed, denied or unknown")
+	addFilterFlags(flags, &req.Filter)
 	flags.IntVar(&req.Limit, "limit", recall.DefaultLimit, fmt.Sprintf("show at most `N` hits, up to %d", recall.MaxLimit))
 	flags.StringVar(&req.Cursor, "cursor", "", "continue the same search from `CURSOR`")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
@@ -122,6 +124,9 @@ func (a *app) search(ctx context.Context, r recall.Reader, req recall.SearchRequ
 	if err != nil {
 		return hintMissing(ctx, r, err, sessionsHint)
 	}
+	if err := r.AddTitles(ctx, hits.Hits); err != nil {
+		return err
+	}
 	if len(hits.Hits) == 0 && isEmpty(ctx, r) {
 		a.notef("%s", emptyStore)
 	} else if len(hits.Hits) == 0 && !asJSON {
@@ -140,6 +145,11 @@ func (a *app) search(ctx context.Context, r recall.Reader, req recall.SearchRequ
 	var b strings.Builder
 	for _, hit := range hits.Hits {
 		fmt.Fprintf(&b, "%s, session %s\n    %s\n", cell(hit.Heading()), cell(hit.Session), cell(hit.Snippet))
+		date := "undated"
+		if !hit.Time.IsZero() {
+			date = timeCell(hit.Time)
+		}
+		fmt.Fprintf(&b, "    %s\n", cell(dotted(date, hit.Title)))
 	}
 	if err := a.printText(b.String()); err != nil {
 		return err

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -19,6 +20,7 @@ type sessionList struct {
 
 type sessionRow struct {
 	ID        string    `json:"id"`
+	Title     string    `json:"title"`
 	Parent    string    `json:"parent,omitempty"`
 	Agent     string    `json:"agent"`
 	Model     string    `json:"model,omitempty"`
@@ -36,23 +38,33 @@ type sessionRow struct {
 }
 
 func newSessionsCommand(a *app) *cobra.Command {
+	var filter recall.Filter
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "sessions",
 		Short: "List the stored sessions, the latest first",
+		Long:  "List the stored sessions with their titles, the latest first, and sub-agents\nunder their parent.",
 		Example: `  unelide sessions
+  unelide sessions --repo . --since yesterday
+  unelide sessions --file internal/gateway/client.go
   unelide sessions --json | jq -r '.sessions[].id'`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withReader(cmd.Context(), func(r recall.Reader) error {
-				sessions, err := r.Sessions(cmd.Context())
+				sessions, err := r.List(cmd.Context(), fromHere(filter))
 				if err != nil {
 					return err
+				}
+				if len(sessions) == 0 && isEmpty(cmd.Context(), r) {
+					a.notef("%s", emptyStore)
+				} else if len(sessions) == 0 {
+					a.notef("no session passes the filters; without them, `unelide sessions` shows each agent and repository")
 				}
 				return a.printSessions(sessions, asJSON)
 			})
 		},
 	}
+	addFilterFlags(cmd.Flags(), &filter)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
@@ -67,13 +79,11 @@ func newSessionRow(s store.SessionInfo) sessionRow {
 	}
 }
 
-func (a *app) printSessions(sessions []store.SessionInfo, asJSON bool) error {
+func (a *app) printSessions(sessions []recall.Listed, asJSON bool) error {
 	rows := make([]sessionRow, len(sessions))
 	for i, s := range sessions {
-		rows[i] = newSessionRow(s)
-	}
-	if len(rows) == 0 {
-		a.notef("%s", emptyStore)
+		rows[i] = newSessionRow(s.SessionInfo)
+		rows[i].Title = s.Title
 	}
 	if asJSON {
 		return a.printJSON(sessionList{rows})
@@ -82,10 +92,14 @@ func (a *app) printSessions(sessions []store.SessionInfo, asJSON bool) error {
 		return nil
 	}
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SESSION\tAGENT\tUPDATED\tEVENTS\tCALLS\tFOLDS\tREPO")
-	for _, s := range rows {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%s\n",
-			cell(s.ID), cell(s.Agent), timeCell(s.Updated), s.Events, s.ToolCalls, s.Folds, cell(cmp.Or(s.Repo, s.Folder)))
+	fmt.Fprintln(table, "SESSION\tAGENT\tUPDATED\tEVENTS\tCALLS\tFOLDS\tREPO\tTITLE")
+	for i, s := range rows {
+		branch := ""
+		if depth := sessions[i].Depth; depth > 0 {
+			branch = strings.Repeat("  ", depth-1) + "└ "
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%s\t%s\n", branch+cell(s.ID), cell(s.Agent),
+			timeCell(s.Updated), s.Events, s.ToolCalls, s.Folds, cell(cmp.Or(s.Repo, s.Folder)), cell(s.Title))
 	}
 	return table.Flush()
 }

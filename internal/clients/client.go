@@ -36,6 +36,8 @@ type Client struct {
 	Home  Home
 
 	History History
+	// titles are the records of its transcripts that name a session, the best first.
+	titles []TitleRecord
 
 	// userAgents are the ways in which its User-Agent starts, in lower case.
 	userAgents []string

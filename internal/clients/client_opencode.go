@@ -14,6 +14,10 @@ var opencodeData = Home{"XDG_DATA_HOME", ".local/share"}
 
 var opencode = Client{
 	Name: "opencode", Agent: "opencode", Home: Home{"XDG_CONFIG_HOME", ".config"},
+	titles: []TitleRecord{
+		{where: "time.created", path: "title", placeholder: "New session - "},
+		{where: "info.time.created", path: "info.title", placeholder: "New session - "},
+	},
 	History: History{
 		Home: opencodeData, Folders: []string{"opencode"}, Patterns: []string{"opencode/opencode*.db", "storage/session/*/*.json"},
 		Ignored: []string{"bin", "log", "message", "part", "snapshot", "tool-output", "worktree"},

@@ -8,6 +8,7 @@ import (
 
 var pi = Client{
 	Name: "Pi", Agent: "pi", Home: Home{"PI_CODING_AGENT_DIR", ".pi/agent"},
+	titles:     []TitleRecord{{where: "type", is: "session_info", path: "name"}},
 	History:    History{Folders: []string{"sessions"}, Variable: "PI_CODING_AGENT_SESSION_DIR", Patterns: []string{"*.jsonl"}},
 	userAgents: []string{"pi/", "pi ("}, Anonymous: true,
 	Command: "pi", launch: launchPi, Settings: "models.json", BaseURLs: urlsAt("providers.@values.#.baseUrl"),

@@ -15,6 +15,7 @@ import (
 // Qwen Code began as a fork of Gemini CLI, and also writes that client's vocabulary.
 var qwen = Client{
 	Name: "Qwen Code", Agent: "qwen-code", Home: Home{"QWEN_HOME", ".qwen"},
+	titles:     []TitleRecord{{where: "subtype", is: "custom_title", path: "systemPayload.customTitle"}},
 	History:    History{Folders: []string{"projects"}, Patterns: []string{"chats/*.jsonl"}},
 	userAgents: []string{"qwen"}, SessionVariable: "QWEN_CODE_SESSION_ID", Anonymous: true,
 	Command: "qwen", launch: launchQwen, Settings: "settings.json", BaseURLs: urlsAt("modelProviders.@values.@flatten.#.baseUrl"),

@@ -33,6 +33,8 @@ type SearchRequest struct {
 	Outcome *string `json:"outcome,omitempty"`
 	Limit   int     `json:"limit,omitempty"`  // zero means DefaultLimit
 	Cursor  string  `json:"cursor,omitempty"` // from a search with the same query and filters
+
+	Filter
 }
 
 // Hits is one page of a search, the best first.
@@ -50,6 +52,7 @@ type Hit struct {
 	Snippet    string `json:"snippet"`
 	Line       int    `json:"line"` // of the match
 	TotalLines int    `json:"total_lines"`
+	Title      string `json:"title,omitempty"` // of its session; see [Reader.AddTitles]
 }
 
 // Search gives at most a page of hits. It fails with ErrInvalid for a bad
@@ -71,6 +74,11 @@ func (r Reader) Search(ctx context.Context, req SearchRequest) (Hits, error) {
 		}
 		subject += " " + family[0].ID
 	}
+	narrowed, err := r.narrow(ctx, req.Filter, &scope, &query)
+	if err != nil {
+		return Hits{}, err
+	}
+	subject += narrowed
 	if req.Cursor != "" {
 		c, err := decodeCursor(req.Cursor, subject, "search; repeat the query and filters that gave it")
 		if err != nil {

@@ -69,7 +69,7 @@ func (s *splitter) run(records []record) ([]record, error) {
 		case !s.inArray && s.opensArray():
 			s.pos, s.inArray = s.pos+1, true
 		default:
-			rec, err := s.record()
+			rec, err := s.record(records)
 			if err != nil {
 				return nil, err
 			}
@@ -87,7 +87,7 @@ func (s *splitter) opensArray() bool {
 	return next == len(s.text) || s.text[next] == '{' || s.text[next] == ']'
 }
 
-func (s *splitter) record() (record, error) {
+func (s *splitter) record(before []record) (record, error) {
 	rec := record{offset: s.pos, line: s.line}
 	fields, end, err := s.value()
 	switch {
@@ -99,6 +99,9 @@ func (s *splitter) record() (record, error) {
 		end, rec.damage = s.damageEnd(), "the record is cut off"
 	case err != nil:
 		end, rec.damage = s.damageEnd(), "not a valid JSON object"
+	}
+	if rec.damage != "" && !s.inArray && !bytes.Contains(s.text[s.pos:end], newline) {
+		end = s.pos + tornBytes(s.text[s.pos:end], before)
 	}
 	rec.fields = fields
 	if end-s.pos > maxRecordBytes {

@@ -16,6 +16,7 @@ type Store interface {
 	Eraser
 	Follower
 	Owners
+	Skimmer
 
 	// Append creates or updates the session and stores all of entries or none,
 	// in order. They are durable once it returns nil. It skips the entries that
@@ -43,7 +44,7 @@ type Store interface {
 	// if it was erased.
 	Session(ctx context.Context, owner, id string) (SessionInfo, error)
 
-	// Sessions lists an owner's sessions, the latest first.
+	// Sessions lists an owner's sessions, the latest first and the undated last.
 	Sessions(ctx context.Context, owner string) ([]SessionInfo, error)
 
 	// Family gives a session's id, then those of its sub-agents at any depth, or

@@ -104,7 +104,7 @@ func (s *Store) Session(ctx context.Context, owner, id string) (store.SessionInf
 
 // Sessions implements [store.Store].
 func (s *Store) Sessions(ctx context.Context, owner string) ([]store.SessionInfo, error) {
-	return s.sessions(ctx, `ORDER BY coalesce(updated, started, created) DESC, sessions.number DESC`, owner)
+	return s.sessions(ctx, `ORDER BY coalesce(updated, started) IS NULL, coalesce(updated, started, created) DESC, sessions.number DESC`, owner)
 }
 
 // UNION ends any cycle of parents.

@@ -24,3 +24,30 @@ func searchNarrowsByTimeAndRef(f fixture) {
 	f.finds(everything, store.Query{Text: "needle", Refs: []transcript.Ref{entries[1].Events[0].Ref, "r-missing0"}}, "needle second")
 	f.finds(everything, store.Query{Text: "needle", Refs: []transcript.Ref{}})
 }
+
+func skimReadsOnlyWhatIsPicked(f fixture) {
+	entries := Chain("s",
+		transcript.Event{Kind: transcript.Message, Origin: transcript.Injected, Text: "notice"},
+		transcript.Event{Kind: transcript.Message, Origin: transcript.Typed, Text: "first"},
+		transcript.Event{Kind: transcript.Other},
+		transcript.Event{Kind: transcript.Message, Origin: transcript.Typed, Text: "second"},
+		transcript.Event{Kind: transcript.Message, Origin: transcript.Typed, Text: "third"})
+	f.append("", "s", entries)
+	skim := func(owner string, pick store.Pick) (texts []string) {
+		f.ok(f.store.Skim(f.Context(), owner, "s", pick, func(ev transcript.Event) bool {
+			texts = append(texts, ev.Text)
+			return len(texts) < 2
+		}))
+		return texts
+	}
+	f.equal("requests", skim("", store.Pick{Kind: transcript.Message, Origin: transcript.Typed}), []string{"first", "second"})
+	f.equal("without text", skim("", store.Pick{Kind: transcript.Message, WithoutText: true}), []string{"", ""})
+	f.equal("another owner's", skim("other", store.Pick{Kind: transcript.Message}), []string(nil))
+
+	var kept []string
+	f.ok(f.store.Bookkeeping(f.Context(), "", "s", func(raw []byte) bool {
+		kept = append(kept, string(raw))
+		return true
+	}))
+	f.equal("bookkeeping", kept, []string{string(entries[2].Raw)})
+}

@@ -38,6 +38,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"ExpiredRefsSaySo":            expiredRefsSaySo,
 		"SearchFindsPartsOfNames":     searchFindsPartsOfNames,
 		"AnyTextIsAQuery":             anyTextIsAQuery,
+		"SkimReadsOnlyWhatIsPicked":   skimReadsOnlyWhatIsPicked,
 		"SearchNarrowsByTimeAndRef":   searchNarrowsByTimeAndRef,
 		"SearchFilters":               searchFilters,
 		"SearchSkipsWhatIsPrivate":    searchSkipsWhatIsPrivate,

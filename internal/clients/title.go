@@ -1,0 +1,36 @@
+package clients
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// TitleRecord describes a record in which a client names its session.
+type TitleRecord struct {
+	where, is   string // the member that marks the record, and its value unless any will do
+	path        string // of the title
+	placeholder string // opens a title that the client gives to every session
+}
+
+// Titles gives the records in which an agent names its sessions, the best first.
+func Titles(agent string) []TitleRecord {
+	for _, c := range All {
+		if c.Agent == agent {
+			return c.titles
+		}
+	}
+	return nil
+}
+
+// Read gives the title in a record of a transcript, or "".
+func (t TitleRecord) Read(record []byte) string {
+	if mark := gjson.GetBytes(record, t.where); !mark.Exists() || t.is != "" && mark.Str != t.is {
+		return ""
+	}
+	title := strings.TrimSpace(gjson.GetBytes(record, t.path).Str)
+	if t.placeholder != "" && strings.HasPrefix(title, t.placeholder) {
+		return ""
+	}
+	return title
+}
