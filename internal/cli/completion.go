@@ -16,15 +16,17 @@ var (
 
 	// flagChoices has the flags that take one of a few words.
 	flagChoices = map[string][]string{
-		"api":        wire.Names(),
-		"to":         wire.Names(),
-		"evidence":   {"off", "on", "all-agents"},
-		"log-format": {"text", "json"},
-		"log-level":  {"debug", "info", "warn", "error"},
-		"mode":       {"index", "notes", "summary", "marker"},
-		"outcome":    {"ok", "failed", "denied", "unknown"},
-		"role":       {"user", "assistant", "tool", "system"},
-		"trigger":    evidence.Triggers,
+		"api":               wire.Names(),
+		"to":                wire.Names(),
+		"evidence":          {"off", "on", "all-agents"},
+		"log-format":        {"text", "json"},
+		"log-level":         {"debug", "info", "warn", "error"},
+		"mode":              {"index", "notes", "summary", "marker"},
+		"outcome":           {"ok", "failed", "denied", "unknown"},
+		"recall-scope":      {"session", "repository"},
+		"evidence-provider": {"unelide", "obelisk"},
+		"role":              {"user", "assistant", "tool", "system"},
+		"trigger":           evidence.Triggers,
 	}
 )
 

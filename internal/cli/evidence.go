@@ -1,12 +1,17 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/unelide/unelide/internal/config"
+	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/recall/evidence"
+	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/text/redact"
 )
 
 func newEvidenceCommand(a *app) *cobra.Command {
@@ -21,15 +26,13 @@ func newEvidenceCommand(a *app) *cobra.Command {
 		Short: "Ask what an agent's earlier sessions in a repository tried",
 		Long: `Ask what an agent's earlier sessions in a repository tried: commands that failed,
 what later made them pass, files changed, decisions and blockers. It only reads.
-Name the agent and the repository as the sessions command prints them.`,
+It assumes this folder's repository, its latest agent and the trigger operator,
+and says so. Name others as the sessions command prints them.`,
 		Example: `  unelide evidence "flaky checkout test" --trigger handoff --agent claude-code --repo /home/dev/checkout
   unelide evidence "lint" --command "make lint" --trigger operator --asking 3f2a41c2-7b1e-4c55-9a3d-52f0e8b7a914 --json`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			scope.Owner = a.config.Owner
-			if scope.Asking == "" && (scope.Agent == "" || scope.Repo == "") {
-				return usageErrorf("evidence needs --agent and --repo, or --asking")
-			}
 			if scope.Sessions < 1 || maxChars < 1 {
 				return usageErrorf("--recent and --max-chars must be positive")
 			}
@@ -38,6 +41,9 @@ Name the agent and the repository as the sessions command prints them.`,
 				return err
 			}
 			defer e.Close()
+			if err := a.assumeScope(cmd.Context(), e, &scope, &req); err != nil {
+				return err
+			}
 			source := e.Evidence(scope)
 			source.MaxChars, req.Query = maxChars, strings.Join(args, " ")
 			answer, err := source.Ask(cmd.Context(), req)
@@ -53,6 +59,7 @@ Name the agent and the repository as the sessions command prints them.`,
 		},
 	}
 	f := cmd.Flags()
+	config.AddFlags(f, config.Evidence)
 	f.Var(nonEmpty{&req.Trigger}, "trigger", "the `REASON` for asking: "+strings.Join(evidence.Triggers, ", "))
 	f.Var(nonEmpty{&req.Command}, "command", "say whether this `COMMAND` is new, failed before or passed before")
 	f.Var(nonEmpty{&req.Session}, "session", "narrow the scope to the session with this `ID`")
@@ -65,4 +72,30 @@ Name the agent and the repository as the sessions command prints them.`,
 	f.IntVar(&maxChars, "max-chars", evidence.DefaultChars, "the most `CHARS` in the packet")
 	f.BoolVar(&asJSON, "json", false, "print the packet and its receipt as JSON")
 	return cmd
+}
+
+// assumeScope fills in what a person left out, and says so. The model's tool has no defaults.
+func (a *app) assumeScope(ctx context.Context, e *engine.Engine, scope *evidence.Scope, req *evidence.Request) error {
+	var assumed []string
+	folder := ""
+	if scope.Repo == "." || scope.Repo == "" && scope.Asking == "" {
+		scope.Repo, folder = repoOf(".")
+		assumed = append(assumed, "--repo", cell(redact.Text(scope.Repo)))
+	}
+	if scope.Agent == "" && scope.Asking == "" {
+		latest, err := latestIn(ctx, e.Reader(store.Scope{Owner: scope.Owner, All: true}), scope.Repo, folder)
+		if err != nil {
+			return err
+		}
+		scope.Agent = latest.Agent
+		assumed = append(assumed, "--agent", cell(scope.Agent))
+	}
+	if req.Trigger == "" {
+		req.Trigger = "operator"
+		assumed = append(assumed, "--trigger", req.Trigger)
+	}
+	if len(assumed) > 0 {
+		a.notef("assuming %s", strings.Join(assumed, " "))
+	}
+	return nil
 }

@@ -28,7 +28,7 @@ func newMCPCommand(a *app) *cobra.Command {
 The tools see one conversation and its sub-agents: the one that --session names,
 or else the client's own, which Claude Code, Codex and Qwen Code pass on.`,
 		Example: `  claude mcp add unelide -- unelide mcp
-  unelide mcp --session 3f2a`,
+  unelide mcp --session 3f2a --recall-scope repository`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			e, err := a.openEngine(cmd.Context())
@@ -46,7 +46,7 @@ or else the client's own, which Claude Code, Codex and Qwen Code pass on.`,
 			})
 			return mcpserver.New(tools, func(ctx context.Context) (recall.Reader, error) {
 				r, err := callScope(ctx, e.Reader(store.Scope{Owner: a.config.Owner, All: true}), session)
-				return e.WithEvidence(e.WithNotes(r), access), err
+				return e.WithEvidence(e.WithRelated(e.WithNotes(r), a.recallScope()), access), err
 			}).ServeStdio(cmd.Context(), a.stdin, a.stdout)
 		},
 	}

@@ -32,7 +32,7 @@ var update = flag.Bool("update", false, "add new names to api/names.txt")
 // jsonOutputs has what each command prints with --json.
 var jsonOutputs = map[string]any{
 	"check": checkJSON{}, "doctor": doctor.Report{}, "eval": evalResult{}, "evidence": evidence.Answer{},
-	"show": recall.Shown{},
+	"show": recall.Shown{}, "handoff": engine.Briefing{},
 	"read": recall.Page{}, "search": recall.Hits{}, "sessions": sessionList{}, "token list": tokenList{},
 }
 

@@ -25,9 +25,14 @@ func (a *app) proxyConfig() proxy.Config {
 		NoTools:        !a.config.RecallTools,
 		MaxBodyBytes:   a.config.MaxBodyBytes,
 		StallTimeout:   a.config.StallTimeout,
+		RecallScope:    a.recallScope(),
 		Evidence:       engine.EvidenceAccess(a.config.Evidence),
 		SummaryModel:   a.config.SummaryModel,
 		SummaryTimeout: a.config.SummaryTimeout,
 		Logger:         slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
+}
+
+func (a *app) recallScope() engine.RecallScope {
+	return engine.RecallScope{Repository: a.config.RecallScope == "repository"}
 }

@@ -76,6 +76,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newReadCommand(a),
 		newSessionsCommand(a),
 		newShowCommand(a),
+		newHandoffCommand(a),
 		newExportCommand(a),
 		newImportCommand(a),
 		newEvidenceCommand(a),

@@ -22,6 +22,7 @@ import (
 )
 
 func newRunCommand(a *app) *cobra.Command {
+	var from string
 	last := len(clientNames) - 1
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- CLIENT [ARGS...]",
@@ -30,6 +31,7 @@ func newRunCommand(a *app) *cobra.Command {
 recall tools attached. It keeps its login and upstream, and its configuration is
 not edited. Any other program gets ANTHROPIC_BASE_URL and OPENAI_BASE_URL.`,
 		Example: `  unelide run -- claude
+  unelide run --from 3f2a -- codex
   unelide run --budget 60000 -- codex exec "fix the failing test"`,
 		DisableFlagsInUseLine: true,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -40,10 +42,11 @@ not edited. Any other program gets ANTHROPIC_BASE_URL and OPENAI_BASE_URL.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// An interrupt is the client's to answer, and it may well carry on.
-			return a.run(context.WithoutCancel(cmd.Context()), args)
+			return a.run(context.WithoutCancel(cmd.Context()), args, from)
 		},
 	}
 	addProxyFlags(cmd)
+	cmd.Flags().Var(nonEmpty{&from}, "from", "carry on from the session with this `ID`, or . for the latest in this repository")
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }
@@ -53,7 +56,10 @@ type clientExit int
 
 func (c clientExit) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
-func (a *app) run(ctx context.Context, argv []string) error {
+func (a *app) run(ctx context.Context, argv []string, from string) error {
+	if from != "" && a.config.Shadow {
+		return usageErrorf("--from adds a briefing to requests, and --shadow changes none")
+	}
 	e, err := a.openEngine(ctx)
 	if err != nil {
 		return err
@@ -63,6 +69,13 @@ func (a *app) run(ctx context.Context, argv []string) error {
 	var warnings launch.Digest
 	c := a.proxyConfig()
 	c.Logger, c.Session = warnings.Logger(), "run-"+strings.ToLower(rand.Text()[:12])
+	if from != "" {
+		b, err := a.briefingFrom(ctx, e, from)
+		if err != nil {
+			return err
+		}
+		c.Briefing, c.RecallScope.From = b.Text, b.Session
+	}
 	base, err := proxy.ClientsBase()
 	if err != nil {
 		a.notef("unelide: warning: %v", err)
@@ -80,7 +93,7 @@ func (a *app) run(ctx context.Context, argv []string) error {
 		served.Tools = mcpserver.New(engine.Tools(c.Settings.Mode == plan.Notes, c.Evidence), func(ctx context.Context) (recall.Reader, error) {
 			mcpRecalls.Add(1)
 			r, err := all.Conversation(ctx, transport.Conversation())
-			return e.WithEvidence(e.WithNotes(r), c.Evidence), err
+			return e.WithEvidence(e.WithRelated(e.WithNotes(r), c.RecallScope), c.Evidence), err
 		}).Handler()
 	}
 	code, err := a.runClient(served, argv)

@@ -20,11 +20,11 @@ type sessionList struct {
 
 type sessionRow struct {
 	ID        string    `json:"id"`
-	Title     string    `json:"title"`
 	Parent    string    `json:"parent,omitempty"`
 	Agent     string    `json:"agent"`
 	Model     string    `json:"model,omitempty"`
 	Repo      string    `json:"repo"`
+	Title     string    `json:"title"`
 	Branch    string    `json:"branch,omitempty"`
 	Revision  string    `json:"revision,omitempty"`
 	Folder    string    `json:"folder,omitempty"`

@@ -6,6 +6,7 @@ import (
 
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/evidence/obelisk"
 	"github.com/unelide/unelide/internal/source/importer"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
@@ -25,6 +26,9 @@ func (a *app) openEngine(ctx context.Context) (*engine.Engine, error) {
 		return nil, withHint(err, storeHint)
 	}
 	e.SetCacheBytes(a.config.CacheBytes)
+	if a.config.EvidenceProvider == "obelisk" {
+		e.SetEvidenceProvider(obelisk.CLI{})
+	}
 	e.SetPending(func(ctx context.Context) (map[string]int, error) { return importer.Pending(ctx, e.Store(), "") })
 	return e, nil
 }

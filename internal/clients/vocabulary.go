@@ -71,6 +71,9 @@ func addTools(byName map[string]tool, v vocabulary) {
 // toolMediaLead opens a user message with the media that a format keeps out of results.
 const toolMediaLead = "Attached image(s) from tool result:"
 
+// HandoffTag encloses the briefing that opens a session which takes over from another.
+const HandoffTag = "unelide-handoff"
+
 // common holds what several clients write, and what no client in the table owns.
 var common = vocabulary{
 	tools: map[tool]string{
@@ -89,7 +92,7 @@ var common = vocabulary{
 		askTool:    `ask_followup_question`,
 	},
 	injectedTags: strings.Fields(`system-reminder system_reminder system_notification system-notification
-		hook_context session_context loaded_context environment_details`),
+		hook_context session_context loaded_context environment_details ` + HandoffTag),
 	wrapperTags:   []string{"user_query", "user_message"},
 	notices:       []string{"Called the Read tool with the following input:"},
 	wholeNotices:  []string{toolMediaLead},

@@ -30,9 +30,11 @@ type Config struct {
 	StallTimeout time.Duration
 	Retention    time.Duration // zero for none
 
-	Evidence       string // off, on or all-agents
-	SummaryModel   string
-	SummaryTimeout time.Duration
+	RecallScope      string // session or repository
+	EvidenceProvider string // unelide or obelisk
+	Evidence         string // off, on or all-agents
+	SummaryModel     string
+	SummaryTimeout   time.Duration
 
 	Auth                          bool
 	TLSCert, TLSKey               string

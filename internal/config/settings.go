@@ -14,13 +14,14 @@ type Group int
 
 // The groups, which combine with |.
 const (
-	Common Group = 1 << iota // every command's
-	View                     // they shape a view
-	Mode                     // they choose the model's tools
-	Proxy                    // the transport's
-	Server                   // only for a proxy that stands alone
-	Retain                   // gc's
-	Replay                   // eval's, beside View
+	Common   Group = 1 << iota // every command's
+	View                       // they shape a view
+	Mode                       // they choose the model's tools
+	Proxy                      // the transport's
+	Server                     // only for a proxy that stands alone
+	Retain                     // gc's
+	Replay                     // eval's, beside View
+	Evidence                   // the evidence command's
 )
 
 // form is what sets a setting's syntax apart.
@@ -76,6 +77,10 @@ var settings = []setting{
 		into(parseBool, func(c *Config) *bool { return &c.Plan.ChatRecall })},
 	{"evidence", Proxy | Mode, onOff, "off", "give agents history_evidence: on for their own earlier sessions, or all-agents",
 		into(parseEvidence, func(c *Config) *string { return &c.Evidence })},
+	{"evidence-provider", Proxy | Mode | Evidence, single, "unelide", "take evidence from this `INDEX`: unelide, or obelisk for your own installed Obelisk CLI",
+		into(either("unelide", "obelisk"), func(c *Config) *string { return &c.EvidenceProvider })},
+	{"recall-scope", Proxy | Mode, single, "session", "the `SCOPE` of history_search: session, or repository for the agent's earlier sessions there too",
+		into(either("session", "repository"), func(c *Config) *string { return &c.RecallScope })},
 	{"summary-model", Proxy, single, "", "in summary mode, the `MODEL` that writes it (default: the request's)",
 		into(parseText, func(c *Config) *string { return &c.SummaryModel })},
 	{"summary-timeout", Proxy, single, "1m", "fold without a summary that takes over this `DURATION`",

@@ -181,6 +181,15 @@ func parseRetention(s string) (time.Duration, error) {
 	return d, nil
 }
 
+func either(one, other string) func(string) (string, error) {
+	return func(s string) (string, error) {
+		if s != one && s != other {
+			return "", errors.New("want " + one + " or " + other)
+		}
+		return s, nil
+	}
+}
+
 func parseEvidence(s string) (string, error) {
 	if s == "all-agents" {
 		return s, nil

@@ -6,15 +6,17 @@ import (
 	"context"
 
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/recall/evidence"
 	"github.com/unelide/unelide/internal/store"
 )
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	store   store.Store
-	cache   cache
-	pending Pending
-	callers callers
+	store    store.Store
+	cache    cache
+	pending  Pending
+	callers  callers
+	provider evidence.Provider // nil for the store
 
 	background context.Context // of the queued writes
 	abandon    context.CancelFunc

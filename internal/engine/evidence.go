@@ -27,9 +27,12 @@ type Pending func(context.Context) (map[string]int, error)
 // SetPending lets evidence say when the index is stale. Call it before any request.
 func (e *Engine) SetPending(p Pending) { e.pending = p }
 
+// SetEvidenceProvider takes evidence from p, and not from the store. Call it before any request.
+func (e *Engine) SetEvidenceProvider(p evidence.Provider) { e.provider = p }
+
 // Evidence answers within scope.
 func (e *Engine) Evidence(scope evidence.Scope) evidence.Source {
-	s := evidence.Source{Store: e.store, Scope: scope}
+	s := evidence.Source{Store: e.store, Scope: scope, Provider: e.provider}
 	if scope.Owner == "" {
 		s.Pending = e.pending
 	}

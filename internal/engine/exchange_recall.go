@@ -163,7 +163,7 @@ func (x *Exchange) answer(ctx context.Context, c *Conversation, calls []transcri
 	}
 	book := sync.OnceValue(func() *notes.Book { return notes.Of(x.round.path) }) // one reply may write and then read
 	reader.Notes = func(context.Context) (*notes.Book, error) { return book(), nil }
-	reader = x.engine.WithEvidence(reader, x.options.Evidence)
+	reader = x.engine.WithEvidence(x.engine.WithRelated(reader, x.options.RecallScope), x.options.Evidence)
 	results := make([]wire.Result, len(calls))
 	for i, call := range calls {
 		answer, err := recall.Answer{}, cmp.Or(unreadable, errRecallLimit) // as an error, so that a write past it counts as refused

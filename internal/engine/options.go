@@ -30,6 +30,7 @@ type Options struct {
 	Log      *slog.Logger
 	Allow    recall.Allow
 
+	RecallScope    RecallScope
 	Evidence       EvidenceAccess
 	Summarizer     Summarizer
 	SummaryTimeout time.Duration

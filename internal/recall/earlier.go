@@ -28,16 +28,18 @@ var Evidence = Tool{
 		`"required":["query","trigger"],"additionalProperties":false}`),
 }
 
-// readAnywhere also follows a ref from a packet of evidence. Search stays in the conversation.
+// readAnywhere also follows a ref from a related session, or from a packet of evidence.
 func (r Reader) readAnywhere(ctx context.Context, req ReadRequest) (Page, error) {
 	page, err := r.Read(ctx, req)
-	if r.Earlier == nil || !errors.Is(err, transcript.ErrNotFound) {
-		return page, err
+	for _, wider := range r.beyond() {
+		if !errors.Is(err, transcript.ErrNotFound) {
+			break
+		}
+		if scope, unresolved := wider(ctx); unresolved == nil {
+			r.Scope = scope
+			page, err = r.Read(ctx, req)
+			page.earlier = true
+		}
 	}
-	scope, unresolved := r.Earlier.Readable(ctx)
-	if unresolved != nil {
-		return page, err
-	}
-	r.Scope = scope
-	return r.Read(ctx, req)
+	return page, err
 }

@@ -77,7 +77,7 @@ func (r Reader) filtered(ctx context.Context, f Filter, since, until time.Time) 
 		return nil, nil, err
 	}
 	for _, s := range sessions {
-		if !f.inRepo(s) || f.Agent != nil && !isAgent(s.Agent, *f.Agent) || !activeBetween(s, since, until) {
+		if !f.InRepo(s) || f.Agent != nil && !isAgent(s.Agent, *f.Agent) || !activeBetween(s, since, until) {
 			continue
 		}
 		if f.File != nil {
@@ -95,7 +95,8 @@ func (r Reader) filtered(ctx context.Context, f Filter, since, until time.Time) 
 	return passed, refs, nil
 }
 
-func (f Filter) inRepo(s store.SessionInfo) bool {
+// InRepo reports whether a session passes the filter on repositories.
+func (f Filter) InRepo(s store.SessionInfo) bool {
 	return f.Repo == nil || slices.ContainsFunc([]string{s.Repo, s.Folder}, func(name string) bool {
 		return name != "" && (name == *f.Repo || name == f.RepoFolder || redact.Text(name) == *f.Repo)
 	})

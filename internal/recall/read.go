@@ -44,6 +44,8 @@ type Page struct {
 	Documents  int                `json:"documents,omitempty"`
 	Media      []transcript.Media `json:"attachments,omitempty"`
 	NextCursor string             `json:"next_cursor"` // empty on the last page
+
+	earlier bool // it is from outside the conversation
 }
 
 // Read gives one page. It fails with ErrInvalid for a bad request, and with

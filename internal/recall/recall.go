@@ -33,6 +33,9 @@ type Reader struct {
 	// Earlier, if set, turns on the tool Evidence.
 	Earlier Earlier
 
+	// Related, if set, gives other sessions that a model may also search and read.
+	Related func(context.Context) (store.Scope, error)
+
 	// Notes, if set, gives the notes as they stand, and turns on their tools.
 	// KeepNote stores a write whose call would not otherwise reach the log yet.
 	Notes    func(context.Context) (*notes.Book, error)

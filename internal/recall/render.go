@@ -60,6 +60,9 @@ func (p Page) ForModel() string {
 // Heading says on one line what the page is part of, and which part.
 func (p Page) Heading() string {
 	parts := []string{string(p.Ref) + " " + p.Label()}
+	if p.earlier {
+		parts = append(parts, earlierLabel(p.Time))
+	}
 	if p.Call != "" {
 		parts = append(parts, "call "+string(p.Call))
 	}

@@ -61,11 +61,7 @@ func (r Reader) Call(ctx context.Context, name string, arguments []byte) (text s
 		if err := tool.decode(arguments, &req); err != nil {
 			return "", err
 		}
-		hits, err := r.Search(ctx, req)
-		if err != nil {
-			return "", err
-		}
-		return hits.ForModel(), nil
+		return r.searchForModel(ctx, req)
 	case ReadTool:
 		var req ReadRequest
 		if err := tool.decode(arguments, &req); err != nil {

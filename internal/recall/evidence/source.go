@@ -30,6 +30,7 @@ type Source struct {
 	MaxChars int       // of a packet's JSON; 0 for DefaultChars
 	Now      time.Time // zero for the clock's
 	Allow    recall.Allow
+	Provider Provider // nil for the store
 
 	// Pending, if set, counts by agent the transcripts that are not imported yet.
 	Pending func(context.Context) (map[string]int, error)
@@ -55,15 +56,15 @@ func (s Source) Ask(ctx context.Context, req Request) (Answer, error) {
 	if s.Now.IsZero() {
 		s.Now = time.Now()
 	}
+	if s.Provider != nil {
+		return s.askProvider(ctx, req)
+	}
 	chosen, err := s.resolve(ctx)
 	if err != nil {
 		return Answer{}, err
 	}
-	if req.Session != "" {
-		chosen.sessions = slices.DeleteFunc(chosen.sessions, func(info store.SessionInfo) bool { return info.ID != req.Session })
-		if len(chosen.sessions) == 0 {
-			return Answer{}, fmt.Errorf("%w: that session is not one of those in scope", ErrScope)
-		}
+	if err := chosen.only(req.Session); err != nil {
+		return Answer{}, err
 	}
 	var h History
 	for _, info := range slices.Backward(chosen.sessions) {

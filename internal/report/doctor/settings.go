@@ -62,6 +62,7 @@ func values(c config.Config, store string) map[string]string {
 		"spill":        showSpill(c.Plan.Spill), "preview": showLimit(cmp.Or(c.Plan.Spill.Preview, plan.DefaultPreviewChars)),
 		"listen": c.Listen, "upstream": upstream, "shadow": flag(c.Shadow), "recall-tools": flag(c.RecallTools),
 		"chat-recall": flag(c.Plan.ChatRecall), "evidence": c.Evidence,
+		"evidence-provider": c.EvidenceProvider, "recall-scope": c.RecallScope,
 		"summary-model": cmp.Or(label(c.SummaryModel), "same"), "summary-timeout": c.SummaryTimeout.String(),
 		"max-body": showBytes(c.MaxBodyBytes), "cache-size": showBytes(c.CacheBytes), "stall-timeout": c.StallTimeout.String(),
 		"auth": flag(c.Auth), "tls-cert": redact.Text(c.TLSCert), "metrics-listen": c.MetricsListen,

@@ -42,7 +42,9 @@ type Config struct {
 	Agent, Repo  string // in place of what requests suggest
 	Allow        func(ctx context.Context, session, ref string) error
 
-	Evidence engine.EvidenceAccess
+	Evidence    engine.EvidenceAccess
+	RecallScope engine.RecallScope
+	Briefing    string // to open the first conversation with
 
 	// A summary is written by Summarizer, or else by the request's own provider,
 	// with SummaryModel if that is set.
@@ -61,6 +63,7 @@ type Transport struct {
 	mu           sync.Mutex
 	stats        Stats
 	conversation string
+	briefed      string // the session that gets the briefing
 }
 
 // NewTransport gives a transport that sends through base, or a default if that is nil.
@@ -165,13 +168,17 @@ func (t *Transport) begin(owner string, header http.Header, out *http.Request, r
 		return r, nil, err
 	}
 	id := t.identify(owner, header, r)
+	r, err = t.brief(id, r, route, out.URL.Path)
+	if err != nil {
+		return nil, nil, err
+	}
 	writer := t.config.Summarizer
 	if writer == nil && !route.Opaque && !t.config.Shadow { // watching must cost nothing
 		writer = summarizer{t, route.Format, out, r}
 	}
 	x, err := t.engine.Begin(id, r, engine.Options{
 		Settings: t.config.Settings, Counter: *t.config.Counter, Log: t.config.Logger,
-		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.Dry,
+		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.Dry, RecallScope: t.config.RecallScope,
 		Evidence: t.config.Evidence, Summarizer: writer, SummaryTimeout: t.config.SummaryTimeout, Allow: t.config.Allow,
 	})
 	if errors.Is(err, engine.ErrNoMessages) {

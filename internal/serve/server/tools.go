@@ -48,6 +48,7 @@ func (s *Server) toolReader(ctx context.Context) (recall.Reader, error) {
 		s.log.Warn("the store failed, so a tool's call was not answered", "cause", err)
 		return recall.Reader{}, errors.New("the store does not answer")
 	}
+	r = s.engine.WithRelated(r, s.config.Proxy.RecallScope)
 	r = s.engine.WithEvidence(s.engine.WithNotes(r), s.config.Proxy.Evidence)
 	keep := r.KeepNote
 	r.KeepNote = func(ctx context.Context, arguments []byte) error {
