@@ -16,7 +16,7 @@ import (
 
 // needsMore matches the examples that wait for a signal or need another program
 // or host. They are parsed, and the rest are run.
-var needsMore = regexp.MustCompile(`unelide (serve|run|ui)\b|--watch|--upstream|postgres://|claude mcp|\| jq`)
+var needsMore = regexp.MustCompile(`unelide (serve|service|setup|run|ui)\b|--watch|--upstream|postgres://|claude mcp|\| jq`)
 
 func TestEveryCommandHasExamplesThatWork(t *testing.T) {
 	root := newRootCommand(&app{})

@@ -33,7 +33,7 @@ var update = flag.Bool("update", false, "add new names to api/names.txt")
 var jsonOutputs = map[string]any{
 	"check": checkJSON{}, "doctor": doctor.Report{}, "eval": evalResult{}, "evidence": evidence.Answer{},
 	"show": recall.Shown{}, "handoff": engine.Briefing{},
-	"read": recall.Page{}, "search": recall.Hits{}, "sessions": sessionList{}, "token list": tokenList{},
+	"status": statusJSON{}, "read": recall.Page{}, "search": recall.Hits{}, "sessions": sessionList{}, "token list": tokenList{},
 }
 
 func TestPromisedNames(t *testing.T) {

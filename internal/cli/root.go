@@ -46,6 +46,9 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if code, ok := errors.AsType[clientExit](err); ok {
 		return int(code)
 	}
+	if open, _ := cmd.Flags().GetBool("fail-open"); open && a.started && cmd.Flags().NArg() > 0 {
+		return a.runDirectly(cmd, err)
+	}
 	if !a.started {
 		err = usageErrorf("%w", err)
 	}
@@ -71,6 +74,9 @@ func newRootCommand(a *app) *cobra.Command {
 	config.AddFlags(root.PersistentFlags(), config.Common)
 
 	for _, cmd := range []*cobra.Command{
+		newSetupCommand(a),
+		newStatusCommand(a),
+		newServiceCommand(a),
 		newCompactCommand(a),
 		newSearchCommand(a),
 		newReadCommand(a),

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/unelide/unelide/internal/serve/launch"
 	"github.com/unelide/unelide/internal/serve/mcpserver"
 	"github.com/unelide/unelide/internal/serve/proxy"
+	"github.com/unelide/unelide/internal/serve/setup"
 	"github.com/unelide/unelide/internal/store"
 )
 
@@ -47,6 +49,7 @@ not edited. Any other program gets ANTHROPIC_BASE_URL and OPENAI_BASE_URL.`,
 	}
 	addProxyFlags(cmd)
 	cmd.Flags().Var(nonEmpty{&from}, "from", "carry on from the session with this `ID`, or . for the latest in this repository")
+	cmd.Flags().Bool("fail-open", false, "if the proxy cannot be set up, warn and start the client without it")
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }
@@ -81,7 +84,11 @@ func (a *app) run(ctx context.Context, argv []string, from string) error {
 		a.notef("unelide: warning: %v", err)
 	}
 	transport := proxy.NewTransport(e, base, c)
-	served := launch.Config{Transport: transport, Shadow: c.Shadow, Log: c.Logger}
+	arrivals := &countingTransport{RoundTripper: transport}
+	served := launch.Config{Transport: arrivals, Shadow: c.Shadow, Log: c.Logger}
+	if s, err := loadSetup(); err == nil { // a run needs no set-up
+		served.Behind, served.Lasting = s.Upstreams(), setup.RunsFolder(s.Folder)
+	}
 	// The file's upstream is for serve. Here it would send every client's key to
 	// one provider.
 	if a.config.Source("upstream").Layer > config.File {
@@ -105,12 +112,9 @@ func (a *app) run(ctx context.Context, argv []string, from string) error {
 	for _, line := range warnings.Lines() {
 		a.notef("unelide: warning: %s", line)
 	}
-	if stats := transport.Stats(); stats.Requests > 0 {
-		stats.Recalls += int(mcpRecalls.Load())
-		a.notef("unelide: %s", stats)
-	} else {
-		a.notef("unelide: warning: no request came through the proxy; if %s called a model, it went there directly", argv[0])
-	}
+	stats := transport.Stats()
+	stats.Recalls += int(mcpRecalls.Load())
+	a.closeRun(filepath.Base(argv[0]), stats, int(arrivals.posts.Load()))
 	if code != 0 {
 		return clientExit(code)
 	}
@@ -128,6 +132,9 @@ func (a *app) runClient(served launch.Config, argv []string) (code int, err erro
 		return 0, withHint(fmt.Errorf("%s is not on PATH", argv[0]), "install it, or give its full path")
 	} else if err != nil {
 		return 0, err
+	}
+	for _, why := range server.Bypasses() {
+		a.notef("unelide: warning: %s may bypass the proxy, since %s", filepath.Base(argv[0]), why)
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, a.stdout, a.stderr
 	return launch.Run(cmd)

@@ -18,7 +18,7 @@ func TestRunScript(t *testing.T) {
 	provider := httptest.NewServer(fakeprovider.New(fakeprovider.Config{}))
 	t.Cleanup(provider.Close)
 	testscript.Run(t, testscript.Params{
-		Files: []string{filepath.Join("testdata", "run.txtar")},
+		Files: []string{filepath.Join("testdata", "run.txtar"), filepath.Join("testdata", "setup.txtar")},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("PROVIDER", provider.URL)

@@ -53,6 +53,12 @@ type Client struct {
 	// Command is the client's program, if launch can point it at the proxy.
 	Command string
 	launch  func(*Launch) error
+	// Offline lists its subcommands that call no model, which a shim starts directly.
+	Offline []string
+	// A client with an extension or app that reads only Settings has these two, for the service.
+	// WithBaseURL gives that file with a URL set, or with "" taken out.
+	upstream    func(*Launch) (string, error)
+	WithBaseURL func(settings []byte, url string) ([]byte, error)
 	// Settings is the user's settings file, in Home. BaseURLs reads from it where
 	// the client sends requests, for doctor. A file that is not valid names none.
 	Settings string
@@ -105,6 +111,16 @@ func Answer(header func(name string) string, set func(name, value string)) {
 			c.answer(header, set)
 		}
 	}
+}
+
+// ByCommand finds the client that has a launch preset for a program.
+func ByCommand(command string) (Client, bool) {
+	for _, c := range All {
+		if c.launch != nil && c.Command == command {
+			return c, true
+		}
+	}
+	return Client{}, false
 }
 
 // Identity is what a request's headers say of its sender.

@@ -20,6 +20,8 @@ var claude = Client{
 	History:    History{Folders: []string{"projects"}, Patterns: []string{"*.jsonl"}, Subagent: "agent-*", Ignored: []string{"tool-results"}},
 	userAgents: []string{"claude-cli"}, identify: identifyClaude, SessionVariable: "CLAUDE_CODE_SESSION_ID",
 	Command: "claude", launch: launchClaude, Settings: "settings.json", BaseURLs: urlsAt("env." + claudeBaseURL),
+	upstream: claudeUpstream, WithBaseURL: jsonURLAt("env", claudeBaseURL),
+	Offline: strings.Fields(`auth config doctor install mcp plugin plugins setup-token update upgrade -v`),
 	vocabulary: vocabulary{
 		tools: map[tool]string{
 			shellTool: `BashOutput TaskOutput`, readTool: `NotebookRead`, editTool: `MultiEdit NotebookEdit`,
@@ -91,23 +93,44 @@ func launchClaude(l *Launch) error {
 		return err
 	}
 	ours := given.withText(base, "env", claudeBaseURL).withText("1", "env", "CLAUDE_CODE_GATEWAY_HINT_HEADERS")
+	claudeBypasses(l)
+	// On leaving a terminal session, Claude Code prints a command that names both files.
+	write := l.WriteLasting
+	if l.Args.has("-p", "--print") {
+		write = func(name string, data, _ []byte) (string, error) { return l.WriteFile(name, data) }
+	}
 	var flags arguments
 	if l.Tools {
 		allowed := append(rawjson.AsArray(given.get("permissions", "allow")), rawjson.Quote("mcp__"+toolServer))
 		ours = ours.with(rawjson.Array(allowed...), "permissions", "allow")
 		server := settings(`{"type":"http","alwaysLoad":true}`).withText(l.ToolsURL(), "url")
-		path, err := l.WriteFile("mcp.json", settings{}.with(server, "mcpServers", toolServer))
+		path, err := write("mcp.json", settings{}.with(server, "mcpServers", toolServer), []byte(`{"mcpServers":{}}`))
 		if err != nil {
 			return err
 		}
 		// This adds to the user's own. It takes a list, which the next flag ends.
 		flags = arguments{"--mcp-config", path}
 	}
-	path, err := l.WriteFile("settings.json", ours)
+	path, err := write("settings.json", ours, given)
 	// Only the last --settings counts.
 	l.Args.replace("--settings", path)
 	l.Args = slices.Concat(flags, arguments{"--settings", path}, l.Args)
 	return err
+}
+
+// claudeBypasses notes the settings that beat ours.
+func claudeBypasses(l *Launch) {
+	user, _ := l.readSettings(filepath.Join(l.home, "settings.json")) // a fault in it is reported elsewhere
+	for _, cloud := range []string{"BEDROCK", "VERTEX", "FOUNDRY"} {
+		name := "CLAUDE_CODE_USE_" + cloud
+		if value := cmp.Or(user.text("env", name), l.Getenv(name)); value != "" && value != "0" && value != "false" {
+			l.bypass(name + " is set")
+		}
+	}
+	managed, _ := l.readSettings("/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
+	if managed.text("env", claudeBaseURL) != "" {
+		l.bypass("its managed settings name a base URL")
+	}
 }
 
 // claudeGivenSettings reads the value of --settings: JSON, or a file's path.

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -21,6 +22,8 @@ var codex = Client{
 	History:    History{Folders: []string{"sessions", "archived_sessions"}, Patterns: []string{"rollout-*.jsonl", "rollout-*.jsonl.zst"}},
 	userAgents: []string{"codex"}, identify: identifyCodex, answer: answerCodex,
 	Command: "codex", launch: launchCodex, Settings: "config.toml", BaseURLs: codexURLs,
+	upstream: codexUsualUpstream, WithBaseURL: codexWithBaseURL,
+	Offline: strings.Fields(`apply completion features help login logout mcp sandbox update -V`),
 	vocabulary: vocabulary{
 		tools: map[tool]string{
 			shellTool: `exec exec_command write_stdin wait shell_command local_shell container.exec unified_exec`,
@@ -75,20 +78,9 @@ type codexConfig struct {
 // launchCodex sets up Codex with -c overrides. The provider keeps its name, and so
 // its login and its list of sessions to resume.
 func launchCodex(l *Launch) error {
-	config, err := readCodexConfig(l)
+	key, upstream, err := codexUpstream(l)
 	if err != nil {
 		return err
-	}
-	key, upstream := "openai_base_url", cmp.Or(config.OpenAIBaseURL, l.Getenv("OPENAI_BASE_URL"), codexDefault(l, config))
-	if name := cmp.Or(config.Provider, "openai"); name != "openai" || l.Args.has("--oss") {
-		provider, defined := config.Providers[name]
-		if !defined || l.Args.has("--oss") {
-			return errors.New("only the openai provider and those in model_providers can be pointed at the proxy")
-		}
-		key, upstream = "model_providers."+name+".base_url", cmp.Or(provider.BaseURL, openaiURL)
-		if provider.OpenAILogin {
-			upstream = cmp.Or(provider.BaseURL, codexDefault(l, config))
-		}
 	}
 	base, err := l.Route(upstream, Versioned)
 	if err != nil {
@@ -105,6 +97,31 @@ func launchCodex(l *Launch) error {
 	}
 	l.Args = slices.Insert(l.Args, at, flags...)
 	return nil
+}
+
+// codexUpstream gives the base URL that Codex would use, and the key that overrides it.
+func codexUpstream(l *Launch) (key, upstream string, err error) {
+	config, err := readCodexConfig(l)
+	if err != nil {
+		return "", "", err
+	}
+	key, upstream = "openai_base_url", cmp.Or(config.OpenAIBaseURL, l.Getenv("OPENAI_BASE_URL"), codexDefault(l, config))
+	if name := cmp.Or(config.Provider, "openai"); name != "openai" || l.Args.has("--oss") {
+		provider, defined := config.Providers[name]
+		if !defined || l.Args.has("--oss") {
+			return "", "", errors.New("only the openai provider and those in model_providers can be pointed at the proxy")
+		}
+		key, upstream = "model_providers."+name+".base_url", cmp.Or(provider.BaseURL, openaiURL)
+		if provider.OpenAILogin {
+			upstream = cmp.Or(provider.BaseURL, codexDefault(l, config))
+		}
+	}
+	return key, upstream, nil
+}
+
+func codexUsualUpstream(l *Launch) (string, error) {
+	_, upstream, err := codexUpstream(l)
+	return upstream, err
 }
 
 // codexServer gives the override that attaches the tools. Other users can read the
@@ -168,7 +185,7 @@ func readCodexConfig(l *Launch) (codexConfig, error) {
 
 func codexURLs(data []byte) []string {
 	var config codexConfig
-	if toml.Unmarshal(data, &config) != nil {
+	if toml.Unmarshal(textutil.Decode(data), &config) != nil {
 		return nil
 	}
 	return strings.Fields(cmp.Or(config.Providers[config.Provider].BaseURL, config.OpenAIBaseURL))

@@ -107,6 +107,11 @@ var opencodeVariable = textutil.Pattern(`\{env:[^}]+\}`)
 // up. Naming any other would make opencode offer its models.
 func opencodeUpstreams(l *Launch, config settings) map[string]string {
 	logins, _ := l.readSettings(filepath.Join(l.path(opencodeData), "opencode", "auth.json"))
+	for _, login := range logins.members() {
+		if logins.text(login.Key, "type") == "oauth" {
+			l.bypass("its OAuth login to " + login.Key + " brings its own URL")
+		}
+	}
 	upstreams := map[string]string{}
 	for _, known := range opencodeCatalogue(l).members() {
 		name, provider := known.Key, settings(known.Value)

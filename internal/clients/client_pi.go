@@ -1,9 +1,11 @@
 package clients
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
+	"strings"
 )
 
 var pi = Client{
@@ -34,6 +36,10 @@ func launchPi(l *Launch) error {
 	// Pi looks for these commands in the first argument only, and they call no model.
 	if len(l.Args) > 0 && setOf(`install remove uninstall update list config`)[l.Args[0]] {
 		return nil
+	}
+	provider, _, _ := strings.Cut(cmp.Or(l.Args.last("--provider"), l.Args.last("--model")), "/")
+	if hasPrefix(provider, "google", "amazon-bedrock", "azure", "mistral") {
+		l.bypass("its " + provider + " models cannot be pointed at the proxy")
 	}
 	routes := l.Serve("route", func(request []byte) (string, error) {
 		var model struct{ API, BaseURL string }

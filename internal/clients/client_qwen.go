@@ -48,6 +48,12 @@ func launchQwen(l *Launch) error {
 	if err != nil {
 		return err
 	}
+	if l.Args.has("--sandbox", "-s") {
+		l.bypass("its sandbox cannot reach the proxy")
+	}
+	if auth := l.Args.last("--auth-type"); auth == "gemini" || auth == "vertex-ai" {
+		l.bypass("its Gemini models are not pointed at the proxy")
+	}
 	ours := system.with([]byte("true"), "outboundCorrelation", "allowDynamicHeaderValues").
 		withText("${session_id}", "model", "generationConfig", "customHeaders", sessionHeader)
 	if l.Tools {

@@ -6,6 +6,10 @@ import (
 	"path/filepath"
 )
 
+// RunVariable tells a shim that its client is behind the proxy already. It holds
+// the client's command, or "any" if every SDK was pointed there.
+const RunVariable = "UNELIDE_RUNNING"
+
 const (
 	// sessionHeader is the proxy's own header, for a client that has none to name its session.
 	sessionHeader = "X-Unelide-Session"
@@ -26,6 +30,9 @@ type Host interface {
 	// WriteFile makes a file for this run alone. Settings go in files where they
 	// can, since other users can read a command line.
 	WriteFile(name string, data []byte) (path string, err error)
+	// WriteLasting is WriteFile for a file that the client names in the command to
+	// resume. When the run ends, the file stays and holds after.
+	WriteLasting(name string, data, after []byte) (path string, err error)
 	// Route gives the base URL at which the client reaches upstream through the proxy.
 	Route(upstream string, style BaseStyle) (string, error)
 	// ToolsURL gives the address of the MCP server.
@@ -59,19 +66,31 @@ type Launch struct {
 	Shadow        bool // leave the client's own clearing of old results as it is
 	FixedUpstream bool // Route ignores the upstream that it is given
 
+	Bypasses []string // the reasons why requests will go straight to a provider
+
 	home string // the client's
 }
 
 // Prepare applies the preset for a command, such as "claude".
 func (l *Launch) Prepare(command string) error {
-	for _, c := range All {
-		if c.launch != nil && c.Command == command {
-			l.home = l.path(c.Home)
-			return c.launch(l)
-		}
+	c, known := ByCommand(command)
+	if !known {
+		l.setenv(RunVariable, "any")
+		return launchAny(l)
 	}
-	return launchAny(l)
+	l.setenv(RunVariable, command)
+	l.home = l.path(c.Home)
+	return c.launch(l)
 }
+
+// Upstream gives the base URL that a client with a WithBaseURL would use.
+func (l *Launch) Upstream(c Client) (string, error) {
+	l.home = l.path(c.Home)
+	return c.upstream(l)
+}
+
+// bypass notes that some of the client's requests will not reach the proxy.
+func (l *Launch) bypass(why string) { l.Bypasses = append(l.Bypasses, why) }
 
 func (l *Launch) path(h Home) string { return h.Path(l.Getenv, l.UserHome) }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // settings is a JSON value from a client's configuration. Edits keep the
@@ -88,7 +89,7 @@ func (s settings) merge(over settings) settings {
 // urlsAt gives a reader of the URLs at a gjson path in a settings file.
 func urlsAt(path string) func([]byte) []string {
 	return func(data []byte) (urls []string) {
-		data, err := hujson.Standardize(append(data, '\n'))
+		data, err := hujson.Standardize(append(bytes.Clone(textutil.Decode(data)), '\n'))
 		if err != nil {
 			return nil
 		}

@@ -42,11 +42,17 @@ func defaultLocation() (string, error) {
 	if location := os.Getenv(StoreVariable); location != "" {
 		return location, nil
 	}
+	folder, err := DataFolder()
+	return filepath.Join(folder, "unelide.db"), err
+}
+
+// DataFolder is ours among the user's data. It holds the default store.
+func DataFolder() (string, error) {
 	folder, err := dataFolder(runtime.GOOS)
 	if err != nil {
 		return "", fmt.Errorf("find your data folder: %w", err)
 	}
-	return filepath.Join(folder, "unelide", "unelide.db"), nil
+	return filepath.Join(folder, "unelide"), nil
 }
 
 // dataFolder is where programs keep the user's data on the system goos.

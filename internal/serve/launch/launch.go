@@ -38,9 +38,19 @@ func (s *Server) Command(argv []string) (*exec.Cmd, error) {
 	if err := l.Prepare(name); err != nil {
 		return nil, fmt.Errorf("set up %s: %w", name, err)
 	}
+	s.bypasses = l.Bypasses
 	cmd := exec.Command(path, l.Args...)
 	cmd.Env = slices.Concat(os.Environ(), l.Env, bypassWebProxy())
 	return cmd, nil
+}
+
+// Bypasses gives the reasons why some requests of the command will not reach the proxy.
+func (s *Server) Bypasses() []string { return s.bypasses }
+
+// UsualUpstream gives the base URL that a client uses outside any project.
+func UsualUpstream(c clients.Client, home string) (string, error) {
+	l := clients.Launch{Host: host{}, UserHome: home, Dir: home}
+	return l.Upstream(c)
 }
 
 // bypassWebProxy keeps a client from asking the user's web proxy for our

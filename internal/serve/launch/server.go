@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/subtle"
 	"errors"
@@ -30,7 +31,13 @@ type Config struct {
 	Shadow bool
 	// Upstream, if set, stands in for every upstream that the client has.
 	Upstream *url.URL
-	Log      *slog.Logger
+	// Behind maps the background service's URLs to their upstreams, so that a run goes straight there.
+	Behind map[string]string
+	// Lasting is the folder for files that outlive a run. Without one, none does.
+	Lasting string
+	// Address and ID are fixed for the background service. A run gets new ones.
+	Address, ID string
+	Log         *slog.Logger
 }
 
 // Server is one run's proxy and MCP server. All of its paths begin with the
@@ -42,13 +49,16 @@ type Server struct {
 	scratch string
 	http    *http.Server
 
+	lasting  map[string][]byte // what each file holds once the run has ended
+	bypasses []string
+
 	mu     sync.Mutex
 	routes map[string]http.Handler // by the path segment after the id
 }
 
 // Listen starts a server on a free loopback port.
 func Listen(config Config) (*Server, error) {
-	listener, err := net.Listen("tcp", loopback+":0")
+	listener, err := net.Listen("tcp", cmp.Or(config.Address, loopback+":0"))
 	if err != nil {
 		return nil, err
 	}
@@ -58,8 +68,8 @@ func Listen(config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		config: config, id: rand.Text(), address: listener.Addr().String(), scratch: scratch,
-		routes: map[string]http.Handler{},
+		config: config, id: cmp.Or(config.ID, rand.Text()), address: listener.Addr().String(), scratch: scratch,
+		routes: map[string]http.Handler{}, lasting: map[string][]byte{},
 	}
 	s.http = &http.Server{
 		Handler:           proxy.LocalOnly(http.HandlerFunc(s.serve)),
@@ -76,7 +86,7 @@ func Listen(config Config) (*Server, error) {
 
 // Close drops the server's connections and removes the run's files.
 func (s *Server) Close() error {
-	return errors.Join(s.http.Close(), os.RemoveAll(s.scratch))
+	return errors.Join(s.http.Close(), os.RemoveAll(s.scratch), s.settleLasting())
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
@@ -112,19 +122,37 @@ func (s *Server) Route(upstream string, style clients.BaseStyle) (string, error)
 	if s.config.Upstream != nil {
 		upstream = rebase(*s.config.Upstream, style)
 	}
-	u, err := url.Parse(strings.TrimSpace(upstream))
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		// The text may hold a password.
-		return "", errors.New("the base URL is not an http or https URL")
+	upstream = cmp.Or(s.config.Behind[upstream], upstream)
+	u, name, err := parseUpstream(upstream)
+	if err != nil {
+		return "", err
 	}
-	name := u.Scheme + "-" + strings.NewReplacer(":", "_", "[", "", "]", "", "%", "_").Replace(u.Host)
 	origin := &url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host}
-	base := s.mount(name, proxy.Handler(origin, s.config.Transport, s.config.Log))
-	base += strings.TrimRight(u.EscapedPath(), "/")
+	s.mount(name, proxy.Handler(origin, s.config.Transport, s.config.Log))
+	return BaseURL(s.address, s.id, upstream)
+}
+
+// BaseURL gives the URL at which a server with that address and id serves upstream.
+func BaseURL(address, id, upstream string) (string, error) {
+	u, name, err := parseUpstream(upstream)
+	if err != nil {
+		return "", err
+	}
+	base := "http://" + address + "/" + id + "/" + name + strings.TrimRight(u.EscapedPath(), "/")
 	if u.RawQuery != "" {
 		base += "?" + u.RawQuery
 	}
 	return base, nil
+}
+
+// parseUpstream also names the upstream, for a path.
+func parseUpstream(upstream string) (u *url.URL, name string, err error) {
+	u, err = url.Parse(strings.TrimSpace(upstream))
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		// The text may hold a password.
+		return nil, "", errors.New("the base URL is not an http or https URL")
+	}
+	return u, u.Scheme + "-" + strings.NewReplacer(":", "_", "[", "", "]", "", "%", "_").Replace(u.Host), nil
 }
 
 // rebase lets one upstream, given with or without /v1, serve both styles.

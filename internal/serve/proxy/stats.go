@@ -12,7 +12,8 @@ import (
 // Stats is what a transport has done.
 type Stats struct {
 	cost.Savings
-	Shadow bool
+	Shadow        bool
+	LongestTokens int // of the longest history that a client has sent
 }
 
 // Stats gives the totals so far.
@@ -26,6 +27,7 @@ func (t *Transport) count(s cost.Savings) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.stats.Merge(s)
+	t.stats.LongestTokens = max(t.stats.LongestTokens, s.FullTokens)
 }
 
 // countAside counts a request that we made for ourselves, which saves nothing.
