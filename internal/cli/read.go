@@ -18,7 +18,8 @@ func newReadCommand(a *app) *cobra.Command {
 
 A pipe or file gets exactly the text, with secrets redacted and nothing added.
 What it is and how to continue go to stderr. With --raw it gets all of the
-original text, secrets included.`,
+original text, secrets included. With --json, pictures and documents are in
+"attachments", as base64.`,
 		Example: `  unelide read r-k3x9q2mf --all > build.log
   unelide read r-k3x9q2mf --lines 120:180
   unelide read r-k3x9q2mf --grep '(?i)error|panic'`,

@@ -126,7 +126,8 @@ func ByCommand(command string) (Client, bool) {
 // Identity is what a request's headers say of its sender.
 type Identity struct {
 	Agent, Session, Parent string
-	Side                   bool // the request is no part of the conversation
+	ForkOf                 string // the session that this one was copied from
+	Side                   bool   // the request is no part of the conversation
 }
 
 // Identify reads a request's headers. Sessions get the ids that the clients' own

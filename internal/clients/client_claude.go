@@ -53,10 +53,13 @@ var claude = Client{
 		refusals: []string{
 			"The user doesn't want to proceed with this tool use", "The user doesn't want to take this action",
 			"Permission for this ", "Permission to use ", "Claude requested permissions to ", "This command requires approval",
+			"[Tool call refused by user",
 		},
 		interruptions: []string{
 			"[Request interrupted by user", "[Tool result missing due to internal error",
 			"Cancelled: parallel tool call", "Sibling tool call errored",
+			"[Tool call stopped while running", "[Tool call interrupted", "[Tool call did not complete", "[Tool call not ",
+			"[Tool call skipped", "[Tool call result not in this copy", "[Tool call went to the user's app",
 		},
 		backgrounded: []string{"Async agent launched", "Spawned successfully", "Monitor started"},
 		cuts:         []string{"<persisted-output>", "[OUTPUT TRUNCATED - exceeded"},

@@ -54,7 +54,8 @@ var codexTools = setOf(`shell shell_command exec_command write_stdin local_shell
 
 func identifyCodex(header func(string) string, _ bool) (Identity, bool) {
 	id := Identity{Session: header("Thread-Id"), Parent: header("X-Codex-Parent-Thread-Id")}
-	id.Side = gjson.Get(header("X-Codex-Turn-Metadata"), "request_kind").Str == "prewarm"
+	turn := gjson.Parse(header("X-Codex-Turn-Metadata"))
+	id.Side, id.ForkOf = turn.Get("request_kind").Str == "prewarm", turn.Get("forked_from_thread_id").Str
 	return id, id.Session != ""
 }
 
@@ -215,10 +216,13 @@ func openCodexHeader(text string) (opened, bool) {
 		case line == "Output:":
 			o.body = text
 			if script {
-				o.body, o.running = scriptOutput(text)
+				printed := scriptOutput(text)
+				o.body, o.running, o.outcome = printed.body, printed.running, cmp.Or(o.outcome, printed.outcome)
 			}
 			return o, timed
-		case line == "Script completed", line == "Script terminated":
+		case line == "Script completed":
+			script = true
+		case line == "Script terminated":
 			o.outcome, script = unknown, true
 		case line == "Script failed":
 			o.outcome, script = transcript.Outcome{Status: transcript.Failed}, true
@@ -229,20 +233,6 @@ func openCodexHeader(text string) (opened, bool) {
 		}
 	}
 	return opened{}, false
-}
-
-// scriptOutput reads what a script printed, which is often the object that
-// exec_command returned to it.
-func scriptOutput(text string) (body, running string) {
-	text = strings.TrimLeft(text, "\n")
-	if doc := object(text); doc.Get("wall_time_seconds").Exists() && doc.Get("output").Exists() {
-		return doc.Get("output").Str, doc.Get("session_id").String()
-	}
-	_, line := cutLastLine(text)
-	if id, ok := cutPrefix(line, "SESSION_ID=", "session_id="); ok {
-		running = leading(id, isDigit)
-	}
-	return text, running
 }
 
 func openCodexJSON(text string) (opened, bool) {

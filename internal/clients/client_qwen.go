@@ -21,8 +21,9 @@ var qwen = Client{
 	Command: "qwen", launch: launchQwen, Settings: "settings.json", BaseURLs: urlsAt("modelProviders.@values.@flatten.#.baseUrl"),
 	KeepResults: "set both thresholds under `context.clearContextOnIdle` to -1",
 	vocabulary: vocabulary{
-		tools:   map[tool]string{planTool: `exit_plan_mode`, askTool: `ask_user_question`},
-		notices: []string{"This is the Qwen Code. We are setting up the context"},
+		tools:        map[tool]string{planTool: `exit_plan_mode`, askTool: `ask_user_question`},
+		backgrounded: []string{"Background agent launched"},
+		notices:      []string{"This is the Qwen Code. We are setting up the context"},
 	},
 }
 

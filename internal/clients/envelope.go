@@ -39,6 +39,12 @@ func Output(resultText string) string {
 // "". Later calls continue it under [Action.Session].
 func Running(resultText string) string { return unwrap(bare(resultText)).running }
 
+// Ended reports whether a result's envelope says how its process ended.
+func Ended(resultText string) bool {
+	o := unwrap(bare(resultText))
+	return o.outcome.State() != transcript.Unknown && o.running == ""
+}
+
 func unwrap(text string) opened {
 	for _, e := range known.envelopes {
 		if o, ok := e.open(text); ok {

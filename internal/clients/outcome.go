@@ -7,6 +7,9 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
+// Claude Code words a call that was stopped as a refusal, and then corrects itself.
+const stoppedNotRefused = "this call was stopped while running"
+
 // settle gives the outcome of a paired result, whose Outcome so far holds what
 // its reader found.
 func settle(result *transcript.Event, rules transcript.Rules) transcript.Outcome {
@@ -26,10 +29,12 @@ func settle(result *transcript.Event, rules transcript.Rules) transcript.Outcome
 	// Where the wire has an error flag, a client that reports a failure sets it.
 	mayHaveFailed := flag.Status == transcript.Failed || flag.Status == "" && !rules.FlagsErrors
 	switch {
+	case mayHaveFailed && isRefusal(text, true) && contains(text, stoppedNotRefused):
+		return unknown
 	case mayHaveFailed && isRefusal(text, flag.Status == transcript.Failed):
 		return transcript.Outcome{Status: transcript.Denied}
 	case mayHaveFailed && isInterruption(text, class),
-		(class == Agent || result.Tool == "Monitor") && hasPrefix(text, known.backgrounded...):
+		startsJob(result.Tool, text):
 		return unknown
 	}
 	outcome, garbled := enveloped(text, result.Tool, mayHaveFailed)

@@ -52,6 +52,19 @@ func CommitHash(resultText string) string {
 	return found
 }
 
+// CommitRefused reports whether output has git's own words for making no commit.
+// They are all that there is when a client or a pipe drops the exit code.
+func CommitRefused(output string) bool {
+	for line := range strings.Lines(output) {
+		if hasPrefix(line, "fatal: ", "error: pathspec", "error: gpg failed", "error: Committing is not possible", "Aborting commit",
+			"nothing to commit", "nothing added to commit", "no changes added to commit", "husky - pre-commit", "husky - commit-msg") {
+			// git status says the same of a clean tree, which a quiet commit leaves.
+			return !hasPrefix(line, "no") || !contains(output, "is ahead of")
+		}
+	}
+	return false
+}
+
 // Answers gives what the user said through a result: the answers to a tool's
 // questions, or the feedback in a refusal. Otherwise it gives "".
 func Answers(call, result *transcript.Event) string {

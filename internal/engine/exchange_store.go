@@ -64,6 +64,7 @@ func (x *Exchange) storeUpTo(ctx context.Context, c *Conversation, b *branch, en
 			session.Repo, session.Branch, session.Revision = gitrepo.Identify(session.Folder)
 		}
 		session.Repo = cmp.Or(x.id.Repo, session.Repo)
+		x.adopt(ctx, &session, fresh)
 	}
 	if err := c.extend(ctx, session, fresh); err != nil {
 		return err

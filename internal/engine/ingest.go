@@ -62,6 +62,10 @@ func (e *Engine) identify(ctx context.Context, s *transcript.Session) error {
 	s.Repo = repo
 	if stored.Repo != "" && stored.Repo != stored.Folder {
 		s.Repo = stored.Repo
+	} else if s.Repo == s.Folder && s.Parent != "" {
+		if parent, err := e.store.Session(ctx, s.Owner, s.Parent); err == nil && parent.Folder == s.Folder {
+			s.Repo = cmp.Or(parent.Repo, s.Repo)
+		}
 	}
 	if time.Since(s.Updated) < liveSpan {
 		s.Branch = cmp.Or(s.Branch, stored.Branch, branch)

@@ -15,6 +15,7 @@ type Identity struct {
 	Owner   string
 	Session string // "" to recognise it by its content
 	Parent  string
+	ForkOf  string // the session that the client says this one was copied from
 	Agent   string
 	Repo    string // if the client states it
 	Side    bool   // a title request or the like, which is stored and left alone

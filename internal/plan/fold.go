@@ -77,6 +77,9 @@ func (d *draft) shrink(cause string) {
 	}
 	if d.foldedTurns(s) > 0 && !futile {
 		d.foldTo(s, cause)
+		if d.fold != nil && slices.Contains(d.fresh[before:], d.fold) {
+			d.resolvePointers(0)
+		}
 	}
 
 	// Bound thinking is dropped only if something that was already sent has changed.

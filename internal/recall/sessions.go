@@ -50,7 +50,8 @@ func (r Reader) Family(ctx context.Context, id string) ([]store.SessionInfo, err
 }
 
 // Conversation narrows r to the session with exactly this id and its sub-agents,
-// as stored now. If that session is not stored or not in scope, it sees nothing.
+// as stored now. A fork also sees the sessions that its opening summary stands for.
+// If that session is not stored or not in scope, it sees nothing.
 func (r Reader) Conversation(ctx context.Context, session string) (Reader, error) {
 	hidden := func(id string) bool { return !r.Scope.All && !slices.Contains(r.Scope.Sessions, id) }
 	narrow := r
@@ -62,7 +63,11 @@ func (r Reader) Conversation(ctx context.Context, session string) (Reader, error
 	if err != nil {
 		return Reader{}, err
 	}
-	narrow.Scope.Sessions = slices.DeleteFunc(family, hidden)
+	sources, err := r.sources(ctx, session)
+	if err != nil {
+		return Reader{}, err
+	}
+	narrow.Scope.Sessions = slices.DeleteFunc(append(family, sources...), hidden)
 	return narrow, nil
 }
 

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
 	"github.com/unelide/unelide/internal/wire/anthropic"
+	"github.com/unelide/unelide/internal/wire/codec"
 )
 
 var claudeBookkeeping = []string{
@@ -84,6 +86,9 @@ func readClaude(d *draft, records []record) {
 	if opener := claudeSession(first); opener != session {
 		d.Session.Parent = opener
 	}
+	if source := claudeForkSource(first); source != session {
+		update(&d.Session.Parent, source)
+	}
 	ownFile := first.flag("isSidechain") && last.flag("isSidechain")
 	if ownFile {
 		main.nameSubagent(session, first)
@@ -139,6 +144,15 @@ func claudeMessages(records []record) (first, last object) {
 		return named, named
 	}
 	return first, last
+}
+
+// claudeForkSource gives the session that a file was forked from, by its first message.
+func claudeForkSource(first object) string {
+	source := cmp.Or(first.object("forkedFrom").text("sessionId"), first.text("forkedFromSessionId"))
+	if source == "" && first.flag("isCompactSummary") {
+		return clients.SummarySource(codec.Whole(transcript.Message, first.object("message").get("content")).Text)
+	}
+	return source
 }
 
 func claudeSession(o object) string { return cmp.Or(o.text("sessionId"), o.text("session_id")) }

@@ -42,6 +42,7 @@ var sections = []section{
 	{threadHeading, 0.36, newThread},
 	{remarksHeading, 0.07, newRemarks},
 	{"State of the work at this fold", 0.14, newState},
+	{jobsHeading, 0, newJobs},
 	{mediaHeading, 0.02, newAttachments},
 	{"Calls, oldest first: ref, tool, argument → outcome, size in characters", 0.18, newRows},
 }

@@ -24,9 +24,10 @@ type Journal struct {
 	calls    []call
 	lasting  []int // the calls that keep their claim to a row at any age
 	callByID map[transcript.ID]int
-	running  map[string]int // the call that started each process
-	folders  map[string]int // how often each was the working folder
-	mentions []mentions     // one for each event that has a name
+	running  map[string]int  // the call that started each process
+	jobs     map[string]*job // by id
+	folders  map[string]int  // how often each was the working folder
+	mentions []mentions      // one for each event that has a name
 }
 
 // speaker is who the thread attributes words to.
@@ -54,16 +55,18 @@ type speech struct {
 // call is a tool call with what is known of its result.
 type call struct {
 	clients.Action
-	at, step   int  // its entry and its reply
-	request    int  // Journal.request when it was made
-	poll       bool // it waits on an earlier call's process
+	at, step   int    // its entry and its reply
+	request    int    // Journal.request when it was made
+	poll       bool   // it waits on an earlier call's process
+	waitsOn    string // the id of the process or agent that it asks about
+	job        *job   // the one that it started
 	tool       string
 	ref        transcript.Ref // of the result, or of the call while there is none
 	callRef    transcript.Ref
 	outcome    transcript.Outcome
 	answered   bool
 	chars      int
-	images     int
+	media      string   // its pictures and documents, counted in words
 	handles    []string // cursors and spill paths, which must be shown whole
 	hostHandle string   // the one among handles that the host gave
 	output     string   // without the client's envelope
@@ -86,6 +89,7 @@ func (c *call) hasCursor() bool {
 // catchUp reads the entries that it has not read yet.
 func (j *Journal) catchUp(entries []*transcript.Entry) {
 	if j.callByID == nil {
+		j.jobs = map[string]*job{}
 		j.callByID, j.running, j.folders = map[transcript.ID]int{}, map[string]int{}, map[string]int{}
 	}
 	for ; j.read < len(entries); j.read++ {
@@ -101,6 +105,9 @@ func (j *Journal) catchUp(entries []*transcript.Entry) {
 			switch ev := &e.Events[i]; ev.Kind {
 			case transcript.Message:
 				j.readMessage(e.Role, ev)
+				if e.Role != transcript.Assistant {
+					j.endJobs(ev.Ref, true, clients.Endings(ev.Text)...)
+				}
 			case transcript.Call:
 				j.readCall(ev)
 			case transcript.Result:
@@ -151,6 +158,7 @@ func (j *Journal) readCall(ev *transcript.Event) {
 	clean := *ev
 	clean.Text = string(redact.JSON([]byte(ev.Text)))
 	c := call{Action: clients.Describe(&clean), at: j.read, step: j.step, request: j.request, tool: ev.Tool, ref: ev.Ref, callRef: ev.Ref}
+	c.waitsOn = c.Session
 	if first, ok := j.running[c.Session]; ok && c.Session != "" {
 		// Waiting on a process tells how the command that started it ended.
 		c.Action, c.tool, c.poll = j.calls[first].Action, j.calls[first].tool, true
@@ -172,8 +180,9 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 		j.calls = append(j.calls, call{at: j.read, step: j.step, tool: "(no call)"})
 	}
 	c := &j.calls[i]
-	c.ref, c.outcome, c.answered, c.images = ev.Ref, ev.Outcome, true, ev.Images
+	c.ref, c.outcome, c.answered, c.media = ev.Ref, ev.Outcome, true, Media(ev)
 	c.chars, c.output = textutil.Chars(ev.Text), clients.Output(text)
+	j.followJobs(entries, c, ev)
 	if c.Class == clients.Recall {
 		return // its names are in the log already
 	}

@@ -152,6 +152,9 @@ func (r *row) weight(passedSince, familyPassedSince bool) float64 {
 	case r.Test:
 		weight = 2
 	}
+	if r.job != nil && r.job.notified {
+		weight += 15 // nothing else in the index tells how it ended
+	}
 	if r.handle != nil {
 		weight += 2 + 100*float64(count(r.handle.hasCursor()))
 	}

@@ -20,12 +20,12 @@ func (w *writer) describe(r *row) string {
 	if r.fullest != nil && r.mayHaveRun() {
 		shown = r.fullest
 	}
-	text := fmt.Sprintf("%s %s %s → %s", shown.ref, textutil.Clip(textutil.OneLine(r.tool), 64), w.argument(shown), shown.outcome)
+	text := fmt.Sprintf("%s %s %s → %s", shown.ref, textutil.Clip(textutil.OneLine(r.tool), 64), w.argument(shown), shown.settled())
 	switch {
 	case !r.answered:
 		text += ", no result"
-	case r.images > 0:
-		text += ", " + textutil.Count(r.images, "image")
+	case r.media != "":
+		text += ", " + r.media
 	default:
 		text += ", " + shortSize(shown.chars)
 	}
@@ -39,6 +39,7 @@ func (w *writer) describe(r *row) string {
 	if r.answered && *r.quoted != "" {
 		text += ": " + w.relative(*r.quoted)
 	}
+	text += r.jobNote()
 	if !alike {
 		// Why an edit or a read failed no longer matters once it has worked.
 		if f := r.failure; f != nil && f != r.call && r.Class != clients.Edit && r.Class != clients.Read {
@@ -73,7 +74,7 @@ func (c *call) gist() string {
 		briefChars   = 80
 	)
 	switch {
-	case len(c.handles) > 0 && c.outcome.Status != transcript.Failed:
+	case c.job != nil && c.Class != clients.Shell, len(c.handles) > 0 && c.outcome.Status != transcript.Failed:
 		return ""
 	case c.outcome.Status == transcript.Failed:
 		return c.diagnostic()

@@ -42,6 +42,13 @@ func (c *call) mayHaveRun() bool {
 	return c.answered && c.outcome.Status != transcript.Failed && c.outcome.Status != transcript.Denied
 }
 
+// mayHaveCommitted reports whether nothing says that the call's commit failed.
+func (c *call) mayHaveCommitted() bool {
+	// A quiet commit that succeeded may be followed by any output.
+	refused := (c.outcome.Status != transcript.OK || !strings.Contains(c.Command, " -q")) && clients.CommitRefused(c.output)
+	return c.Commit && c.mayHaveRun() && c.settled().Status != transcript.Failed && (!refused || clients.CommitHash(c.output) != "")
+}
+
 // list joins as many of items as fit, and counts the rest.
 func list(label string, items []string, separator string, bytes int) string {
 	if len(items) == 0 {
@@ -69,17 +76,17 @@ func (w *writer) commits(bytes int) string {
 		// A hash in the output shows a commit even if a later command failed.
 		hash := clients.CommitHash(c.output)
 		subject := textutil.Clip(textutil.OneLine(c.Subject), 72)
-		if amended && !c.poll && c.mayHaveRun() {
+		if amended && !c.poll && c.mayHaveCommitted() {
 			subject += " (since amended)"
 		}
-		if !c.poll && c.mayHaveRun() {
+		if !c.poll && c.mayHaveCommitted() {
 			amended = strings.Contains(c.Command, "--amend")
 		}
 		switch {
 		case hash != "" && !seen[hash]:
 			commits = append(commits, strings.TrimSpace(hash+" "+subject))
-		case hash == "" && c.mayHaveRun() && !seen[subject]:
-			commits = append(commits, fmt.Sprintf("%s (%s, %s)", subject, c.ref, c.outcome))
+		case hash == "" && c.mayHaveCommitted() && !seen[subject]:
+			commits = append(commits, fmt.Sprintf("%s (%s, %s)", subject, c.ref, c.settled()))
 		}
 		seen[hash], seen[subject] = true, true
 	}
@@ -109,7 +116,7 @@ func (w *writer) lastTest(bytes int) string {
 	if last == nil {
 		return ""
 	}
-	ending := " → " + last.outcome.String()
+	ending := " → " + last.settled().String()
 	if last.outcome.Status == transcript.Failed {
 		ending += ": " + w.relative(last.diagnostic())
 	} else if line := verdict(last.output); line != "" {

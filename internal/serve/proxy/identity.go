@@ -23,7 +23,7 @@ const (
 // identify reads who sent a request.
 func identify(h http.Header, r *wire.Request) engine.Identity {
 	sender := clients.Identify(h.Get, len(r.Tools) > len("[]"))
-	id := engine.Identity{Agent: sender.Agent, Session: sender.Session, Parent: sender.Parent, Side: sender.Side}
+	id := engine.Identity{Agent: sender.Agent, Session: sender.Session, Parent: sender.Parent, Side: sender.Side, ForkOf: tame(sender.ForkOf)}
 	if ours := h.Get(SessionHeader); ours != "" && id.Session == "" {
 		id.Session, id.Parent = ours, h.Get(ParentHeader)
 	}

@@ -8,9 +8,10 @@ import (
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
-// Mend joins the results of one reply, and moves a cache mark that a fold would
-// lose to the fold. A conversion needs neither.
+// Mend keeps citations true, joins the results of one reply, and moves a cache mark
+// that a fold would lose to the fold. A conversion needs only the first.
 func (Codec) Mend(view transcript.View, messages [][]byte, client *codec.Request) {
+	mendCitations(view, messages)
 	if client == nil {
 		return
 	}

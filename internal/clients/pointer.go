@@ -1,0 +1,63 @@
+package clients
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// PointsBack reports whether a result only tells the model to look at an earlier one.
+func PointsBack(result *transcript.Event) bool {
+	const longest = 1_000
+	if result.Kind != transcript.Result {
+		return false
+	}
+	text := strings.TrimSpace(bare(result.Text))
+	if text == "" { // the answer may itself be a reminder
+		text = strings.TrimSpace(strings.TrimPrefix(result.Text, "<system-reminder>"))
+	}
+	if len(text) > longest || result.HasMedia() {
+		return false
+	}
+	line := firstLine(text)
+	if class := ClassOf(result.Tool); class != Read && class != Other {
+		return false
+	}
+	return hasPrefix(line, "File ", "[File ", "Wasted call") && contains(line, "unchanged since last read", "unchanged since your last Read") ||
+		hasPrefix(line, "Skill ") && contains(line, " is already loaded")
+}
+
+// Subject names what a call reads or loads, so that a later call for the same
+// thing has the same subject. A write has the subject of a read, since a client
+// may take it for one. Other calls have none.
+func Subject(call *transcript.Event) string {
+	switch Canonical(call.Tool) {
+	case readTool.name, writeTool.name:
+		return field(object(call.Text), pathFields...).String()
+	}
+	if LoadsSkill(call) {
+		return "skill " + strings.TrimPrefix(field(object(call.Text), "skill", "name", "command").Str, "/")
+	}
+	return ""
+}
+
+// LoadsSkill reports whether an event is a call that loads a skill, or its result.
+func LoadsSkill(ev *transcript.Event) bool {
+	return slices.Contains([]string{"skill", "activate_skill"}, strings.ToLower(ev.Tool))
+}
+
+// Span gives the part of a file that a read asks for, which is "" for all of it.
+func Span(call *transcript.Event) (span string) {
+	args := object(call.Text)
+	for _, name := range []string{"offset", "limit", "start_line", "end_line", "view_range", "pages"} {
+		if value := args.Get(name); value.String() != "" {
+			span += name + "=" + value.String() + " "
+		}
+	}
+	return span
+}
+
+// IsSkillBody reports whether a message is the text of a skill, which Claude Code
+// sends after the result of the call that loads it.
+func IsSkillBody(text string) bool { return hasPrefix(text, "Base directory for this skill:") }
