@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/source/gitrepo"
@@ -85,7 +86,8 @@ func (x *Exchange) folder(opening []*transcript.Entry) string {
 			break
 		}
 		for _, ev := range e.Events {
-			if folder == "" && ev.Origin == transcript.Injected {
+			// A briefing may quote the folder of the session that was handed over.
+			if folder == "" && ev.Origin == transcript.Injected && !strings.HasPrefix(ev.Text, "<"+clients.HandoffTag+">") {
 				folder = clients.Folder(ev.Text)
 			}
 		}
