@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/textutil"
 )
 
@@ -82,7 +83,7 @@ func (p Page) Heading() string {
 	}
 	parts = append(parts, p.mediaNotes()...)
 	if p.Redacted {
-		parts = append(parts, "altered: secrets are redacted, so do not write a file from this copy")
+		parts = append(parts, redact.Warning)
 	}
 	return strings.Join(parts, ", ")
 }

@@ -91,6 +91,12 @@ func (x *exporter) writeSession(ctx context.Context, from store.Store, s store.S
 	}
 	for _, r := range records {
 		out := record{Anchor: r.Anchor, Kind: r.Kind, Key: text(r.Key), Time: r.Time, Detail: r.Detail, Text: x.text(r.Text)}
+		if fold := r.Detail.Fold; fold != nil {
+			fold.Summary = string(x.text(fold.Summary))
+		}
+		if r.Kind == transcript.HiddenRecord {
+			out.Text = text(x.data([]byte(r.Text)))
+		}
 		if err := x.write(line{Record: &out}); err != nil {
 			return err
 		}

@@ -71,7 +71,7 @@ func (x *erasure) survey() (answers map[transcript.Ref][]answer, remains map[tra
 	asked := map[transcript.ID][]transcript.Ref{} // by recall calls; a result may not name the ref that was read
 	named := doomed{texts: []string{readable(x.text)}}
 	err = x.eachPage(`SELECT e.number, s.number, s.id, e.body, `+eventColumns+eventTables+`JOIN sessions s ON s.number = e.session
-		WHERE s.owner = ? AND e.number > ? AND e.body IS NOT NULL ORDER BY e.number LIMIT ?`, func(r *Row) {
+		WHERE s.owner = ? AND e.number > ? AND e.body IS NOT NULL ORDER BY e.number LIMIT ?`, x.owner, 0, func(r *Row) {
 		in, body, ev := holder{r.Int64(), r.String()}, r.Int64(), r.event()
 		injected := ev.Origin == transcript.Injected
 		// Sessions share short texts and their client's directives as a matter of course.
@@ -96,7 +96,7 @@ func (x *erasure) survey() (answers map[transcript.Ref][]answer, remains map[tra
 		return nil, nil, err
 	}
 	return answers, remains, x.eachPage(`SELECT r.number, s.number, s.id, r.packed FROM records r JOIN sessions s ON s.number = r.session
-		WHERE s.owner = ? AND r.number > ? ORDER BY r.number LIMIT ?`, func(r *Row) {
+		WHERE s.owner = ? AND r.number > ? ORDER BY r.number LIMIT ?`, x.owner, 0, func(r *Row) {
 		in := holder{r.Int64(), r.String()}
 		for _, ref := range refsIn(r.unpacked()) {
 			answers[ref] = append(answers[ref], answer{in: in})
@@ -104,12 +104,12 @@ func (x *erasure) survey() (answers map[transcript.Ref][]answer, remains map[tra
 	})
 }
 
-// eachPage runs a query of the owner, the last key and a limit until it gives no
-// more rows. The key is its first column, which visit does not see.
-func (x *erasure) eachPage(sql string, visit func(*Row)) error {
-	for after, before := int64(0), int64(-1); after != before; {
+// eachPage runs a query of an owner's or session's number, the last key and a limit
+// until it gives no more rows. The key is its first column, which visit does not see.
+func (c *conn) eachPage(sql string, of, after int64, visit func(*Row)) error {
+	for before := after - 1; after != before; {
 		before = after
-		err := x.Query(sql, []any{x.owner, after, batchEntries}, func(r *Row) error {
+		err := c.Query(sql, []any{of, after, batchEntries}, func(r *Row) error {
 			after = r.Int64()
 			visit(r)
 			return nil

@@ -189,7 +189,7 @@ func (x *erasure) voidRecords(in holder, d *doomed) error {
 		return err
 	}
 	state.Erasures++
-	records, err := x.records(in.number, 0)
+	records, redactors, err := x.storedRecords(in.number, 0)
 	if err != nil {
 		return err
 	}
@@ -197,7 +197,7 @@ func (x *erasure) voidRecords(in holder, d *doomed) error {
 	for _, ref := range x.refs {
 		gone[ref] = true
 	}
-	for _, r := range records {
+	for i, r := range records {
 		if !r.Detail.Void && d.taints(r, gone) {
 			x.taken.Records++
 			r.Text, r.Detail.Void = transcript.PurgedText, true
@@ -206,7 +206,7 @@ func (x *erasure) voidRecords(in holder, d *doomed) error {
 			}
 		}
 		r.Detail.Erasures = state.Erasures
-		detail, err := json.Marshal(r.Detail)
+		detail, err := json.Marshal(storedDetail{r.Detail, redactors[i]})
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/unelide/unelide/internal/store/codec"
 	"github.com/unelide/unelide/internal/store/prepare"
+	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -22,7 +23,11 @@ func (s *Store) AddRecords(ctx context.Context, owner, session string, records [
 	details, texts := make([][]byte, len(records)), make([][]byte, len(records))
 	folds, size := 0, 0
 	for i, r := range records {
-		details[i], err = json.Marshal(r.Detail)
+		detail := storedDetail{Detail: r.Detail}
+		if r.Time.IsZero() { // it is new, and no copy
+			detail.Redactor = redact.Version
+		}
+		details[i], err = json.Marshal(detail)
 		if err != nil {
 			return false, err
 		}
@@ -69,15 +74,33 @@ func (s *Store) Records(ctx context.Context, owner, session string) (records []t
 	return records, err
 }
 
-func (c *conn) records(session, after int64) (records []transcript.Record, err error) {
+// records gives a session's records as they may be shown.
+func (c *conn) records(session, after int64) ([]transcript.Record, error) {
+	records, redactors, err := c.storedRecords(session, after)
+	if err != nil {
+		return nil, err
+	}
+	var stale []*transcript.Record
+	for i := range records {
+		if redactors[i] < redact.Version && records[i].Text != "" {
+			stale = append(stale, &records[i])
+		}
+	}
+	return records, c.redactAgain(session, stale)
+}
+
+// storedRecords also gives the version of the redactor that wrote each record.
+func (c *conn) storedRecords(session, after int64) (records []transcript.Record, redactors []int, err error) {
 	err = c.Query(`SELECT anchor, kind, key, packed, time, detail FROM records WHERE session = ? AND number > ? ORDER BY number`,
 		[]any{session, after}, func(r *Row) error {
-			records = append(records, transcript.Record{
-				Anchor: r.ID(), Kind: transcript.RecordKind(r.String()), Key: r.String(), Text: r.unpacked(), Time: r.Time(),
-			})
-			return json.Unmarshal(r.Bytes(), &records[len(records)-1].Detail)
+			record := transcript.Record{Anchor: r.ID(), Kind: transcript.RecordKind(r.String()), Key: r.String(), Text: r.unpacked(), Time: r.Time()}
+			var detail storedDetail
+			err := json.Unmarshal(r.Bytes(), &detail)
+			record.Detail = detail.Detail
+			records, redactors = append(records, record), append(redactors, detail.Redactor)
+			return err
 		})
-	return records, err
+	return records, redactors, err
 }
 
 // AddRequest implements [store.Store].

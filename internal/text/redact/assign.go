@@ -7,13 +7,15 @@ var (
 	bare       = classOf(alnums + "!#$%*+-./:=?@^_~([{<")
 	credential = classOf(alnums + "-._~+/=:")
 	afterName  = classOf(" \t\r\n:=?>\\" + quoting)
-	typeName   = classOf(alnums + "&_[]")
 )
 
 // assignment matches the value given to a secret's name, one of whose words is
 // at s[at]: in the environment, a flag, a header, JSON, YAML, TOML, XML or code.
 func assignment(s string, at int) span {
-	end := urlSafe.skip(s[:min(len(s), at+32)], at)
+	if hasPrefixFold(s[at:], "tokens") {
+		return span{} // a count, and by far the commonest candidate in a transcript
+	}
+	end := urlSafe.skip(s[:min(len(s), at+48)], at)
 	if end == len(s) || !afterName[s[end]] {
 		return span{}
 	}
@@ -21,22 +23,18 @@ func assignment(s string, at int) span {
 	if backslash.has(s, start-1) && start < at {
 		start++ // the n of \n
 	}
+	start = withoutSign(s, start, end)
 	name := s[start:end]
-	i, op := operator(clip(s, end), start, end)
-	if op == 0 || i == len(s) {
+	i, op := operatorAfter(s, start, end)
+	if op == none || i == len(s) {
 		return span{}
 	}
-	class := classify(name)
-	if (class == vagueName || class == tokenName) && start > 0 && s[start-1] == ' ' {
-		// The words before may belong to the name: "API key", "next page token".
-		if wide := classify(s[spacedName.skipBack(s, start):end]); wide != plainName {
-			class = wide
-		}
-	}
+	class := classIn(s, start, end, op)
 	if class == plainName || class == cursorName {
 		return span{}
 	}
-	if class == tokenName && isConstant(name) && strings.HasSuffix(name, "_TOKEN") && op == '=' && i == end+1 {
+	tight := op == equals && i == end+1
+	if class == tokenName && isConstant(name) && strings.HasSuffix(name, "_TOKEN") && tight {
 		class = secretName
 	}
 	if (s[i] == 'b' || s[i] == 'r') && quote.has(s, i+1) {
@@ -44,103 +42,80 @@ func assignment(s string, at int) span {
 	}
 	open := backslash.skip(clip(s, i), i)
 	if quote.has(s, open) && open-i <= 7 {
-		if op == '=' && i == end+1 && start > 0 && s[start-1] == s[open] {
+		if tight && start > 0 && s[start-1] == s[open] {
 			return span{} // the quote ends a string, as in "PASSWORD="+value
 		}
-		return valueSecret(s[:closingQuote(s, open+1, s[open], open-i)], open+1, class)
+		return valueSecret(s[:closingQuote(s, open+1, s[open], open-i)], open+1, name, class)
 	}
 	if class == headerName || class == cookieName {
 		return headerSecret(s, i, class)
 	}
 
-	value := bareValue(clip(s, i), i)
-	syn := expression
+	opensLine := op == paired || startsLine(s, start)
+	read := func(s string) string {
+		if tight || op >= flag || op != equals && opensLine {
+			return wholeValue(s, i, opensLine && isConstant(name))
+		}
+		return bareValue(s, i)
+	}
+	value, syn := read(clip(s, i)), expression
 	switch rest := i + len(value); {
-	case op == '>':
+	case op == element:
 		var closed bool
-		value, _, closed = strings.Cut(value, "</")
-		if !closed {
+		value, _, closed = strings.Cut(clip(s, i)[i:], "</")
+		if !closed || strings.ContainsAny(value, "<\r\n\\\"") {
 			return span{}
 		}
 		syn = literal
-	case op == '=' && i == end+1 && !strings.HasPrefix(s[rest:], ",") && isSetting(s, start, name, value),
-		op == ' ' && (class == passwordName && endsCommand(s, rest) || name == "--requirepass"):
+	case op == stated, op == flag && class == passwordName && endsCommand(s, rest),
+		tight && !strings.HasPrefix(s[rest:], ",") && isSetting(s, start, name, value):
 		syn = literal
-	case op == ':' && endsLine(s, rest) && startsLine(s, start):
+	case (op == paired || op == colon && (i > end+1 || !quote.has(s, start-1))) && opensLine && endsLine(s, rest):
 		syn = scalar
 		if isConstant(name) && !strings.Contains(value, ".") {
 			syn = literal
 		}
 	}
 	kind := secretKind(class, value, syn)
-	if kind == "" {
+	if kind == "" || repeatsName(name, value) {
 		return span{}
 	}
-	if op != '>' {
-		value = bareValue(s, i)
+	if op != element {
+		value = read(s)
 	}
 	return span{i, i + len(value), kindOf(value, kind)}
 }
 
-// operator reads what joins the name s[start:end] to a value, and gives where
-// the value starts. op is '=', ':', ' ' for a flag, '>' for XML, or 0 for none.
-func operator(s string, start, end int) (value int, op byte) {
-	i := end
-	if q := backslash.skip(s, i); quote.has(s, q) {
-		i = q + 1
-		if strings.HasPrefix(s[i:], "]") {
-			i++
-		}
+// withoutSign gives the start of the name s[start:end], less a diff's minus or
+// the file and line that grep puts before a line of context.
+func withoutSign(s string, start, end int) int {
+	dash := start + strings.LastIndexByte(s[start:end], '-')
+	if dash >= start && dash+1 < end && !strings.HasSuffix(s[:dash], "-") && (dash == start || digit[s[dash-1]]) && startsLine(s, dash+1) {
+		return dash + 1
 	}
-	if v := pairedValue(s, i); v > 0 {
-		return v, ':'
-	}
-	i = blank.skip(s, i)
-	switch rest := s[i:]; {
-	case rest == "", strings.HasPrefix(rest, "=="), strings.HasPrefix(rest, "::"):
-		return 0, 0
-	case strings.HasPrefix(rest, ":="), strings.HasPrefix(rest, "=>"), strings.HasPrefix(rest, "?="):
-		return blank.skip(s, i+2), '='
-	case rest[0] == '=':
-		if i == end && blank.has(s, i+1) && isConstant(s[start:end]) {
-			return 0, 0 // an empty variable, then a command
-		}
-		return blank.skip(s, i+1), '='
-	case rest[0] == ':':
-		i = blank.skip(s, i+1)
-		if t := typeName.skip(s, i); strings.HasPrefix(s[t:], " = ") {
-			return t + 3, '='
-		}
-		return i, ':'
-	case rest[0] == '>' && start > 0 && s[start-1] == '<':
-		return i + 1, '>'
-	case i > end && blank[s[end]] && rest[0] != '-' && strings.HasPrefix(s[start:], "--"):
-		return i, ' '
-	}
-	return 0, 0
+	return start
 }
 
-var pairGap = classOf(" \t\r\n,\\\"")
-
-// pairedValue gives the start of V in a "name: N, value: V" pair whose N ends
-// at i, or 0.
-func pairedValue(s string, i int) int {
-	from := i
-	for i = pairGap.skip(s, i); i > from && s[i-1] == '\\' && letter.has(s, i); {
-		i = pairGap.skip(s, i+1)
+// classIn classes the name s[start:end] with the help of what stands before it.
+func classIn(s string, start, end int, op operator) nameClass {
+	class := classify(s[start:end])
+	switch {
+	case start == 0:
+	case s[start-1] == ' ' && (class == vagueName || class == tokenName):
+		// The words before may belong to the name: "API key", "next page token".
+		if wide := lastWordClass(s[spacedName.skipBack(s, start):end]); wide != plainName {
+			return wide
+		}
+	case s[start-1] == '/' && op == colon:
+		return weaken(class) // a path or a package
 	}
-	rest, ok := strings.CutPrefix(s[i:], "value")
-	rest = strings.TrimLeft(rest, `\"`)
-	if !ok || !strings.HasPrefix(rest, ":") || !containsFold(s[max(0, from-64):from], "name") {
-		return 0
-	}
-	return blank.skip(s, len(s)-len(rest)+1)
+	return class
 }
 
 // isSetting tells NAME=value in an environment, flag, query or connection
 // string from a keyword argument in code.
 func isSetting(s string, start int, name, value string) bool {
-	if strings.ContainsAny(value, "([") && !isRandom(value) || len(value) > 0 && classify(value) != plainName && !lower.all(value) {
+	if strings.ContainsAny(value, "([") && !isRandom(value) && digit.count(value) < 2 || len(value) > 0 && lastWordClass(value) != plainName && !lower.all(value) {
 		return false
 	}
 	return isConstant(name) || name[0] == '-' || start > 0 && strings.IndexByte("?&;", s[start-1]) >= 0 ||
@@ -148,29 +123,51 @@ func isSetting(s string, start int, name, value string) bool {
 }
 
 // bareValue gives the unquoted value at s[i], less a sentence's punctuation.
-func bareValue(s string, i int) string {
-	end := bare.skip(s, i)
-	if value := s[i:end]; strings.HasSuffix(value, "...") {
+func bareValue(s string, i int) string { return withoutStop(s[i:bare.skip(s, i)]) }
+
+func withoutStop(value string) string {
+	if strings.HasSuffix(value, "...") {
 		return value
 	}
-	return strings.TrimRight(s[i:end], ".:")
+	return strings.TrimRight(value, ".:")
 }
 
-func endsLine(s string, i int) bool {
-	i = blank.skip(clip(s, i), i)
-	return i == len(s) || lineEnd[s[i]] || s[i] == '#'
+// joiner holds the bytes that end a value in code, and may be inside a password.
+var joiner = classOf("&;,|)]}>")
+
+// wholeValue is bareValue for a setting, which goes on past punctuation unless
+// another parameter or command starts there. In a line of its own, as in a .env
+// file, an & starts no parameter.
+func wholeValue(s string, i int, ownLine bool) string {
+	end := i
+	for next := i; ; {
+		stop := next
+		for stop < len(s) && (bare[s[stop]] || s[stop] >= 0x80 && stop > i) {
+			stop++
+		}
+		if stop == next || next > i && startsAnother(s, end, next, ownLine) {
+			break
+		}
+		end, next = stop, joiner.skip(s, stop)
+	}
+	return withoutStop(s[i:end])
+}
+
+// startsAnother reports whether the punctuation s[from:to] parts a value from
+// the next parameter or command.
+func startsAnother(s string, from, to int, ownLine bool) bool {
+	marks, word := s[from:to], dotted.skip(clip(s, to), to)
+	switch {
+	case marks == "&&", marks == "||", strings.HasPrefix(s[to:], "</"):
+		return true
+	case strings.HasPrefix(s[word:], "=") && letter.has(s, to):
+		return marks != "&" || !ownLine
+	}
+	return marks != "&" && letter.all(s[to:word]) && blank.has(s, word) && !endsLine(s, word)
 }
 
 func endsCommand(s string, i int) bool {
 	return endsLine(s, i) || strings.HasPrefix(s[i:], " -")
-}
-
-var linePrefix = classOf(digits + " \t-+:|→")
-
-// startsLine reports whether only indentation and line numbers precede s[i].
-func startsLine(s string, i int) bool {
-	i = linePrefix.skipBack(s, i)
-	return i == 0 || s[i-1] == '\n' || backslash.has(s, i-2)
 }
 
 // closingQuote gives the end of the string that starts at s[i], or of its line.
@@ -195,13 +192,13 @@ func closingQuote(s string, i int, q byte, escapes int) int {
 }
 
 // valueSecret judges the literal value that runs from i to the end of s.
-func valueSecret(s string, i int, class nameClass) span {
+func valueSecret(s string, i int, name string, class nameClass) span {
 	if class == headerName || class == cookieName {
 		return headerSecret(s, i, class)
 	}
 	kind := secretKind(class, s[i:], literal)
 	// A value with a fence in it is left to the rule for private keys.
-	if kind == "" || strings.HasPrefix(s[i:], "----") {
+	if kind == "" || strings.HasPrefix(s[i:], "----") || repeatsName(name, s[i:]) {
 		return span{}
 	}
 	return span{i, len(s), kindOf(s[i:], kind)}

@@ -25,18 +25,18 @@ func JSON(raw []byte) []byte {
 	return []byte(out)
 }
 
-var whitespace = classOf(" \t\r\n")
-
 func document(s string) string {
 	var (
 		spans   []span
 		numbers []span
 		key     string // names the current value, or each element of the current array
 		name    string // the object's "name", which names its "value"
+		list    []span // the bodies of the strings that stand next to each other in an array
 	)
 	for i := 0; i < len(s); i++ {
 		switch c := s[i]; {
 		case c == '{' || c == '}' || c == ']':
+			spans, list = appendList(spans, s, list), list[:0]
 			key, name = "", ""
 		case digit[c] && i > 0 && (s[i-1] == ':' || whitespace[s[i-1]]):
 			end := digit.skip(s, i)
@@ -51,13 +51,16 @@ func document(s string) string {
 			if next := whitespace.skip(s, end+1); next < len(s) && s[next] == ':' {
 				spans = appendString(spans, "", body, i+1)
 				key = body
-				if key == "value" {
+				if hasSuffixFold(key, "value") && name != "" {
 					key = name
 				}
 			} else {
 				spans = appendString(spans, key, body, i+1)
-				if key == "name" || key == "key" {
+				if isOneOf(key, pairLabels) {
 					name = body
+				}
+				if before := whitespace.skipBack(s, i) - 1; before >= 0 && s[before] != ':' {
+					list = append(list, span{start: i + 1, end: end})
 				}
 			}
 			i = end
@@ -66,7 +69,57 @@ func document(s string) string {
 	if len(numbers) > 0 {
 		return document(quoteNumbers(s, numbers))
 	}
-	return replace(s, spans)
+	return replace(s, merge(spans))
+}
+
+var pairLabels = []string{"name", "key", "ParameterKey"}
+
+// appendList adds the secrets that show only when an array's strings are read
+// together, as the lines of a file or the arguments of a command.
+func appendList(spans []span, s string, list []span) []span {
+	if len(list) < 2 {
+		return spans
+	}
+	from := list[0].start - 1
+	for _, sp := range find(s[from : list[len(list)-1].end+1]) {
+		sp.start, sp.end = sp.start+from, sp.end+from
+		for len(list) > 1 && list[0].end <= sp.start {
+			list = list[1:]
+		}
+		// The document stays valid if the secret is in one string and parts no escape.
+		body := &list[0]
+		if body.start <= sp.start && sp.end <= body.end && seekCharacter(s, body, sp.start) && seekCharacter(s, body, sp.end) {
+			spans = append(spans, sp)
+		}
+	}
+	return spans
+}
+
+// seekCharacter moves the start of a string's body up to i, and reports whether
+// a character starts there.
+func seekCharacter(s string, body *span, i int) bool {
+	for body.start < i {
+		size := 1
+		if s[body.start] == '\\' {
+			_, size = escape(s[body.start:])
+		}
+		body.start += size
+	}
+	return body.start == i
+}
+
+// merge sorts spans and joins those that overlap.
+func merge(spans []span) []span {
+	slices.SortStableFunc(spans, func(a, b span) int { return a.start - b.start })
+	merged := spans[:0]
+	for _, sp := range spans {
+		if n := len(merged); n > 0 && sp.start < merged[n-1].end {
+			merged[n-1].end = max(merged[n-1].end, sp.end)
+		} else {
+			merged = append(merged, sp)
+		}
+	}
+	return merged
 }
 
 // stringEnd gives the closing quote of the valid string whose body starts at i.
@@ -92,7 +145,11 @@ func appendString(spans []span, key, body string, offset int) []span {
 	case len(found) > 0 && isCursorName(key) && !strings.Contains(text, " "):
 		found = slices.DeleteFunc(found, func(sp span) bool { return sp.kind == kindJWT })
 	case key != "" && !strings.ContainsAny(text, "\r\n"):
-		if sp := valueSecret(text, 0, classify(key)); sp.kind != "" && (sp.end == len(text) || len(found) == 0) {
+		class := classify(key)
+		if strings.Contains(key, "/") {
+			class = weaken(class) // a path or a package
+		}
+		if sp := valueSecret(text, 0, key, class); sp.kind != "" && (sp.end == len(text) || len(found) == 0) {
 			found = []span{sp}
 		}
 	}

@@ -3,13 +3,16 @@
 //
 // It knows a secret by its shape (a provider's key, a JWT, a private key) or by
 // its place (an assignment, a flag, a header, a URL). A bare password in prose
-// has neither, and stays.
+// has neither, and stays. Colour codes, line numbers and JSON escapes hide nothing.
 package redact
 
 import "strings"
 
 // Version changes whenever the same input would be redacted differently.
-const Version = 1
+const Version = 2
+
+// Warning goes in the heading of a copy that a model might write back to disk.
+const Warning = "altered: secrets are redacted, so do not write a file from this copy"
 
 const marker = "[redacted:"
 
@@ -23,7 +26,7 @@ const (
 
 // Text replaces each secret in s, which may be plain or JSON-escaped. The
 // result has as many lines as s, and redacting it again changes nothing. Clean
-// text is returned without allocating. Time is linear in the length of s.
+// text without colour codes is returned without allocating. Time is linear in the length of s.
 func Text(s string) string {
 	// Taking a secret out can bring other text within a rule's reach, so what
 	// has changed is read again. The limit keeps time linear.

@@ -44,6 +44,9 @@ var cases = []string{
 	"cut\nk.pem:8:«private-key|" + keyLine + "»\nk.pem:9:«private-key|AbCd9w==»\nk.pem:10:" + end,
 	`"private_key": "` + begin + `\n«private-key|` + keyLine + `»\n` + end + `\n"`,
 	`{"next_page_token":"«anthropic-key|sk-` + "ant-" + random + `»"}`,
+	"\x1b[31mDB_PASS\x1b[0mWORD\x1b[0m=\x1b[32m«password|hun\x1b[1mter»\x1b[0m next",
+	"DB_PASSWORD=«password|a&b;c»\n?password=«password|hunter»&user=bob PASSWORD=«password|hunter»;echo done",
+	`run ["mysql", "--password", "«password|hunter»", "shop"]`,
 
 	"commit 9fceb02d0ae598e95dc970b74767f19372d61af8 id 123e4567-e89b-12d3-a456-426614174000",
 	`{"key":"e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855","id":"toolu_01` + random + `"}`,
@@ -146,6 +149,7 @@ func TestRedactingTwiceChangesNothing(t *testing.T) {
 	pieces := []string{
 		"password", "token", "API_KEY", "--password", "Authorization", "Cookie", "cursor", "Bearer ", "curl -u ", "mysql -p",
 		"=", ":", ": ", " ", "\n", `\n`, `"`, `\"`, "'", "-", ".", "@", "://", "hunter2", "abc",
+		"\x1b[0m", "&", ";", `","`, "ENV ", "name: ", "value: ", "_ROOT", "h:5432:d:u:", "- ",
 		random, webTok, keyLine, begin, end, "ghp" + "_" + random,
 	}
 	rng := rand.New(rand.NewPCG(1, 2))
@@ -183,7 +187,7 @@ func BenchmarkCorpus(b *testing.B) {
 // BenchmarkNearMisses repeats text that starts a rule and then fails it. Each
 // input should run at one speed at both sizes.
 func BenchmarkNearMisses(b *testing.B) {
-	for _, unit := range []string{"token=", "key", "sk-", "-eyJ", "://a:", `secret="`, "curl ", begin, end} {
+	for _, unit := range []string{"token=", "key", "sk-", "-eyJ", "://a:", `secret="`, "curl ", begin, end, "\x1b[", "--password ", ":*:", "password=a;", `name: key\`} {
 		b.Run(unit+"/small", func(b *testing.B) { benchmarkText(b, strings.Repeat(unit, 1e4)) })
 		b.Run(unit+"/large", func(b *testing.B) { benchmarkText(b, strings.Repeat(unit, 1e5)) })
 	}

@@ -26,10 +26,13 @@ func indexRules() (at *[1 << 15]uint8, groups [][]rule) {
 		{"eyJ", jwt},
 		{"://", urlPassword},
 		{"bearer ", bearer},
-		{"curl ", curlPassword},
-		{"mysql", attachedPassword},
-		{"sshpass ", separatePassword},
-		{"login ", separatePassword},
+		{"identified ", identifiedBy},
+	}
+	for _, port := range []string{":543", ":6432:", ":6543:", ":25060:", ":26257:", ":*:"} {
+		rules = append(rules, rule{port, pgpass})
+	}
+	for _, p := range programs {
+		rules = append(rules, rule{p.name, p.match})
 	}
 	for _, f := range keyFormats {
 		rules = append(rules, rule{f.prefix, f.match})
@@ -68,8 +71,8 @@ func nextCandidate(s string, i int) (int, []rule) {
 	return 0, nil
 }
 
-// find gives the secrets of s, in order.
-func find(s string) (spans []span) {
+// scan gives the secrets of a text that has no colour codes, in order.
+func scan(s string) (spans []span) {
 	done := 0   // rules never look behind the last secret, so spans are disjoint
 	fenced := 0 // the last private-key fence; no key body reaches back past it
 	for i, rules := nextCandidate(s, 0); rules != nil; i, rules = nextCandidate(s, max(i+1, done)) {
@@ -101,6 +104,10 @@ func hasPrefixFold(s, prefix string) bool {
 	return len(s) >= len(prefix) && s[0]|0x20 == prefix[0]|0x20 && strings.EqualFold(s[:len(prefix)], prefix)
 }
 
+func hasSuffixFold(s, suffix string) bool {
+	return len(s) >= len(suffix) && hasPrefixFold(s[len(s)-len(suffix):], suffix)
+}
+
 // containsFold reports whether the first window of s holds one of the lower-case words.
 func containsFold(s string, words ...string) bool {
 	var buf [window]byte
@@ -116,6 +123,9 @@ func containsFold(s string, words ...string) bool {
 // startsWord reports whether s[i] begins a word, and is not merely a place
 // inside an identifier or a stretch of base64.
 func startsWord(s string, i int) bool {
+	if i > 1 && s[i-1] == '-' && digit[s[i-2]] && startsLine(s, i) {
+		return true // grep's line of context, as in app.env-12-
+	}
 	if i > 0 && (s[i-1] == '-' || s[i-1] == '_') {
 		i-- // a diff's minus, or a shell default
 	}
@@ -125,6 +135,3 @@ func startsWord(s string, i int) bool {
 		i >= 6 && s[i-6:i-4] == `\u` ||
 		s[i-1] == 'm' && colour.has(s, i-2) && strings.Contains(s[colour.skipBack(s, i-1):i], "[")
 }
-
-// colour holds the bytes of a terminal's colour code, between ESC and m.
-var colour = classOf(digits + ";[")

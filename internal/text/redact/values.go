@@ -1,7 +1,7 @@
 package redact
 
 import (
-	"slices"
+	"bytes"
 	"strings"
 )
 
@@ -22,7 +22,7 @@ func secretKind(class nameClass, value string, syn syntax) string {
 		return ""
 	}
 	kind := kindUnder(class, value)
-	if kind == "" || syn != literal && isCode(value, syn) || isPlaceholder(value) || namesSecret(value) {
+	if kind == "" || syn != literal && isCode(value, syn) || isPlaceholder(value) || namesSecret(value) || isVersion(value) {
 		return ""
 	}
 	return kind
@@ -30,9 +30,71 @@ func secretKind(class nameClass, value string, syn syntax) string {
 
 // namesSecret reports whether value is a variable, as in adminPassword or cfg.api_key.
 func namesSecret(value string) bool {
-	class := classify(value)
+	class := lastWordClass(value)
 	return class != plainName && identifier.all(value) && letter.has(value, len(value)-1) &&
-		(strings.Contains(value, ".") || upper.count(value[1:]) > 0 && containsFold(value, "privatekey", "password", "token", "apikey"))
+		(strings.Contains(value, ".") || isConstant(value) && strings.Contains(value, "_") || upper.count(value[1:]) > 0 && containsFold(value, "privatekey", "password", "token", "apikey"))
+}
+
+var wordsOnly = classOf(lowers + uppers + "-_./: ")
+
+// repeatsName reports whether value only spells its name again, as in
+// ACCESS_TOKEN = "access_token", or names the place where a secret is kept.
+func repeatsName(name, value string) bool {
+	if len(value) > window || !wordsOnly.all(value) {
+		return false
+	}
+	const mostExtra = 5 // letters, as in x-api-key or auth/wrong-password
+	n, v := lastLetters(new([32]byte), name), lastLetters(new([32]byte), value)
+	return bytes.HasSuffix(n, v) && lastWordClass(value) != plainName ||
+		bytes.HasSuffix(v, n) && (len(v) == len(n) || len(v)-len(n) <= mostExtra && firstWord(name) != name) ||
+		hasSuffixFold(name, "secret") && isOneOf(value[strings.LastIndexByte(value, '-')+1:], secretObjects)
+}
+
+// secretObjects end the usual names of the objects in which a cluster keeps secrets.
+var secretObjects = strings.Fields("creds credentials tls cert certs auth")
+
+var versionText = classOf(alnums + ".-+*, <>=|^~")
+
+// isVersion reports whether value is a dependency's version or range.
+func isVersion(value string) bool {
+	for _, protocol := range []string{"workspace:", "npm:", "file:", "link:", "catalog:"} {
+		if strings.HasPrefix(value, protocol) {
+			return true
+		}
+	}
+	number := strings.TrimLeft(value, "^~<>=v ")
+	major := digit.skip(number, 0)
+	switch rest := number[major:]; {
+	case major == 0 || major > 4 || !versionText.all(rest):
+		return false
+	case rest == "":
+		return number != value && major <= 2
+	default:
+		minor := max(digit.skip(rest, 1), min(2, len(rest)))
+		return rest[0] == '.' && minor <= 4 && !alnum.has(rest, minor) && (digit.has(rest, 1) || rest[1:] == "x" || rest[1:] == "*")
+	}
+}
+
+var (
+	hexadecimal = classOf(digits + "abcdefABCDEF")
+	symbol      = classOf("!@#$%^&*;")
+	slug        = classOf(lowers + digits + "-_./:")
+)
+
+// isMadeUp reports whether value is neither a word, a number nor words joined into a name.
+func isMadeUp(value string) bool {
+	joined := slug.all(value) && !alnum.all(value) || isConstant(value) && strings.Contains(value, "_")
+	return len(value) >= 6 && !strings.ContainsAny(value, " \t") && letter.count(value) > 0 && (!joined || !isPhrase(value)) &&
+		(digit.count(value)+symbol.count(value[:len(value)-1]) > 0 || len(value) >= 16 && isRandom(value))
+}
+
+// isKeyMaterial reports whether value is a key in hexadecimal, or says that it is one in base64.
+func isKeyMaterial(value string) bool {
+	if encoded, ok := strings.CutPrefix(value, "base64:"); ok {
+		return len(encoded) >= 16 && base64Any.all(encoded)
+	}
+	value = strings.TrimPrefix(value, "0x")
+	return len(value) >= 24 && hexadecimal.all(value) && letter.count(value) > 0
 }
 
 // kindUnder asks of value what the class of its name demands.
@@ -41,14 +103,22 @@ func kindUnder(class nameClass, value string) string {
 	madeUp := !spaced && len(value) >= 8 && (isRandom(value) || digit.count(value) >= 3 && letter.count(value) > 0)
 	switch class {
 	case passwordName:
-		if !spaced || !containsFold(value, "pass", "must ", "invalid", "required", "the ") {
+		if !spaced || !containsFold(value, "pass", "must ", "invalid", "required", "the ", "enter ", "please", "at least", "your ", "should ", "can't", "cannot") {
 			return kindPassword
 		}
 	case secretName:
 		if madeUp || !spaced && len(value) >= 6 && !isConstant(value) {
 			return kindSecret
 		}
-	case vagueName:
+	case hintName:
+		if isMadeUp(value) {
+			return kindSecret
+		}
+	case vagueName, keyName, keySetting:
+		if class != vagueName && isKeyMaterial(value) ||
+			class == keySetting && len(value) >= 16 && base64Any.all(value) && isMadeUp(value) && !isPhrase(value) {
+			return kindSecret
+		}
 		if madeUp && len(value) >= 20 && isRandom(value) && lower.count(value) > 0 && upper.count(value) > 1 &&
 			base64Any.all(value) && !isID(value) && !isPhrase(value) {
 			return kindSecret
@@ -85,6 +155,8 @@ func isCode(value string, syn syntax) bool {
 	switch {
 	case len(value) >= 16 && isRandom(value):
 		return false
+	case syn == scalar && strings.ContainsAny(value, ",|)]}>") && digit.count(value) == 0:
+		return true // a union of types, or the end of an object
 	case !identifier.all(name):
 		return syn == expression && digit.count(value) == 0 && !strings.ContainsAny(value, "@#")
 	case strings.ContainsAny(name, ".:") || isConstant(name):
@@ -98,13 +170,17 @@ func isCode(value string, syn syntax) bool {
 // nonValues stand where a secret could, and are types, keywords or states.
 var nonValues = strings.Fields(`true false null nil none undefined yes off string str text bytes bool boolean int
 	number any object unknown optional required password secret token hidden masked missing empty unset
-	include omit same-origin read write inherit await new not the`)
+	include omit same-origin read write inherit await new not the latest current-password new-password`)
 
 // isPlaceholder reports whether value stands for a secret that is elsewhere.
 func isPlaceholder(value string) bool {
 	switch value[0] {
-	case '<', '{', '[', '(', '*', ' ', ',', ')', '\\':
+	case '<', '{', '[', '(', '*', ' ', ',', ';', ')', '\\':
 		return true
+	case '+':
+		if strings.HasSuffix(strings.TrimRight(value, " "), "+") { // between two strings
+			return true
+		}
 	case '$':
 		if name := value[1:]; !alnum[name[0]] || identifier.all(name) && digit.count(name) < 2 || constant.all(name) || upper.skip(name, 0) > 3 {
 			return true
@@ -119,7 +195,7 @@ func isPlaceholder(value string) bool {
 		}
 	}
 	return alnum.count(value) == 0 || strings.Trim(value, "xX-") == "" || strings.HasPrefix(value, "!!") ||
-		slices.ContainsFunc(nonValues, func(w string) bool { return len(w) == len(value) && strings.EqualFold(w, value) }) ||
+		isOneOf(value, nonValues) ||
 		containsFold(value, "${", "$(", "{{", "://", `:\`, "...", "…", "***", "xxxxx", "redacted", "placeholder", "your_", "your-")
 }
 
