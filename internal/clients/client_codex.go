@@ -34,6 +34,7 @@ var codex = Client{
 			skills_instructions plugins_instructions apps_instructions recommended_plugins collaboration_mode
 			goal_context codex_internal_context in-app-browser-context`),
 		injectedBlocks: []string{"<image name=[", "<image>\n</image>", "<image></image>", "<skill>\n<name>"},
+		injections:     codexInjections,
 		commandTags:    []string{"user_shell_command"},
 		summaries:      []string{"Another language model started to solve this problem"},
 		notices: []string{
@@ -265,4 +266,38 @@ func answerCodex(header func(string) string, set func(name, value string)) {
 	if header("Thread-Id") != "" {
 		set("X-Reasoning-Included", "true")
 	}
+}
+
+var codexInjections = append([]injection{
+	{opening: "<permissions instructions>", hold: Mode, label: "permissions"},
+	{opening: "Approved command prefix saved:", hold: Context, label: "approved commands", adds: true},
+	{opening: "<collaboration_mode>", hold: Mode, label: "collaboration mode"},
+	{opening: "<multi_agent_mode>", hold: Mode, label: "multi-agent mode"},
+	{opening: "# AGENTS.md instructions", hold: Instructions, label: "AGENTS.md"},
+	{opening: "<user_instructions>", hold: Instructions, label: "AGENTS.md"},
+	{opening: "<model_switch>", hold: Instructions, label: "model's instructions"},
+	{opening: "<personality_spec>", hold: Instructions, label: "personality"},
+	{opening: "<multi_agent_role>", hold: Instructions, label: "agent's role"},
+	{opening: "<goal_context>", hold: Instructions, label: "goal"},
+	{opening: "<skill>", hold: Skill, label: skillLabel, name: func(text string) string { return skillName(element(text, "name")) }},
+	{opening: "<environment_context>", hold: Context, label: "environment", name: environmentFields},
+	{opening: "<skills_instructions>", hold: Context, label: "list of skills"},
+	{opening: "<plugins_instructions>", hold: Context, label: "list of plugins"},
+	{opening: "<apps_instructions>", hold: Context, label: "list of apps"},
+	{opening: "<tools>\nDeferred tool", hold: Context, label: "deferred tools"},
+	{opening: "<image", hold: Attachment, label: "picture's name", adds: true},
+}, passing(
+	"<turn_aborted>", "<subagent_notification>", "<recommended_plugins>", "<hook_prompt", "<codex_internal_context", "<in-app-browser-context",
+	"<current_time_reminder>", "<image_resize_notice>", "You are performing a CONTEXT CHECKPOINT COMPACTION",
+	"Warning: apply_patch was requested via", "Warning: The maximum number of unified exec processes",
+)...)
+
+// environmentFields lists the fields of an environment. An update holds only
+// those that changed, so it replaces only an update of the same ones.
+func environmentFields(text string) string {
+	var fields []string
+	for line := range strings.Lines(text) {
+		fields = append(fields, openingTag(strings.TrimPrefix(line, "  ")))
+	}
+	return strings.Join(distinct(fields[1:]), " ")
 }

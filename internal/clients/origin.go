@@ -28,7 +28,7 @@ func origin(role transcript.Role, text string) transcript.Origin {
 }
 
 func isNotice(text string) bool {
-	if slices.Contains(known.wholeNotices, text) || hasPrefix(text, known.notices...) {
+	if slices.Contains(known.wholeNotices, text) || hasPrefix(text, known.notices...) || isSkillReuse(text) {
 		return true
 	}
 	// Such as "PostToolUse:Edit hook additional context: …".

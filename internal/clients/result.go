@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -81,6 +82,9 @@ func Answers(call, result *transcript.Event) string {
 		}
 		return ""
 	}
+	if EndsTask(result.Tool) {
+		return cmp.Or(element(text, "feedback"), element(text, "user_message"))
+	}
 	if call == nil || Canonical(call.Tool) != askTool.name || result.Outcome.Status == transcript.Failed || isInterruption(text, Other) {
 		return ""
 	}
@@ -90,6 +94,15 @@ func Answers(call, result *transcript.Event) string {
 	text, _ = cutPrefix(text, "User has answered your questions: ", "Your questions have been answered: ", "User responded: ", "User selected: ")
 	text, _, _ = strings.Cut(text, ". You can now continue with")
 	return strings.TrimSpace(text)
+}
+
+// EndsTask reports whether a tool hands the work back to the user, so that its
+// result holds their next request. Cline and Roo Code work so.
+func EndsTask(tool string) bool { return tool == "attempt_completion" || tool == "plan_mode_respond" }
+
+// ProposesPlan reports whether a reply puts a plan to the user in its own text, as in Codex.
+func ProposesPlan(text string) bool {
+	return hasPrefix(text, "<proposed_plan>") || strings.Contains(text, "\n<proposed_plan>")
 }
 
 // keyedAnswers words answers that are keyed by question id as Claude Code words its own.

@@ -8,6 +8,7 @@ type Tracker struct {
 	reply     int                  // counts replies
 	lastReply *transcript.Entry
 	replying  bool // the last conversation entry was the assistant's
+	launching int  // skills that were launched since the last reply, whose bodies are still to come
 }
 
 // waiting holds the unanswered calls of one reply that share a call id.
@@ -44,7 +45,29 @@ func (t *Tracker) Annotate(e *transcript.Entry) {
 			}
 		case transcript.Thinking, transcript.Other:
 		}
+		ev := &e.Events[i]
+		if t.isSkillBody(e, ev) && ev.Origin == transcript.Typed {
+			ev.Origin = transcript.Injected
+		}
+		if relays(e.Role, ev) {
+			ev.Origin = transcript.Relayed
+		}
 	}
+}
+
+// isSkillBody follows the skills that are launched. The body of one comes as the
+// next plain text in the user's role, with nothing to tell it from a request.
+func (t *Tracker) isSkillBody(e *transcript.Entry, ev *transcript.Event) bool {
+	switch {
+	case e.Role == transcript.Assistant:
+		t.launching = 0
+	case ev.Kind == transcript.Result && LaunchedSkill(ev) != "":
+		t.launching++
+	case t.launching > 0 && ev.Kind == transcript.Message && e.Role == transcript.User && strip(ev.Text) != "":
+		t.launching--
+		return true
+	}
+	return false
 }
 
 func (t *Tracker) countReply(e *transcript.Entry) {
@@ -98,5 +121,6 @@ func (t *Tracker) Replay(e *transcript.Entry) {
 		case transcript.Result:
 			t.pair(&ev)
 		}
+		t.isSkillBody(e, &ev)
 	}
 }

@@ -20,6 +20,9 @@ type vocabulary struct {
 	notices      []string
 	wholeNotices []string // so short that a user might open a request with them
 
+	// injections says how long each kind of injected text holds. A fold carries any other.
+	injections []injection
+
 	// Results.
 	envelopes     []envelope // known by how the result starts
 	trailers      []envelope // known by its last line
@@ -46,6 +49,7 @@ var known, toolsByName = func() (vocabulary, map[string]tool) {
 		all.summaries = append(all.summaries, v.summaries...)
 		all.notices = append(all.notices, v.notices...)
 		all.wholeNotices = append(all.wholeNotices, v.wholeNotices...)
+		all.injections = append(all.injections, v.injections...)
 		all.envelopes = append(all.envelopes, v.envelopes...)
 		all.trailers = append(all.trailers, v.trailers...)
 		all.unflagged = append(all.unflagged, v.unflagged...)
@@ -93,6 +97,7 @@ var common = vocabulary{
 	},
 	injectedTags: strings.Fields(`system-reminder system_reminder system_notification system-notification
 		hook_context session_context loaded_context environment_details ` + HandoffTag),
+	injections:    commonInjections,
 	wrapperTags:   []string{"user_query", "user_message"},
 	notices:       []string{"Called the Read tool with the following input:"},
 	wholeNotices:  []string{toolMediaLead},

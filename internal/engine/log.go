@@ -24,7 +24,7 @@ func (e *Engine) loadLog(ctx context.Context, owner, session string) (*log, erro
 		if err != nil {
 			return nil, err
 		}
-		entry.Rules = wire.RulesOf(entry.API)
+		wire.Restore(entry)
 		l.entries = append(l.entries, entry)
 	}
 	return l, nil

@@ -13,7 +13,7 @@ func (d *draft) takeCredit(correction float64) {
 	counted := d.FixedTokens + d.foldTokens()
 	for _, i := range d.shown(d.shape) {
 		if i < d.Sent {
-			counted += d.tokens(i)
+			counted += d.tokensIn(d.shape, i)
 		}
 	}
 	d.credit = share(counted, 1-correction)

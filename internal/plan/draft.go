@@ -19,6 +19,7 @@ type draft struct {
 	fold     *transcript.Record                   // the one in force, or nil
 	spills   map[transcript.ID]*transcript.Record // by the event that they replace
 	asidesAt map[int][]*transcript.Record         // by their anchor's position
+	pinned   []int                                // the entries that pin records hang on
 	need     *SummaryNeed
 
 	thinkingFrom int // entries before this position go without their thinking
@@ -64,6 +65,8 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 			d.spills[r.Detail.Target] = r
 		case transcript.ReminderRecord, transcript.RecallRecord:
 			d.asidesAt[at] = append(d.asidesAt[at], r)
+		case transcript.PinRecord:
+			d.pinned = append(d.pinned, at)
 		case transcript.ThinkingRecord:
 			d.thinkingFrom = max(d.thinkingFrom, path.iterationEnd(at))
 		case transcript.FoldRecord:
@@ -78,7 +81,12 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 		for _, id := range f.Pins {
 			d.shape.pins = append(d.shape.pins, path.places[id])
 		}
+		d.shape.trims = make(map[transcript.ID]transcript.Trim, len(f.Trims))
+		for _, trim := range f.Trims {
+			d.shape.trims[trim.Event] = trim
+		}
 	}
+	d.takePins()
 	for _, r := range d.Policy.Rewrite(path) {
 		d.spills[r.Detail.Target], d.fresh = &r, append(d.fresh, &r)
 	}
@@ -96,7 +104,7 @@ func (d *draft) leaveRoomToWork() {
 	const leastRoom = 4_000
 	p := d.path
 	head := p.head(d.KeepFirst)
-	pins := p.shapeAt(head, max(head, p.newest()), d.Thinking)
+	pins := d.shapeAt(head, max(head, p.newest()))
 	pins.cut = len(p.entries)
 	pinned := 0
 	for _, i := range d.shown(pins) {
@@ -129,13 +137,13 @@ func (d *draft) item(i int) transcript.Item {
 	return it
 }
 
-// tokens estimates entry i as the view would show it.
-func (d *draft) tokens(i int) int {
+// tokensIn estimates entry i as a view of that shape would show it.
+func (d *draft) tokensIn(s shape, i int) int {
 	if i < d.path.ignored {
 		return 0
 	}
 	// A call that is never answered is sent with a line that says so.
-	total := d.path.ItemTokens(d.item(i)) + d.path.nodes[i].unanswered*2*d.path.counter.Result
+	total := d.path.ItemTokens(d.itemIn(s, i)) + d.path.nodes[i].unanswered*2*d.path.counter.Result
 	for _, r := range d.asides(i) {
 		total += d.textTokens(r.Text)
 	}
@@ -145,7 +153,7 @@ func (d *draft) tokens(i int) int {
 func (d *draft) total(s shape) int {
 	total := 0
 	for _, i := range d.shown(s) {
-		total += d.tokens(i)
+		total += d.tokensIn(s, i)
 	}
 	return total
 }
@@ -156,7 +164,7 @@ func (d *draft) total(s shape) int {
 func (d *draft) fits(s shape, extra int) bool {
 	left := d.room - extra
 	for _, i := range slices.Backward(d.shown(s)) {
-		left -= d.tokens(i)
+		left -= d.tokensIn(s, i)
 		if left < 0 {
 			return false
 		}
@@ -217,12 +225,15 @@ func (d *draft) finish() Plan {
 		if d.fold != nil && n == d.shape.head {
 			plan.View, plan.Fold = append(plan.View, transcript.Item{Record: d.fold}), d.fold.Detail.Fold
 		}
-		it := d.item(i)
+		it := d.itemIn(d.shape, i)
 		for _, swap := range it.Swaps {
-			spilled[d.spills[it.Entry.Events[swap.Event].ID]] = true
+			if r := d.spills[it.Entry.Events[swap.Event].ID]; r != nil && r.Text == swap.Text {
+				spilled[r] = true
+			}
 		}
 		plan.View = d.appendWithAsides(plan.View, it)
 	}
+	plan.View = d.placeSystem(plan.View)
 	for _, r := range d.fresh {
 		if r.Kind != transcript.SpillRecord || spilled[r] {
 			plan.New = append(plan.New, *r)

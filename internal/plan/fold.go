@@ -21,7 +21,8 @@ import (
 // holds these positions, and shrink settles it in three steps:
 //
 //  1. Start from the smallest valid shape: the head, the entries that pinRules
-//     choose, and the newest iteration. If that is too large, spill its results.
+//     choose, the carriers of what is in force (see carry.go), and the newest
+//     iteration. If that is too large, spill its results.
 //  2. Move the cut back to keep as many recent iterations as the Policy allows.
 //  3. Write the marker, and then each of the Policy's sections in its share of
 //     the room. The rest stays free, so that the next fold is far off.
@@ -56,13 +57,18 @@ func (d *draft) shrink(cause string) {
 		d.thinkingFrom = p.iterationEnd(p.lastReply)
 	}
 
-	smallest := p.shapeAt(head, max(head, d.shape.cut, p.newest()), d.Thinking)
+	bare := d.shapeAt(head, max(head, d.shape.cut, p.newest()))
 	markerTokens := 0
-	if d.foldedTurns(smallest) > 0 {
-		markerTokens = d.textTokens(d.marker(smallest, cause, d.window()))
+	if d.foldedTurns(bare) > 0 {
+		markerTokens = d.textTokens(d.marker(bare, cause, d.window()))
 	}
-	d.spillGiants(smallest)
+	d.spillGiants(bare)
+	smallest := d.carry(bare, share(d.free(bare)-markerTokens, standingShare))
 	d.squeeze(smallest, markerTokens)
+	if len(smallest.carriers) > 0 && !d.fits(smallest, markerTokens+namesTokens) {
+		// The newest iteration cannot shrink, so the standing items give way.
+		smallest = d.carry(bare, d.room-d.total(bare)-markerTokens-namesTokens)
+	}
 
 	s := smallest
 	if cause != causeReset {
@@ -108,13 +114,14 @@ func (d *draft) keepRecent(smallest shape, markerTokens int) shape {
 	keep := d.Policy.Keep(d.free(smallest), markerTokens)
 	kept := 0
 	for i := len(p.entries) - 1; i > smallest.head && i >= d.shape.cut; i-- {
-		if _, pinned := slices.BinarySearch(smallest.pins, i); !pinned {
-			kept += d.tokens(i)
+		kept += d.tokensIn(shape{}, i)
+		if _, pinned := slices.BinarySearch(smallest.pins, i); pinned {
+			kept -= d.tokensIn(smallest, i)
 		}
 		if i >= smallest.cut || !p.nodes[i].startsIteration {
 			continue
 		}
-		s := p.shapeAt(smallest.head, i, d.Thinking)
+		s := d.until(smallest, i)
 		if kept > keep || d.MaxMessages > 0 && d.messages(s) > d.MaxMessages/2 ||
 			d.foldedTurns(s) == 0 || d.Thinking == transcript.LeadingThinking && !d.fits(s, markerTokens) {
 			break
@@ -142,11 +149,21 @@ func (d *draft) foldTo(s shape, cause string) {
 	}
 	for _, i := range s.pins {
 		fold.Pins = append(fold.Pins, entries[i].ID)
+		for _, ev := range entries[i].Events {
+			if trim, ok := s.trims[ev.ID]; ok {
+				fold.Trims = append(fold.Trims, trim)
+			}
+		}
 	}
+	for _, item := range s.unshown {
+		fold.Unshown = append(fold.Unshown, d.path.refOf(item))
+	}
+	fold.Unshown = slices.Compact(fold.Unshown)
 	d.carrySummary(fold)
 	text := (&Folding{draft: d, shape: s, detail: fold}).text()
 	forced := cause == causeMode || cause == causeLowerBudget || cause == causeReset || cause == causePurge
-	if d.fold != nil && !forced && fold.Turns == d.fold.Detail.Fold.Turns && d.textTokens(text) >= d.foldTokens() {
+	if d.fold != nil && !forced && fold.Turns == d.fold.Detail.Fold.Turns &&
+		d.total(s)+d.textTokens(text) >= d.total(d.shape)+d.foldTokens() {
 		d.need = nil
 		return
 	}

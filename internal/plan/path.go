@@ -41,6 +41,7 @@ type Path struct {
 	// the entries up to the latest, and ignored those that it no longer reads.
 	compacted, ignored int
 
+	ledger  ledger
 	journal index.Journal
 	counted map[string]int // the tokens of records' texts, until the next fold
 }

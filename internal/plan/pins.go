@@ -10,7 +10,12 @@ import (
 // apart from pins. With cut equal to head, nothing is.
 type shape struct {
 	head, cut int
-	pins      []int // ascending
+	pins      []int                             // ascending
+	trims     map[transcript.ID]transcript.Trim // by event
+
+	// These are known only while the fold is made; see carry.go.
+	carriers []int      // the pins that are there for a standing item, ascending
+	unshown  []standing // the items that had no room, the most relevant first
 }
 
 // shown lists the positions of the entries in a view of that shape.
@@ -74,11 +79,16 @@ func (p *Path) iterationStart(i int) int {
 func (p *Path) iterationEnd(i int) int {
 	end := i + 1
 	for j := end; j < len(p.entries) && !p.nodes[j].startsIteration; j++ {
-		if e := p.entries[j]; e.Role == transcript.Assistant || has(e, transcript.Result) {
+		if inExchange(p.entries[j]) {
 			end = j + 1
 		}
 	}
 	return end
+}
+
+// inExchange reports whether e is a reply or answers one, and so cannot stand alone.
+func inExchange(e *transcript.Entry) bool {
+	return e.Role == transcript.Assistant || e.Role == transcript.Tool || has(e, transcript.Result)
 }
 
 // newest gives the start of the pinned end: the newest iteration, and whatever
@@ -92,32 +102,25 @@ func (p *Path) newest() int {
 
 // A pinRule gives the positions of entries that must stay in view when all
 // before the cut folds. Positions that are negative or past the cut are ignored.
-type pinRule func(p *Path, cut int, thinking transcript.ThinkingRule) []int
+type pinRule func(d *draft, cut int) []int
 
-// pinRules lists every reason to keep an entry of the folded range in view.
+// pinRules lists every reason to keep a whole entry of the folded range in view.
 var pinRules = []pinRule{currentRequest, pinnedByHost, openingThought}
 
 // shapeAt gives the view that folds all that it may between head and cut.
-func (p *Path) shapeAt(head, cut int, thinking transcript.ThinkingRule) shape {
+func (d *draft) shapeAt(head, cut int) shape {
 	s := shape{head: head, cut: cut}
-	// An entry brings along whatever it cannot be parted from.
-	pin := func(i int) {
-		if i < 0 || i >= cut {
-			return
-		}
-		start, end := p.iterationStart(i), i+1
-		if start < i || p.entries[i].Role == transcript.Assistant {
-			end = p.iterationEnd(i)
-		}
-		for j := max(start, head); j < min(end, cut); j++ {
-			if e := p.entries[j]; e.Role != transcript.System || !e.Rules.SystemNeedsReply {
-				s.pins = append(s.pins, j)
-			}
-		}
-	}
 	for _, rule := range pinRules {
-		for _, i := range rule(p, cut, thinking) {
-			pin(i)
+		for _, i := range rule(d, cut) {
+			if i < 0 || i >= cut {
+				continue
+			}
+			// An entry brings along whatever it cannot be parted from.
+			for _, j := range d.path.exchange(i) {
+				if head <= j && j < cut {
+					s.pins = append(s.pins, j)
+				}
+			}
 		}
 	}
 	slices.Sort(s.pins)
@@ -126,16 +129,27 @@ func (p *Path) shapeAt(head, cut int, thinking transcript.ThinkingRule) shape {
 }
 
 // currentRequest pins the user's latest message, and a command run since.
-func currentRequest(p *Path, _ int, _ transcript.ThinkingRule) []int {
-	return []int{p.request, max(p.request, p.command)}
+func currentRequest(d *draft, _ int) []int {
+	return []int{d.path.request, max(d.path.request, d.path.command)}
 }
 
-func pinnedByHost(p *Path, _ int, _ transcript.ThinkingRule) []int { return p.pinned }
+func pinnedByHost(d *draft, _ int) []int { return slices.Concat(d.path.pinned, d.pinned) }
+
+// takePins makes a record for each pin that the call asks for and that has none yet.
+func (d *draft) takePins() {
+	for _, i := range d.Pins {
+		if !slices.Contains(d.pinned, i) && !d.Frozen {
+			d.pinned = append(d.pinned, i)
+			d.fresh = append(d.fresh, &transcript.Record{Anchor: d.path.entries[i].ID, Kind: transcript.PinRecord})
+		}
+	}
+}
 
 // openingThought serves providers that want the replies to a request to open
 // with thinking. If the reply at the cut has none, it pins the latest that does.
-func openingThought(p *Path, cut int, thinking transcript.ThinkingRule) []int {
-	if thinking != transcript.LeadingThinking || cut >= len(p.entries) ||
+func openingThought(d *draft, cut int) []int {
+	p := d.path
+	if d.Thinking != transcript.LeadingThinking || cut >= len(p.entries) ||
 		p.entries[cut].Role != transcript.Assistant || has(p.entries[cut], transcript.Thinking) {
 		return nil
 	}

@@ -43,6 +43,7 @@ func (f *Folding) text() string {
 		folded += n.total()
 	}
 	text := d.marker(s, f.detail.Cause, d.window())
+	text += d.standingNote(s, d.room-d.total(s)-d.textTokens(text)-1)
 	for _, section := range d.Policy.Sections(d.Mode) {
 		left := d.room - d.total(s) - d.textTokens(text) - 1
 		tokens := min(left, share(d.free(s), section.Share), section.MostTokens)
@@ -75,14 +76,14 @@ func IndexSection() Section {
 func (f *Folding) index(tokens int) string {
 	d, s, p := f.draft, f.shape, f.draft.path
 	in := index.Input{
-		Entries: p.entries, From: s.head, To: s.cut, Pins: s.pins,
+		Entries: p.entries, From: s.head, To: s.cut, Pins: d.indexPins(s),
 		Tokens: tokens, Count: p.counter.Text, Summary: f.summary(tokens),
 	}
 	if d.Mode == Notes {
 		in.Notes = notes.Of(p.entries).Notes
 	}
 	for _, i := range d.shown(s) {
-		in.Shown = append(in.Shown, d.item(i))
+		in.Shown = append(in.Shown, d.itemIn(s, i))
 	}
 	return p.journal.Write(in)
 }

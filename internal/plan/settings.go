@@ -113,6 +113,8 @@ type Call struct {
 
 	CacheLapsed bool // the provider has dropped the last view from its cache; see [Settings.Lapses]
 
+	Pins []int // the entries that the client asks to keep in every view from now on
+
 	Erasures int // how many purges and expiries the session has had
 
 	CanWriteNotes bool        // the model has the tool, so a reminder makes sense

@@ -21,6 +21,9 @@ func (d *draft) spillOversized(i int) {
 		if len(ev.Text) <= limit || !d.maySpill(ev) || textutil.Chars(ev.Text) <= limit || clients.Cut(ev.Text) {
 			continue
 		}
+		if all, _ := d.path.standingIn(ev); all && d.eventTokens(i, j) <= share(d.room, standingShare) {
+			continue // a skill or a plan is of no use in part
+		}
 		d.spill(i, j, min(d.previewChars(), limit/3))
 	}
 }
@@ -53,6 +56,9 @@ func (d *draft) spill(i, j, chars int) {
 		return
 	}
 	text := preview(ev, chars, d.Reach)
+	if _, notices := d.path.standingIn(ev); chars >= leastPreviewChars || len(notices) <= shortArgumentBytes {
+		text += notices
+	}
 	if d.path.counter.event(ev, text) >= d.eventTokens(i, j) {
 		return
 	}
@@ -105,7 +111,8 @@ func (d *draft) spillLargest(s shape, markerTokens int, chosen func(int, *transc
 	left := d.room - markerTokens - d.total(s)
 	for _, i := range d.shown(s) {
 		for j := range d.path.entries[i].Events {
-			if chosen(i, &d.path.entries[i].Events[j]) {
+			_, carried := s.trims[d.path.entries[i].Events[j].ID]
+			if !carried && chosen(i, &d.path.entries[i].Events[j]) {
 				places = append(places, place{i, j, d.eventTokens(i, j)})
 				left += d.eventTokens(i, j)
 			}

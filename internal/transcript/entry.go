@@ -46,10 +46,21 @@ type Entry struct {
 
 	Pinned bool // the host wants it in every view
 
+	// What its bytes tell the provider itself. Like Rules, package wire sets these.
+	Settings []Setting
+	Expires  bool // the provider stops reading it at the next user message
+
 	// Compacts marks the client's own compaction: from here on the client held
 	// only this entry, the Kept conversation entries before it, and what follows.
 	Compacts bool
 	Kept     int
+}
+
+// Setting is a change that a message makes to the tools or the model's settings.
+type Setting struct {
+	Event int    // index into Entry.Events
+	Key   string // shared by the settings that replace one another; empty if none does
+	Name  string // of the tool or the setting
 }
 
 // SpillFile marks, as its Reply, an entry that holds the whole of a result which

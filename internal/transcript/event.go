@@ -23,6 +23,7 @@ const (
 	Typed    Origin = "typed"    // the user's own words: a request
 	Command  Origin = "command"  // the client's rendering of a command that the user ran
 	Injected Origin = "injected" // directives, memory and passing notices
+	Relayed  Origin = "relayed"  // a result or notice that says it passes on the user's words
 	Summary  Origin = "summary"  // the client's own summary of earlier history
 )
 

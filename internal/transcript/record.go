@@ -12,6 +12,7 @@ const (
 	ThinkingRecord RecordKind = "thinking" // drops the thinking up to the end of the anchor's reply
 	ReminderRecord RecordKind = "reminder" // follows its anchor for as long as the window in its key lasts
 	RecallRecord   RecordKind = "recall"   // snippets that follow the user's message that they match
+	PinRecord      RecordKind = "pin"      // keeps its anchor in every view
 	// HiddenRecord holds, as a JSON array of messages, the turns in which we
 	// answered the model's recall. They stand in for the reply that the client
 	// saw after the anchor, whose fingerprint starts the key.
@@ -55,6 +56,9 @@ type Fold struct {
 	Mode   string `json:"mode"`
 	Budget int    `json:"budget"`
 	Cause  string `json:"cause"`
+
+	Trims   []Trim `json:"trims,omitempty"`   // of the pins that are there for a standing item
+	Unshown []Ref  `json:"unshown,omitempty"` // the events with standing items that had no room
 
 	// Summary is the latest rolling summary, and Summarized the last entry that
 	// it covers. It is in the fold's text only if that is Last.

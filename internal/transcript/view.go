@@ -10,6 +10,7 @@ type Item struct {
 
 	Swaps        []Swap // events of Entry that are shown as other text
 	DropThinking bool   // Entry goes without its thinking
+	Moved        bool   // Entry is a system message that a fold put before a later reply
 
 	// Record is set in place of Entry. Its text goes in the user's role.
 	Record *Record

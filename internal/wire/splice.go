@@ -42,7 +42,7 @@ func Restate(api transcript.API, view transcript.View) transcript.View {
 		for j := range entry.Events {
 			entry.Events[j].Text, _ = view[i].Text(j)
 		}
-		view[i] = transcript.Item{Entry: &entry, Position: view[i].Position, DropThinking: true}
+		view[i] = transcript.Item{Entry: &entry, Position: view[i].Position, DropThinking: true, Moved: view[i].Moved}
 	}
 	f.Restate(view)
 	return view

@@ -142,6 +142,7 @@ func DecodeEvents(api transcript.API, message []byte) (*transcript.Entry, error)
 		entry.Events[i] = part.Event
 		entry.Compacts = entry.Compacts || compacts(part)
 	}
+	readSettings(entry, codec.Message{Role: role, Parts: parts, Raw: object})
 	return entry, nil
 }
 

@@ -143,6 +143,8 @@ func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
 	case ev.Origin == transcript.Typed:
 		j.ask(user, ev.Ref, clients.Words(text))
 		by = byUser
+	case ev.Origin == transcript.Relayed:
+		j.say(user, ev.Ref, clients.RelayedWords(role, &transcript.Event{Text: text}))
 	case ev.Origin == transcript.Command:
 		text = clients.Words(text)
 		j.ask(command, ev.Ref, text)

@@ -37,7 +37,8 @@ func Load(ctx context.Context, db store.Store, owner, id string) (*Session, erro
 		if err != nil {
 			return nil, err
 		}
-		e.Raw, e.Wire, e.Rules = nil, nil, wire.RulesOf(e.API)
+		wire.Restore(e)
+		e.Raw, e.Wire = nil, nil
 		s.Entries = append(s.Entries, e)
 	}
 	s.Records, err = db.Records(ctx, owner, id)

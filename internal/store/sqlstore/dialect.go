@@ -100,7 +100,7 @@ type Filter struct {
 // and the scope. Its arguments are ?1 to ?5.
 func (f Filter) Where() (sql string, args []any) {
 	return `s.number = e.session AND e.searchable AND e.erased IS NULL AND (s.expires IS NULL OR s.expires > ?1)
-			AND (?2 OR e.role = ?3) AND (?4 OR e.kind = 'result' AND coalesce(e.status, 'unknown') = ?5)` + f.narrowing(),
+			AND (?2 OR e.role = ?3 OR ?3 = 'user' AND e.origin = 'relayed') AND (?4 OR e.kind = 'result' AND coalesce(e.status, 'unknown') = ?5)` + f.narrowing(),
 		[]any{f.Now, f.Role == "", string(f.Role), f.Status == "", string(f.Status)}
 }
 

@@ -8,10 +8,12 @@ import (
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
-// Mend keeps citations true, joins the results of one reply, and moves a cache mark
-// that a fold would lose to the fold. A conversion needs only the first.
+// Mend keeps citations true, joins system messages that a fold made neighbours and
+// the results of one reply, and moves a cache mark that a fold would lose to the
+// fold. A conversion needs only the first two.
 func (Codec) Mend(view transcript.View, messages [][]byte, client *codec.Request) {
 	mendCitations(view, messages)
+	joinMoved(view, messages)
 	if client == nil {
 		return
 	}
@@ -19,6 +21,32 @@ func (Codec) Mend(view transcript.View, messages [][]byte, client *codec.Request
 		keepMark(view, messages, client.Messages)
 	}
 	joinResults(view, messages)
+}
+
+// joinMoved merges a moved system message into a following one, since only a
+// reply may follow it. The later one's settings win. One that expires stays apart.
+func joinMoved(view transcript.View, messages [][]byte) {
+	for i := 1; i < len(view); i++ {
+		next := view[i].Entry
+		if !view[i-1].Moved || next == nil || next.Role != transcript.System || next.Expires || messages[i-1] == nil || messages[i] == nil {
+			continue
+		}
+		first, second := rawjson.AsObject(messages[i-1]), rawjson.AsObject(messages[i])
+		if earlier := rawjson.AsObject(first.Get("output_config")); earlier.Members != nil {
+			for _, m := range rawjson.AsObject(second.Get("output_config")).Members {
+				earlier = earlier.Set(m.Key, m.Value)
+			}
+			second = second.Set("output_config", earlier.Raw)
+		}
+		messages[i-1], messages[i] = nil, second.Set("content", rawjson.Array(append(contentBlocks(first), contentBlocks(second)...)...)).Raw
+	}
+}
+
+func contentBlocks(message rawjson.Object) [][]byte {
+	if content := message.Get("content"); rawjson.IsString(content) && !codec.Blank(message.Text("content")) {
+		return [][]byte{codec.Typed("text").Set("text", content).Raw}
+	}
+	return rawjson.AsArray(message.Get("content"))
 }
 
 // joinResults merges a message that holds only results into a following one that

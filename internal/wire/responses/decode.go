@@ -81,7 +81,7 @@ func isMessage(item rawjson.Object) bool {
 
 func itemRole(item rawjson.Object) transcript.Role {
 	switch kind := item.Text("type"); {
-	case kind == "additional_tools":
+	case kind == "additional_tools" || kind == "configuration_update":
 		return transcript.System
 	case item.Has("role"):
 		return codec.Role(item.Text("role"))

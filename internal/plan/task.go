@@ -1,0 +1,162 @@
+package plan
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/text/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// The task in hand is the last substantial request, and all that the user has
+// said since. To take a new task for a follow-up costs a little room. To take a
+// follow-up for a new task loses the real one, so doubt favours the follow-up.
+const (
+	substantialChars = 160
+	surelyNewChars   = 1_200 // however it opens, and whenever it comes
+	mostFollowUps    = 6     // older ones are short, so the index has them whole
+)
+
+var (
+	followsUp = textutil.Pattern(`(?i)^\W*(no|nope|not|yes|yeah|yep|ok|okay|sure|wait|stop|actually|also|and|but|oh|oops|sorry|hmm+|instead|` +
+		`still|again|continue|go|proceed|do not|don'?t|that|it|its|one more|almost|wrong|correction|why|i (meant|said|mean)|you)\b`)
+	document = textutil.Pattern(`(?i)[\w./~\\-]*\w\.(md|markdown|mdx|txt|rst|adoc|org)\b`)
+	// A document is the thing to do if the words before it, or its own path, say so.
+	assigns = textutil.Pattern(`(?i)\b(implement\w*|follow\w*|execute|carry out|work (through|on|from)|do|build|complete|continue|resume|` +
+		`per|according to|described|specified|steps|instructions)\b|plan|spec|task|todo|issue|ticket|prd|handoff|brief`)
+)
+
+// task is the part of a ledger that follows the task in hand.
+type task struct {
+	start, lastStart int   // the entries at which it and the one before it were asked for
+	asked            []int // the entries in which the user has spoken since, that first one too
+	files            []string
+	edited           map[string]int // where each of files was last changed
+
+	afterReply int      // the entry after the latest reply
+	midWork    bool     // that reply made calls, so what the user says next steers it
+	proposal   standing // a plan in that reply, which the user has yet to answer
+	command    standing // the latest that the user ran
+}
+
+func (l *ledger) readReply(p *Path, e *transcript.Entry) {
+	if p.nodes[l.read].startsIteration {
+		l.midWork, l.proposal = false, standing{}
+	}
+	l.afterReply = l.read + 1
+	for j := range e.Events {
+		switch ev := &e.Events[j]; {
+		case ev.Kind == transcript.Call:
+			l.midWork = true
+			l.noteEdit(ev)
+		case ev.Kind == transcript.Message && clients.ProposesPlan(ev.Text):
+			l.proposal = standing{at: l.read, event: j, to: len(ev.Text), class: material, authority: ofUser, key: "proposed plan", label: "proposed plan"}
+		}
+	}
+}
+
+// readRequest lists what the user typed or attached in the entry that is being read.
+func (l *ledger) readRequest(e *transcript.Entry) {
+	if !typed(e) {
+		return
+	}
+	var words strings.Builder
+	attached := false
+	for j := range e.Events {
+		ev := &e.Events[j]
+		if ev.Purged || ev.Origin != transcript.Typed && ev.Origin != transcript.Command {
+			continue
+		}
+		n := clients.Notice{To: len(ev.Text), Key: ownKey(e, j, -1), Label: "the user's message"}
+		if ev.OpaqueTokens > 0 {
+			attached, n.Label = true, "attachment"
+			l.add(e, j, material, n)
+			continue
+		}
+		words.WriteString(clients.Words(ev.Text))
+		l.add(e, j, request, n)
+	}
+	l.ask(words.String(), l.midWork, attached)
+}
+
+// commandIsRequest notes that the latest command has a prompt behind it, and so sets a task.
+func (l *ledger) commandIsRequest(e *transcript.Entry) {
+	c := l.command
+	c.class, c.authority, c.key, c.label = request, ofUser, ownKey(e, 0, -2), "the user's command"
+	l.items = append(l.items, c)
+	l.begin()
+	l.asked = append(l.asked, c.at)
+}
+
+// ask notes that the user has spoken, to set a new task or to steer the one in hand.
+func (l *ledger) ask(words string, midWork, attached bool) {
+	chars, files := textutil.Chars(words), taskFiles(words)
+	substantial := chars >= substantialChars || attached || len(files) > 0
+	if len(l.asked) == 0 || chars >= surelyNewChars || substantial && !midWork && !followsUp().MatchString(words) {
+		l.begin()
+	} else if l.proposal.key != "" {
+		l.items, l.proposal = append(l.items, l.proposal), standing{}
+	}
+	if !slices.Contains(l.asked[max(0, len(l.asked)-1):], l.read) {
+		l.asked = append(l.asked, l.read)
+	}
+	l.files = append(l.files, files...)
+}
+
+// begin starts a task with all that has come since the latest reply.
+func (l *ledger) begin() {
+	if l.afterReply > l.start {
+		l.lastStart, l.start, l.asked, l.files, l.edited = l.start, l.afterReply, nil, nil, nil
+	}
+}
+
+// isRecent reports whether the user's words in entry i are the task or one of its latest follow-ups.
+func (t *task) isRecent(i int) bool {
+	return len(t.asked) > 0 && i >= t.start && (i <= t.asked[0] || i >= t.asked[max(0, len(t.asked)-mostFollowUps)])
+}
+
+// taskFiles gives the names of the documents that a request sets as the thing to do.
+func taskFiles(words string) (names []string) {
+	const mostFiles, leadBytes = 4, 60
+	for _, at := range document().FindAllStringIndex(textutil.Head(words, surelyNewChars), mostFiles) {
+		if assigns().MatchString(words[max(0, at[0]-leadBytes):at[1]]) {
+			names = append(names, path.Base(strings.ReplaceAll(words[at[0]:at[1]], `\`, "/")))
+		}
+	}
+	return names
+}
+
+// readTaskFile lists a result that is the text of such a document.
+func (l *ledger) readTaskFile(e *transcript.Entry, j int, call *transcript.Event) {
+	ev := &e.Events[j]
+	if status := ev.Outcome.Status; status == transcript.Failed || status == transcript.Denied {
+		return
+	}
+	for _, name := range l.files {
+		if strings.Contains(call.Text, name) && strings.Contains(clients.ReadArgument(call), name) {
+			n := clients.Notice{To: len(ev.Text), Label: taskFileLabel, Name: name, Key: taskFileLabel + call.Text, Imitable: true}
+			// Less than this is a note that the file is unchanged, which replaces nothing.
+			if len(ev.Text) < shortArgumentBytes {
+				n.Key += ev.Text
+			}
+			l.add(e, j, material, n)
+			return
+		}
+	}
+}
+
+const taskFileLabel = "file of the task"
+
+func (l *ledger) noteEdit(call *transcript.Event) {
+	for _, name := range l.files {
+		isFile := func(changed string) bool { return strings.HasSuffix(changed, name) }
+		if strings.Contains(call.Text, name) && slices.ContainsFunc(clients.Describe(call).Changed, isFile) {
+			if l.edited == nil {
+				l.edited = map[string]int{}
+			}
+			l.edited[name] = l.read
+		}
+	}
+}
