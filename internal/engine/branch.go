@@ -204,3 +204,14 @@ func (b *branch) message(i int, messages [][]byte) []byte {
 }
 
 func (b *branch) isDropped(entry int) bool { return b.marks[b.origins[entry].mark].at == dropped }
+
+// entriesAt gives the entries of the request's messages with those indexes,
+// which count back from the end of a history of count messages.
+func (b *branch) entriesAt(indexes []int, count int) (entries []int) {
+	for j := 0; j < len(b.marks) && len(indexes) > 0; j++ {
+		if at := b.marks[j].at; at != dropped && slices.Contains(indexes, at-count) {
+			entries = append(entries, b.marks[j].entries-1)
+		}
+	}
+	return entries
+}

@@ -65,6 +65,8 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 		x.hidden.resumed = resumedReply(b, in.messages)
 	}
 
+	x.frame.call.Pins = b.entriesAt(x.options.Pins, len(x.frame.request.Messages)-x.frame.directives)
+
 	early := syncErr == nil && x.planEarly(b)
 	if !early {
 		err = x.plan(ctx, c, b, syncErr)

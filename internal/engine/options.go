@@ -25,9 +25,10 @@ type Identity struct {
 type Options struct {
 	Settings plan.Settings
 	Counter  plan.Counter
-	Shadow   bool // plan the view, but send the request as it came
-	NoTools  bool // never add our tools
-	Dry      bool // only counting: store nothing
+	Shadow   bool  // plan the view, but send the request as it came
+	NoTools  bool  // never add our tools
+	Dry      bool  // only counting: store nothing
+	Pins     []int // the request's messages to keep in every view; -1 is its last
 	Log      *slog.Logger
 	Allow    recall.Allow
 

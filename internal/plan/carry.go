@@ -54,7 +54,7 @@ func (l *ledger) rank(item standing) rank {
 	case context:
 		return rankContext
 	case request:
-		if l.isRecent(item.at) {
+		if l.isInHand(item.at) {
 			return rankTask
 		}
 		// The index cannot show as the user's what a tool may have written.

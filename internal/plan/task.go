@@ -15,8 +15,8 @@ import (
 // follow-up for a new task loses the real one, so doubt favours the follow-up.
 const (
 	substantialChars = 160
-	surelyNewChars   = 1_200 // however it opens, and whenever it comes
-	mostFollowUps    = 6     // older ones are short, so the index has them whole
+	surelyNewChars   = 1_200 // however it opens
+	mostFollowUps    = 6     // of the short ones, which the index also has whole
 )
 
 var (
@@ -32,6 +32,7 @@ var (
 type task struct {
 	start, lastStart int   // the entries at which it and the one before it were asked for
 	asked            []int // the entries in which the user has spoken since, that first one too
+	weighty          []int // those of them that are substantial
 	files            []string
 	edited           map[string]int // where each of files was last changed
 
@@ -94,7 +95,7 @@ func (l *ledger) commandIsRequest(e *transcript.Entry) {
 func (l *ledger) ask(words string, midWork, attached bool) {
 	chars, files := textutil.Chars(words), taskFiles(words)
 	substantial := chars >= substantialChars || attached || len(files) > 0
-	if len(l.asked) == 0 || chars >= surelyNewChars || substantial && !midWork && !followsUp().MatchString(words) {
+	if len(l.asked) == 0 || substantial && !midWork && (chars >= surelyNewChars || !followsUp().MatchString(words)) {
 		l.begin()
 	} else if l.proposal.key != "" {
 		l.items, l.proposal = append(l.items, l.proposal), standing{}
@@ -102,19 +103,24 @@ func (l *ledger) ask(words string, midWork, attached bool) {
 	if !slices.Contains(l.asked[max(0, len(l.asked)-1):], l.read) {
 		l.asked = append(l.asked, l.read)
 	}
+	if substantial {
+		l.weighty = append(l.weighty, l.read)
+	}
 	l.files = append(l.files, files...)
 }
 
 // begin starts a task with all that has come since the latest reply.
 func (l *ledger) begin() {
 	if l.afterReply > l.start {
-		l.lastStart, l.start, l.asked, l.files, l.edited = l.start, l.afterReply, nil, nil, nil
+		l.lastStart, l.start = l.start, l.afterReply
+		l.asked, l.weighty, l.files, l.edited = nil, nil, nil, nil
 	}
 }
 
-// isRecent reports whether the user's words in entry i are the task or one of its latest follow-ups.
-func (t *task) isRecent(i int) bool {
-	return len(t.asked) > 0 && i >= t.start && (i <= t.asked[0] || i >= t.asked[max(0, len(t.asked)-mostFollowUps)])
+// isInHand reports whether the user's words in entry i are the task, or a follow-up that is substantial or new.
+func (t *task) isInHand(i int) bool {
+	_, weighty := slices.BinarySearch(t.weighty, i)
+	return len(t.asked) > 0 && i >= t.start && (weighty || i <= t.asked[0] || i >= t.asked[max(0, len(t.asked)-mostFollowUps)])
 }
 
 // taskFiles gives the names of the documents that a request sets as the thing to do.

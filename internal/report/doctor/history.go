@@ -69,7 +69,7 @@ func Session(stored *replay.Session, spill plan.Spill) History {
 	if n := len(stored.Requests); n > 0 {
 		h.Budget = stored.Requests[n-1].Terms().Budget
 	}
-	h.Findings = h.sizeFindings()
+	h.Findings = append(h.sizeFindings(), standingFindings(live.Fold)...)
 	if len(rows) > 0 {
 		log := newTree(stored.Entries)
 		h.Cache, h.Compactions = newCache(rows, log), log.compactions(rows)

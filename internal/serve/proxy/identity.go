@@ -17,6 +17,7 @@ const (
 	SessionHeader = "X-Unelide-Session"
 	ParentHeader  = "X-Unelide-Parent-Session"
 	RepoHeader    = "X-Unelide-Repo"
+	PinHeader     = "X-Unelide-Pin"
 	TokenHeader   = "X-Unelide-Token"
 )
 

@@ -117,6 +117,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	out.Header.Del(ParentHeader)
 	out.Header.Del(RepoHeader)
 	out.Header.Del(TokenHeader)
+	out.Header.Del(PinHeader)
 	route, ok := routeOf(req)
 	if !ok {
 		return t.base.RoundTrip(out)
@@ -136,6 +137,9 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	var r *wire.Request
 	if err == nil {
 		r, x, err = t.begin(visit.Owner, req.Header, out, route, plain)
+	}
+	if errors.Is(err, errBadPin) {
+		return refuse(req, http.StatusBadRequest, "invalid_request_error", err.Error()), nil
 	}
 	if x == nil {
 		if err != nil {
@@ -167,6 +171,10 @@ func (t *Transport) begin(owner string, header http.Header, out *http.Request, r
 	if err != nil || r.HeldByProvider() {
 		return r, nil, err
 	}
+	pins, err := pinsOf(header, len(r.Messages))
+	if err != nil {
+		return nil, nil, err
+	}
 	id := t.identify(owner, header, r)
 	r, err = t.brief(id, r, route, out.URL.Path)
 	if err != nil {
@@ -178,7 +186,7 @@ func (t *Transport) begin(owner string, header http.Header, out *http.Request, r
 	}
 	x, err := t.engine.Begin(id, r, engine.Options{
 		Settings: t.config.Settings, Counter: *t.config.Counter, Log: t.config.Logger,
-		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.Dry, RecallScope: t.config.RecallScope,
+		Shadow: t.config.Shadow, NoTools: t.config.NoTools, Dry: route.Dry, Pins: pins, RecallScope: t.config.RecallScope,
 		Evidence: t.config.Evidence, Summarizer: writer, SummaryTimeout: t.config.SummaryTimeout, Allow: t.config.Allow,
 	})
 	if errors.Is(err, engine.ErrNoMessages) {
