@@ -157,7 +157,7 @@ func ResultNotices(call, result *transcript.Event) (notices []Notice) {
 	end := len(text)
 	// Only a client's own tools for skills, plans and edits print nothing from outside.
 	class := ClassOf(result.Tool)
-	imitable := class != Plan && class != Edit && !skillTools[strings.ToLower(result.Tool)]
+	imitable := class != Plan && class != Edit && !LoadsSkill(result)
 	for {
 		from, to, ok := lastAppendix(text[:end])
 		if !ok {
@@ -194,8 +194,6 @@ const (
 	planMode   = "plan mode"
 )
 
-var skillTools = setOf(`skill activate_skill use_skill load_skill`)
-
 // wholeResult reads a result, without its reminders, that is itself standing.
 func wholeResult(call, result *transcript.Event, body string) []Notice {
 	all := func(k injection) []Notice { return []Notice{k.notice(body, 0, len(body))} }
@@ -204,6 +202,10 @@ func wholeResult(call, result *transcript.Event, body string) []Notice {
 	}
 	if status := result.Outcome.Status; call == nil || body == "" || status == transcript.Failed || status == transcript.Denied {
 		return nil
+	}
+	skill := Skill
+	if PointsBack(result) {
+		skill = Reuse
 	}
 	switch {
 	case Canonical(call.Tool) == planTool.name:
@@ -214,16 +216,13 @@ func wholeResult(call, result *transcript.Event, body string) []Notice {
 		if hasPrefix(body, "User has approved", "User approved", "Exited plan mode", "Plan approved") {
 			return append(all(injection{hold: ApprovedPlan, label: "approved plan"}), mode.notice(body, 0, len(firstLine(body))))
 		}
-	case skillTools[strings.ToLower(call.Tool)] && LaunchedSkill(result) == "":
+	case LoadsSkill(call) && LaunchedSkill(result) == "":
 		name := skillName(field(object(call.Text), "skill", "name", "skill_name", "command").String())
-		if isSkillReuse(body) {
-			return all(injection{hold: Reuse, label: skillLabel, name: func(string) string { return name }})
-		}
-		return all(injection{hold: Skill, label: skillLabel, name: func(string) string { return name }})
+		return all(injection{hold: skill, label: skillLabel, name: func(string) string { return name }})
 	case strings.Contains(call.Text, skillFile):
 		// Codex and Pi load a skill by reading its file, at times a part in each call.
 		if before, _, ok := strings.Cut(ReadArgument(call), skillFile); ok {
-			n := all(injection{hold: Skill, label: skillLabel, name: func(string) string { return path.Base(before) }})
+			n := all(injection{hold: skill, label: skillLabel, name: func(string) string { return path.Base(before) }})
 			n[0].Key, n[0].Imitable = skillLabel+" "+call.Text, true
 			return n
 		}
@@ -249,7 +248,7 @@ func ReadArgument(call *transcript.Event) string {
 // LaunchedSkill names the skill whose body is the message after a result, or gives "".
 func LaunchedSkill(result *transcript.Event) string {
 	name, ok := strings.CutPrefix(result.Text, "Launching skill: ")
-	if !ok || !skillTools[strings.ToLower(result.Tool)] {
+	if !ok || !LoadsSkill(result) {
 		return ""
 	}
 	return skillName(firstLine(name))

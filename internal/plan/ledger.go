@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -125,7 +126,7 @@ func (l *ledger) readMessage(e *transcript.Entry, j int) {
 
 func (l *ledger) readResult(p *Path, e *transcript.Entry, j int) {
 	ev := &e.Events[j]
-	callAt, callEvent, call := p.callOf(ev)
+	call := p.callOf(ev)
 	if name := clients.LaunchedSkill(ev); name != "" {
 		l.skill, l.launched = name, true
 	}
@@ -134,24 +135,13 @@ func (l *ledger) readResult(p *Path, e *transcript.Entry, j int) {
 		// Some clients repeat a plan in their approval, and the others leave it in the call.
 		if n.Hold == clients.ApprovedPlan && call != nil && !strings.Contains(ev.Text, strings.TrimSpace(clients.Describe(call).Plan)) {
 			item := &l.items[len(l.items)-1]
-			item.at, item.event, item.from, item.to = callAt, callEvent, 0, len(call.Text)
+			item.at, item.from, item.to = p.places[call.ID], 0, len(call.Text)
+			item.event = slices.IndexFunc(p.entries[item.at].Events, func(other transcript.Event) bool { return other.ID == call.ID })
 		}
 	}
 	if call != nil {
 		l.readTaskFile(e, j, call)
 	}
-}
-
-// callOf finds the call that a result answers. It is nil if there is none.
-func (p *Path) callOf(result *transcript.Event) (at, event int, call *transcript.Event) {
-	if at, ok := p.places[result.Call]; ok {
-		for j := range p.entries[at].Events {
-			if ev := &p.entries[at].Events[j]; ev.ID == result.Call {
-				return at, j, ev
-			}
-		}
-	}
-	return 0, 0, nil
 }
 
 // note lists a notice of the entry that is being read, if it is standing.

@@ -36,7 +36,7 @@ func (d *draft) resolvePointers(first int) {
 				continue
 			}
 			at, target := d.path.targetOf(ev)
-			if _, inView := slices.BinarySearch(shown, at); target == nil || inView {
+			if _, inView := slices.BinarySearch(shown, at); target == nil || inView && len(d.shape.trims[target.ID].Cuts) == 0 {
 				continue
 			}
 			// A fold may have made room for text that did not fit before.

@@ -137,16 +137,12 @@ func taskFiles(words string) (names []string) {
 // readTaskFile lists a result that is the text of such a document.
 func (l *ledger) readTaskFile(e *transcript.Entry, j int, call *transcript.Event) {
 	ev := &e.Events[j]
-	if status := ev.Outcome.Status; status == transcript.Failed || status == transcript.Denied {
+	if status := ev.Outcome.Status; status == transcript.Failed || status == transcript.Denied || clients.PointsBack(ev) {
 		return
 	}
 	for _, name := range l.files {
 		if strings.Contains(call.Text, name) && strings.Contains(clients.ReadArgument(call), name) {
 			n := clients.Notice{To: len(ev.Text), Label: taskFileLabel, Name: name, Key: taskFileLabel + call.Text, Imitable: true}
-			// Less than this is a note that the file is unchanged, which replaces nothing.
-			if len(ev.Text) < shortArgumentBytes {
-				n.Key += ev.Text
-			}
 			l.add(e, j, material, n)
 			return
 		}

@@ -122,8 +122,7 @@ func (p *Path) standingIn(result *transcript.Event) (all bool, notices string) {
 	if result.Kind != transcript.Result {
 		return false, ""
 	}
-	_, _, call := p.callOf(result)
-	for _, n := range clients.ResultNotices(call, result) {
+	for _, n := range clients.ResultNotices(p.callOf(result), result) {
 		switch {
 		case n.Hold == clients.Passing || n.Hold == clients.Reuse:
 		case n.From == 0:
