@@ -83,12 +83,12 @@ func join(sep, a, b string) string {
 }
 
 func (a *Action) readShell(call *transcript.Event, args gjson.Result) {
+	if script := scriptOf(call, args); script != "" {
+		a.readScript(script)
+		return
+	}
 	if !args.Exists() {
-		if call.Tool == "exec" && contains(call.Text, "tools.", "text(") {
-			a.readScript(call.Text)
-		} else {
-			a.readCommand(call.Text)
-		}
+		a.readCommand(call.Text)
 		return
 	}
 	a.Folder = field(args, "workdir", "cwd", "directory", "dir_path", "working_directory").Str

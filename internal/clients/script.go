@@ -5,7 +5,22 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/unelide/unelide/internal/transcript"
 )
+
+// scriptOf gives the call's Codex code-mode script, or "". A format without
+// free-form tools carries it as the argument "input".
+func scriptOf(call *transcript.Event, args gjson.Result) string {
+	script := call.Text
+	if args.Exists() {
+		script = args.Get("input").Str
+	}
+	if call.Tool != "exec" || !contains(script, "tools.", "text(") {
+		return ""
+	}
+	return script
+}
 
 // readScript reads a Codex code-mode script without running it: the string
 // literals, and the names before them, show which tools it calls with what.

@@ -11,6 +11,9 @@ type stage struct {
 	writes []string // the targets of > and >>
 	input  string   // a here-document or here-string
 	end    int      // the offset after its separator
+
+	appends bool // it has a >>
+	literal bool // input is a here-document in which the shell changes nothing
 }
 
 // lexer splits a command into stages. It knows enough shell to tell commands
@@ -93,13 +96,15 @@ func (l *lexer) redirect(s *stage, depth int) {
 		l.pos++
 	}
 	l.pos += len(leading(l.src[l.pos:], func(c byte) bool { return c == ' ' || c == '\t' }))
+	quoted := hasPrefix(l.src[l.pos:], "'", `"`, `\`)
 	switch target := l.word(depth); op {
 	case "<<":
+		s.literal = quoted
 		l.heredocs = append(l.heredocs, heredoc{s, strings.TrimPrefix(target, `\`)})
 	case "<<<":
 		s.input = target
 	case ">", ">>":
-		s.writes = append(s.writes, target)
+		s.writes, s.appends = append(s.writes, target), s.appends || op == ">>"
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/unelide/unelide/internal/clients"
@@ -143,6 +144,7 @@ func TestGuaranteeOneReminderInEachWindow(t *testing.T) {
 	reminders := func(view transcript.View) int {
 		return strings.Count(strings.Join(texts(view), ""), "[context reminder]")
 	}
+	var jumped sync.Map // the chats whose last step may have jumped over the reminder
 	eachView(t, func(t *testing.T, c *chat, before, now plan.Plan) {
 		got := reminders(now.View)
 		if got > 1 || got > 0 && c.settings.Mode != plan.Notes {
@@ -155,8 +157,10 @@ func TestGuaranteeOneReminderInEachWindow(t *testing.T) {
 		}
 		forced := before.Window > 0 && now.Window > before.Window && now.Fold.Cause != "new_context"
 		// Only a step with much that cannot be spilled may jump over the reminder.
+		jumps := c.unspillableSince(before) >= (c.settings.Budget-c.call.FixedTokens)/10
+		jumpedBefore, _ := jumped.Swap(c, jumps)
 		if c.settings.Mode == plan.Notes && forced && reminders(before.View) == 0 &&
-			(now.Fold.Cause != "budget" || c.unspillableSince(before) < (c.settings.Budget-c.call.FixedTokens)/10) {
+			(now.Fold.Cause != "budget" || !jumps && jumpedBefore != true) {
 			t.Errorf("window %d ended (%s) with no reminder, at %d of %d tokens and %d of %d messages",
 				before.Window, now.Fold.Cause, before.Tokens, c.settings.Budget, len(before.View)-1, c.settings.MaxMessages)
 		}

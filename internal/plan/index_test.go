@@ -66,7 +66,7 @@ func TestIndexIsBoundedAndItsGlossaryIsOfPaths(t *testing.T) {
 	for i := range 3000 {
 		c.run(tool("Read", fmt.Sprintf(`{"file_path":"pkg%d/file_%d.go"}`, i%40, i), fmt.Sprintf("func parseThing%c() 2026-03-01T10:15:22.123456Z", 'A'+i%26)))
 	}
-	fold := foldText(c.next().View)
+	fold, _, _ := strings.Cut(foldText(c.next().View), "\nBelow are files")
 	_, glossary, found := strings.Cut(fold, "=== Glossary")
 	if got := tokens.Estimate(fold); !found || got > 9500 || 3*textutil.Chars(glossary) > textutil.Chars(fold) {
 		t.Errorf("the index has %d tokens, and its glossary %d of %d characters", got, len(glossary), len(fold))

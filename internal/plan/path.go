@@ -5,6 +5,7 @@ import (
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan/index"
+	"github.com/unelide/unelide/internal/plan/working"
 	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/text/tokens"
 	"github.com/unelide/unelide/internal/transcript"
@@ -43,6 +44,7 @@ type Path struct {
 
 	ledger  ledger
 	journal index.Journal
+	files   working.Set
 	counted map[string]int // the tokens of records' texts, until the next fold
 }
 

@@ -26,7 +26,7 @@ type Policy interface {
 type Deep struct{}
 
 // keptShare is the part of the free room that recent iterations keep.
-const keptShare = 0.17
+const keptShare = 0.08
 
 // FoldAt lets the messages fill their room, unless the cache has lapsed.
 func (Deep) FoldAt(room int, call Call) int {
@@ -44,7 +44,7 @@ func (Deep) Sections(mode Mode) []Section {
 	if mode == Marker {
 		return nil
 	}
-	return []Section{IndexSection()}
+	return []Section{IndexSection(), WorkingSection()}
 }
 
 // Rewrite changes nothing: between folds a view only grows.

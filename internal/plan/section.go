@@ -2,9 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/plan/index"
+	"github.com/unelide/unelide/internal/plan/working"
 	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -13,6 +15,7 @@ import (
 type Section struct {
 	Name       string
 	Share      float64 // of the room that the pins leave
+	MostShare  float64 // if set, it grows up to this into room that later sections leave
 	MostTokens int     // however large that room is
 
 	// Render writes at most that many tokens, starting with a line break, or "".
@@ -34,25 +37,46 @@ func (f *Folding) Entries() []*transcript.Entry {
 // A section this small need not be smaller than what it replaces.
 const smallSectionTokens = 1_000
 
-// text writes the marker and then the sections. Each gets its share, or what
-// the budget still has after those before it if that is less.
+// Sections after the first leave some room free, or a large newest iteration
+// would bring on another fold at once.
+var laterShare = 0.7
+
+// text writes the marker and the sections. When room is short, earlier sections
+// have the first claim. They are written last, to take up what later ones leave.
 func (f *Folding) text() string {
 	d, s := f.draft, f.shape
-	folded := 0
-	for _, n := range d.path.nodes[s.head:s.cut] {
-		folded += n.total()
+	marker := d.marker(s, f.detail.Cause, d.window())
+	marker += d.standingNote(s, d.room-d.total(s)-d.textTokens(marker)-1)
+	sections := d.Policy.Sections(d.Mode)
+	free, left := d.free(s), d.room-d.total(s)-d.textTokens(marker)-len(sections)
+	largest := max(f.foldedTokens(2*left)/2, smallSectionTokens)
+	if d.Mode == Notes { // the agent's notes may be most of what there is, and a reminder must fit
+		largest, left = left, left-d.textTokens(reminderText)
 	}
-	text := d.marker(s, f.detail.Cause, d.window())
-	text += d.standingNote(s, d.room-d.total(s)-d.textTokens(text)-1)
-	for _, section := range d.Policy.Sections(d.Mode) {
-		left := d.room - d.total(s) - d.textTokens(text) - 1
-		tokens := min(left, share(d.free(s), section.Share), section.MostTokens)
-		if d.Mode != Notes { // the agent's notes may be most of what there is
-			tokens = min(tokens, max(folded/2, smallSectionTokens))
+	claims := make([]int, len(sections))
+	for i, section := range sections {
+		most := left
+		if i > 0 {
+			most = share(left, laterShare)
 		}
-		text += section.Render(f, tokens)
+		claims[i] = min(most, share(free, section.Share), section.MostTokens, largest)
+		left -= claims[i]
 	}
-	return text
+	text, spare := "", 0
+	for i, section := range slices.Backward(sections) {
+		tokens := max(claims[i], min(claims[i]+spare, share(free, section.MostShare), section.MostTokens, largest))
+		part := section.Render(f, tokens)
+		text, spare = part+text, spare+claims[i]-d.path.Count(part)
+	}
+	return marker + text
+}
+
+// foldedTokens gives the size of the folded range, counting no further than enough.
+func (f *Folding) foldedTokens(enough int) (tokens int) {
+	for i := f.shape.head; i < f.shape.cut && tokens < enough; i++ {
+		tokens += f.draft.path.nodes[i].total()
+	}
+	return tokens
 }
 
 // marker opens the fold that ends a window. It holds nothing from the conversation.
@@ -70,20 +94,17 @@ func (d *draft) marker(s shape, cause string, window int) string {
 
 // IndexSection is the fenced record of the folded turns, which package index writes.
 func IndexSection() Section {
-	return Section{Name: "index", Share: 0.45, MostTokens: 16_000, Render: (*Folding).index}
+	return Section{Name: "index", Share: 0.22, MostShare: 0.45, MostTokens: 12_000, Render: (*Folding).index}
 }
 
 func (f *Folding) index(tokens int) string {
 	d, s, p := f.draft, f.shape, f.draft.path
 	in := index.Input{
-		Entries: p.entries, From: s.head, To: s.cut, Pins: d.indexPins(s),
+		Entries: p.entries, From: s.head, To: s.cut, Pins: d.indexPins(s), Shown: f.shown(),
 		Tokens: tokens, Count: p.counter.Text, Summary: f.summary(tokens),
 	}
 	if d.Mode == Notes {
 		in.Notes = notes.Of(p.entries).Notes
-	}
-	for _, i := range d.shown(s) {
-		in.Shown = append(in.Shown, d.itemIn(s, i))
 	}
 	return p.journal.Write(in)
 }
@@ -92,4 +113,23 @@ func (f *Folding) index(tokens int) string {
 func MarkerOf(text string) string {
 	lines := strings.SplitN(text, "\n", 3)
 	return strings.Join(lines[:min(2, len(lines))], "\n")
+}
+
+// WorkingSection is the text of the files that the agent is likely to work on
+// next, and the names of the others, which package working writes.
+func WorkingSection() Section {
+	return Section{Name: "working set", Share: 0.38, MostTokens: 24_000, Render: (*Folding).workingSet}
+}
+
+func (f *Folding) workingSet(tokens int) string {
+	p := f.draft.path
+	return p.files.Write(working.Input{Entries: p.entries, Shown: f.shown(), Tokens: tokens, Count: p.counter.Text})
+}
+
+// shown gives the entries that stay in view.
+func (f *Folding) shown() (view transcript.View) {
+	for _, i := range f.draft.shown(f.shape) {
+		view = append(view, f.draft.itemIn(f.shape, i))
+	}
+	return view
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -82,17 +83,17 @@ type Spill struct {
 
 // Limit gives a tool's limit, or Off, with the defaults multiplied by scale.
 func (s Spill) Limit(tool string, scale float64) int {
-	if chars := s.Tools[clients.Canonical(tool)]; chars != 0 {
+	if chars := s.chosen(tool); chars != 0 {
 		return chars
-	}
-	if s.Chars != 0 {
-		return s.Chars
 	}
 	if clients.ClassOf(tool) == clients.Shell {
 		return int(DefaultShellChars * scale)
 	}
 	return int(DefaultResultChars * scale)
 }
+
+// chosen gives the limit that the user set for a tool, or 0.
+func (s Spill) chosen(tool string) int { return cmp.Or(s.Tools[clients.Canonical(tool)], s.Chars) }
 
 // Scale gives the factor for default sizes when messages have room tokens.
 func Scale(room int) float64 {

@@ -24,8 +24,28 @@ func (d *draft) spillOversized(i int) {
 		if all, _ := d.path.standingIn(ev); all && d.eventTokens(i, j) <= share(d.room, standingShare) {
 			continue // a skill or a plan is of no use in part
 		}
+		if d.fitsAsRead(i, j) {
+			continue
+		}
 		d.spill(i, j, min(d.previewChars(), limit/3))
 	}
+}
+
+// wholeReadShare is the part of the room that one read of a file may take.
+var wholeReadShare = 0.5
+
+// fitsAsRead reports whether event j of entry i is a file that the agent asked
+// for, and may pass the default limit. The agent cannot edit from a preview.
+func (d *draft) fitsAsRead(i, j int) bool {
+	p := d.path
+	ev := &p.entries[i].Events[j]
+	at, ok := p.places[ev.Call]
+	if !ok || d.Spill.chosen(ev.Tool) != 0 || p.nodes[i].tokens[j] > share(d.room, wholeReadShare) {
+		return false
+	}
+	return slices.ContainsFunc(p.entries[at].Events, func(call transcript.Event) bool {
+		return call.ID == ev.Call && clients.ReadsFiles(&call)
+	})
 }
 
 // isOutput is true of a result, and of a command that the user ran in the client.

@@ -24,8 +24,11 @@ func TestSpillLimitsAreInCharactersAndByTool(t *testing.T) {
 		spill plan.Spill
 		want  bool
 	}{
-		{"Read", 25_000, plan.Spill{}, false},
-		{"Read", 25_001, plan.Spill{}, true},
+		{"Grep", 25_000, plan.Spill{}, false},
+		{"Grep", 25_001, plan.Spill{}, true},
+		{"Read", 28_000, plan.Spill{}, false},
+		{"Read", 28_000, plan.Spill{Chars: 25_000}, true},
+		{"Read", 400_000, plan.Spill{}, true},
 		{"exec_command", 30_000, plan.Spill{}, false},
 		{"Bash", 30_001, plan.Spill{}, true},
 		{"Bash", 2_001, plan.Spill{Chars: 2000}, true},
