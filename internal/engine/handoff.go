@@ -109,10 +109,8 @@ func briefingBody(view transcript.View) string {
 		}
 		for i := range it.Entry.Events {
 			ev := &it.Entry.Events[i]
-			text, swapped := it.Text(i)
-			if !swapped {
-				text = redact.Text(text)
-			}
+			text, _ := it.Text(i)
+			text = redact.Text(text) // a swap too, since a standing item is kept word for word
 			if ev.Images > 0 {
 				text += "\n[" + textutil.Count(ev.Images, "image") + " not shown]"
 			}
