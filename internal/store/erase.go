@@ -13,12 +13,17 @@ import (
 // ErrExpired, except that Import skips it. Append and Import store a purged text's
 // event without it and set its Purged, and AddRecords refuses what was made before.
 type Eraser interface {
-	// PurgeEvent erases an event's text, its copies in that session, and what
-	// was derived from them. Purging it again only clears the files again.
+	// PurgeEvent erases an event's text, its copies and quotations in that session and
+	// its relatives, and what was derived from them. Purging it again only clears the files again.
 	PurgeEvent(ctx context.Context, owner string, ref transcript.Ref) (Erased, error)
 
 	// PurgeSession does the same for all of a session and its sub-agents.
 	PurgeSession(ctx context.Context, owner, session string) (Erased, error)
+
+	// PreviewEvent and PreviewSession say what those would take now, apart from
+	// Bytes, and change nothing.
+	PreviewEvent(ctx context.Context, owner string, ref transcript.Ref) (Erased, error)
+	PreviewSession(ctx context.Context, owner, session string) (Erased, error)
 
 	// Collect erases, as expired, the sessions that are due.
 	Collect(ctx context.Context, r Retention) (Erased, error)
@@ -52,11 +57,19 @@ type Retention struct {
 // Erased says what an erasure took.
 type Erased struct {
 	Sessions []SessionName // that went whole
+	Singles  []ErasedEvent // the events that went from sessions that stay
 	Events   int           // without bookkeeping
 	Records  int
 	Bytes    int64    // of the bodies that were freed, unpacked
-	Remains  []string // the owner's other sessions that hold some of the same text
+	Remains  []string // the owner's sessions that still hold some of the same text
 }
 
 // SessionName tells a session from all others in a store.
 type SessionName struct{ Owner, ID string }
+
+// ErasedEvent names one event of an erasure.
+type ErasedEvent struct {
+	Ref     transcript.Ref
+	Kind    transcript.Kind
+	Session string
+}

@@ -192,8 +192,16 @@ func TestAnyKindOfEventCanBePurged(t *testing.T) {
 		a := r.agent("s")
 		r.will(calls("On it.", shellCall))
 		a.work(3)
-		for _, word := range []string{`"let me see"`, "make", `"on it"`, "vendor"} {
-			r.purge(word)
+		for _, word := range []string{`"let me see"`, "make", `"on it"`, "vendor", `"let me see"`} {
+			// A short text goes one event at a time.
+			db := r.elsewhere()
+			for {
+				found := orFail(db.Search(r.t.Context(), store.Scope{All: true}, store.Query{Text: word}))(r.t).Found
+				if len(found) == 0 {
+					break
+				}
+				orFail(db.PurgeEvent(r.t.Context(), "", found[0].Ref))(r.t)
+			}
 			r.will(says("Done."))
 			a.try()
 		}

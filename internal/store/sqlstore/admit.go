@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -106,34 +107,76 @@ func (s *Store) MarkPurged(ctx context.Context, owner, session string, entries [
 		if err != nil {
 			return err
 		}
-		return c.markPurged(at.owner, session, missing)
+		return c.markPurged(at, session, missing)
 	})
 }
 
 // markPurged sets Purged on those of a session's new events that have a tombstone.
 // Bookkeeping may repeat a text in any form, so after a purge all of it counts.
-func (c *conn) markPurged(owner int64, session string, entries []*transcript.Entry) error {
+func (c *conn) markPurged(at place, session string, entries []*transcript.Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	g, err := c.graveyard(owner)
+	g, err := c.graveyard(at.owner)
 	if err != nil {
 		return err
 	}
 	if some, err := g.has(session, somePurged); err != nil || !some {
 		return err
 	}
+	var fetchErr error
+	ancestors := lineageOf(entries)
+	ancestors.fetch = func(id transcript.ID) *transcript.Entry {
+		e, err := c.outline(at, id)
+		fetchErr = cmp.Or(fetchErr, err)
+		return e
+	}
 	for _, e := range entries {
 		for i := range e.Events {
-			ev := &e.Events[i]
-			if gone, err := g.has(session, subjectsOf(e, i)...); err != nil {
+			gone, err := g.covers(session, e, i, ancestors)
+			if err := cmp.Or(err, fetchErr); err != nil {
 				return err
-			} else if gone || e.Bookkeeping() {
-				ev.Purged = true
 			}
+			e.Events[i].Purged = e.Events[i].Purged || gone
 		}
 	}
 	return nil
+}
+
+// covers reports whether event i must stay out of the session.
+func (g graveyard) covers(session string, e *transcript.Entry, i int, ancestors lineage) (bool, error) {
+	if e.Bookkeeping() {
+		return true, nil
+	}
+	id := identify(e, i, ancestors.before(e))
+	if gone, err := g.has(session, id.covered()...); err != nil || gone {
+		return gone, err
+	}
+	if gone, err := g.has(session, id.place...); err != nil || !gone {
+		return false, err
+	}
+	// If the purged one is already on its path, this is the same words said again.
+	return !ancestors.follows(e, func(a *transcript.Entry) bool { return a.Digest == e.Digest && a.HasPurged() }), nil
+}
+
+// outline gives a stored entry's place, digest and events, or nil if the session has none with that id.
+func (c *conn) outline(at place, id transcript.ID) (e *transcript.Entry, err error) {
+	// A ref that collided is longer, so each length is tried.
+	for n := 0; err == nil && e == nil && (n == 0 || id.Ref(n) != id.Ref(n-1)); n++ {
+		err = c.Query(`SELECT n.parent, n.role, n.digest, `+eventColumns+`
+			FROM events head CROSS JOIN entries n CROSS JOIN events e LEFT JOIN bodies b ON b.number = e.body
+			WHERE head.owner = ? AND head.ref = ? AND head.id = ? AND n.number = head.number
+				AND e.number >= n.number AND e.number < n.number + n.events ORDER BY e.number`, []any{at.owner, string(id.Ref(n)), id}, func(r *Row) error {
+			if e == nil {
+				e = &transcript.Entry{ID: id}
+			}
+			e.Parent, e.Role = r.ID(), transcript.Role(r.String())
+			copy(e.Digest[:], r.Bytes())
+			e.Events = append(e.Events, r.event())
+			return nil
+		})
+	}
+	return e, err
 }
 
 // keptPrompt gives "" for a prompt that was purged from the session.

@@ -95,7 +95,7 @@ func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) 
 				return p.refusal
 			}
 			if err == nil {
-				err = c.markPurged(at.owner, log.Session.ID, missing[p.start:])
+				err = c.markPurged(at, log.Session.ID, missing[p.start:])
 			}
 			if err != nil {
 				return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -12,50 +13,97 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
+// An erasure is made twice. A rehearsal reads a snapshot and writes nothing, so
+// it takes no lock while it reads all that the owner has. It also says what would
+// go. The real one then reuses its scan, and reads only what was added since.
+
+// scan is what an erasure has read.
+type scan struct {
+	surveyed ownerScan
+	sessions map[holder]*sessionScan
+}
+
 // erasure is one transaction that takes text from one owner.
 type erasure struct {
 	*conn
+	*scan
 	owner int64
 	key   []byte // of its tombstones
 	how   string
 
-	refs   []transcript.Ref // of the events that went
-	bodies map[int64]bool   // that they or their requests used
-	text   string           // of the event that was named, if one was
-	taken  store.Erased
+	// Of the event that was named, if one was.
+	text      string
+	media     bool
+	relatives []string // the sessions that stem from the same one as its own
+
+	refs    []transcript.Ref // of the events that went, in order
+	gone    map[transcript.Ref]bool
+	bodies  map[int64]bool // that they or their requests used
+	checked map[holder]int // how many of refs a session's records were checked for
+	voided  map[recordKey]bool
+	taken   store.Erased
 }
 
-// erase runs take, and then takes what was derived from that.
-func (s *Store) erase(ctx context.Context, owner, how string, take func(*erasure) error) (store.Erased, error) {
-	var x *erasure
-	err := s.writeOwner(ctx, owner, func(c *conn) (err error) {
-		x = &erasure{conn: c, how: how, bodies: map[int64]bool{}}
-		x.owner, err = c.findOwner(owner)
-		if err != nil {
-			return err
-		}
+// rehearsal is a connection that drops its writes.
+type rehearsal struct{ Conn }
+
+func (rehearsal) Exec(string, ...any) error { return nil }
+
+// run calls take, and then takes what was derived from that.
+func (sc *scan) run(c *conn, owner, how string, take func(*erasure) error) (x *erasure, err error) {
+	x = &erasure{
+		conn: c, scan: sc, how: how,
+		gone: map[transcript.Ref]bool{}, bodies: map[int64]bool{}, checked: map[holder]int{}, voided: map[recordKey]bool{},
+	}
+	x.owner, err = c.findOwner(owner)
+	if err == nil {
 		x.key, err = c.tombstoneKey(owner)
-		if err != nil {
-			return err
-		}
+	}
+	if err == nil {
+		err = take(x)
+	}
+	if err == nil {
+		err = x.takeAnswers()
+	}
+	return x, err
+}
+
+func (s *Store) rehearse(ctx context.Context, owner, how string, take func(*erasure) error) (sc *scan, taken store.Erased, err error) {
+	err = s.read(ctx, func(c *conn) error {
+		sc = &scan{sessions: map[holder]*sessionScan{}, surveyed: ownerScan{
+			records: map[int64]bool{}, answers: map[transcript.Ref][]answer{}, asked: map[transcript.ID][]transcript.Ref{},
+			repeats: map[transcript.Ref]repeat{}, refs: map[transcript.ID]transcript.Ref{},
+		}}
+		x, err := sc.run(&conn{rehearsal{c.Conn}}, owner, how, take)
+		taken = x.taken
+		return err
+	})
+	return sc, taken, err
+}
+
+func (s *Store) erase(ctx context.Context, owner, how string, take func(*erasure) error) (store.Erased, error) {
+	sc, taken, err := s.rehearse(ctx, owner, how, take)
+	if err != nil {
+		return store.Erased{}, err
+	}
+	err = s.writeOwner(ctx, owner, func(c *conn) error {
 		if err := c.BeforeErasure(); err != nil {
 			return err
 		}
-		if err := take(x); err != nil {
-			return err
+		x, err := sc.run(c, owner, how, take)
+		if err == nil {
+			err = x.unindexBodies()
 		}
-		if err := x.takeAnswers(); err != nil {
-			return err
+		if err == nil {
+			err = x.freeBodies()
 		}
-		if err := x.unindexBodies(); err != nil {
-			return err
-		}
-		return x.freeBodies()
+		taken = x.taken
+		return err
 	})
 	if err != nil {
 		return store.Erased{}, err
 	}
-	return x.taken, nil
+	return taken, nil
 }
 
 func (s *Store) purge(ctx context.Context, owner string, take func(*erasure) error) (store.Erased, error) {
@@ -75,41 +123,73 @@ func (s *Store) clearFiles(ctx context.Context) error {
 
 // PurgeEvent implements [store.Eraser].
 func (s *Store) PurgeEvent(ctx context.Context, owner string, ref transcript.Ref) (store.Erased, error) {
-	return s.purge(ctx, owner, func(x *erasure) error {
-		var in holder
-		var id transcript.ID
-		var gone bool
-		err := x.Query(`SELECT s.number, s.id, e.id, e.erased IS NOT NULL, b.packed`+eventTables+`
-			JOIN sessions s ON s.number = e.session WHERE e.owner = ? AND e.ref = ?`, []any{x.owner, string(ref)}, func(r *Row) error {
-			in, id, gone, x.text = holder{r.Int64(), r.String()}, r.ID(), r.Bool(), r.unpacked()
-			return nil
-		})
-		switch {
-		case err != nil || gone:
-			return err
-		case in.number == 0:
-			return fmt.Errorf("ref %s is %w", ref, transcript.ErrNotFound)
-		}
-		return x.takeEvents(in, []transcript.ID{id})
-	})
+	return s.purge(ctx, owner, func(x *erasure) error { return x.takeRef(ref) })
+}
+
+// PreviewEvent implements [store.Eraser].
+func (s *Store) PreviewEvent(ctx context.Context, owner string, ref transcript.Ref) (store.Erased, error) {
+	_, taken, err := s.rehearse(ctx, owner, purged, func(x *erasure) error { return x.takeRef(ref) })
+	return taken, err
 }
 
 // PurgeSession implements [store.Eraser].
 func (s *Store) PurgeSession(ctx context.Context, owner, session string) (store.Erased, error) {
-	return s.purge(ctx, owner, func(x *erasure) error {
-		var family []string
-		err := x.Query(selectFamily, []any{x.owner, session}, func(r *Row) error {
-			family = append(family, r.String())
-			return nil
-		})
-		if err == nil && len(family) == 0 {
-			return unknownSession(session)
-		}
-		for i := 0; err == nil && i < len(family); i++ {
-			err = x.takeSession(store.SessionName{Owner: owner, ID: family[i]})
-		}
-		return err
+	return s.purge(ctx, owner, func(x *erasure) error { return x.takeFamily(owner, session) })
+}
+
+// PreviewSession implements [store.Eraser].
+func (s *Store) PreviewSession(ctx context.Context, owner, session string) (store.Erased, error) {
+	_, taken, err := s.rehearse(ctx, owner, purged, func(x *erasure) error { return x.takeFamily(owner, session) })
+	return taken, err
+}
+
+func (x *erasure) takeRef(ref transcript.Ref) error {
+	var in holder
+	var ev transcript.Event
+	err := x.Query(`SELECT s.number, s.id, `+eventColumns+eventTables+`
+		JOIN sessions s ON s.number = e.session WHERE e.owner = ? AND e.ref = ?`, []any{x.owner, string(ref)}, func(r *Row) error {
+		in, ev = holder{r.Int64(), r.String()}, r.event()
+		return nil
 	})
+	switch {
+	case err != nil || ev.Purged:
+		return err
+	case in.number == 0:
+		return fmt.Errorf("ref %s is %w", ref, transcript.ErrNotFound)
+	}
+	x.text, x.media = ev.Text, ev.HasMedia()
+	x.relatives, err = x.sessionIDs(selectRelatives, in.id)
+	if err != nil {
+		return err
+	}
+	return x.takeEvents(in, []transcript.ID{ev.ID})
+}
+
+// selectRelatives follows parents as well as sub-agents.
+const selectRelatives = `WITH RECURSIVE
+	elders (id, parent) AS (SELECT id, parent FROM sessions WHERE owner = ?1 AND id = ?2
+		UNION SELECT s.id, s.parent FROM elders e CROSS JOIN sessions s WHERE s.owner = ?1 AND s.id = e.parent),
+	family (id) AS (SELECT id FROM elders
+		UNION SELECT s.id FROM family f CROSS JOIN sessions s WHERE s.owner = ?1 AND s.parent = f.id)
+	SELECT id FROM family`
+
+func (x *erasure) sessionIDs(sql, session string) (ids []string, err error) {
+	err = x.Query(sql, []any{x.owner, session}, func(r *Row) error {
+		ids = append(ids, r.String())
+		return nil
+	})
+	return ids, err
+}
+
+func (x *erasure) takeFamily(owner, session string) error {
+	family, err := x.sessionIDs(selectFamily, session)
+	if err == nil && len(family) == 0 {
+		return unknownSession(session)
+	}
+	for i := 0; err == nil && i < len(family); i++ {
+		err = x.takeSession(store.SessionName{Owner: owner, ID: family[i]})
+	}
+	return err
 }
 
 // Collect implements [store.Eraser]. Each owner's sessions go in one commit.
@@ -169,6 +249,7 @@ func (x *erasure) takeSession(name store.SessionName) error {
 	if err != nil {
 		return err
 	}
+	x.checked[holder{at.session, name.ID}] = math.MaxInt
 	if state.Erased == "" {
 		x.taken.Sessions = append(x.taken.Sessions, name)
 	}
@@ -217,7 +298,7 @@ var noEnvelope = codec.Envelope(&transcript.Entry{})
 
 // note counts an event that goes.
 func (x *erasure) note(ref transcript.Ref, body int64, conversation bool) {
-	x.refs, x.bodies[body] = append(x.refs, ref), true
+	x.refs, x.gone[ref], x.bodies[body] = append(x.refs, ref), true, true
 	if conversation {
 		x.taken.Events++
 	}

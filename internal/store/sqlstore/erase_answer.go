@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,22 @@ import (
 type answer struct {
 	in holder
 	id transcript.ID
+}
+
+// repeat is an event that has some of the erased text.
+type repeat struct {
+	answer
+	quotes bool // it holds all of a named text that is too long to be there by chance
+}
+
+// ownerScan is what the survey has found in all of an owner's sessions.
+type ownerScan struct {
+	lastEvent int64
+	records   map[int64]bool                     // that were read
+	answers   map[transcript.Ref][]answer        // by the refs that they name
+	asked     map[transcript.ID][]transcript.Ref // by recall calls; a result may not name the ref that was read
+	repeats   map[transcript.Ref]repeat
+	refs      map[transcript.ID]transcript.Ref // of the answers
 }
 
 // refsIn finds the refs that a text names.
@@ -31,77 +48,89 @@ func refsIn(text string) (refs []transcript.Ref) {
 }
 
 // takeAnswers erases, in all the owner's sessions, the recall and evidence that
-// name an erased ref, and then those that name these.
+// name an erased ref, and then those that name these. Before that it erases the
+// named event's quotations in its relatives.
 func (x *erasure) takeAnswers() error {
 	if len(x.refs) == 0 {
 		return nil
 	}
-	answers, remains, err := x.survey()
-	for done := 0; err == nil && done < len(x.refs); {
-		named := map[holder][]transcript.ID{}
-		for _, ref := range x.refs[done:] {
-			for _, a := range answers[ref] {
-				named[a.in] = append(named[a.in], a.id)
+	if err := x.survey(); err != nil {
+		return err
+	}
+	named := map[holder][]transcript.ID{}
+	for ref, r := range x.surveyed.repeats {
+		if r.quotes && !x.gone[ref] && slices.Contains(x.relatives, r.in.id) {
+			named[r.in] = append(named[r.in], r.id)
+		}
+	}
+	for done := 0; done < len(x.refs); clear(named) {
+		for ; done < len(x.refs); done++ {
+			for _, a := range x.surveyed.answers[x.refs[done]] {
+				if a.id.IsZero() && done >= x.checked[a.in] || !a.id.IsZero() && !x.gone[x.surveyed.refs[a.id]] {
+					named[a.in] = append(named[a.in], a.id)
+				}
 			}
 		}
-		done = len(x.refs)
-		for in, ids := range named {
-			if err := x.takeEvents(in, ids); err != nil {
+		for _, in := range slices.SortedFunc(maps.Keys(named), func(a, b holder) int { return cmp.Compare(a.number, b.number) }) {
+			if err := x.takeEvents(in, named[in]); err != nil {
 				return err
 			}
 		}
 	}
-	gone, sessions := map[transcript.Ref]bool{}, map[string]bool{}
-	for _, ref := range x.refs {
-		gone[ref] = true
-	}
-	for ref, session := range remains {
-		if !gone[ref] {
-			sessions[session] = true
+	sessions := map[string]bool{}
+	for ref, r := range x.surveyed.repeats {
+		if !x.gone[ref] {
+			sessions[r.in.id] = true
 		}
 	}
 	x.taken.Remains = slices.Sorted(maps.Keys(sessions))
-	return err
+	return nil
 }
 
-// survey reads all that the owner still has. It gives the answers by the refs
-// that they name, and the session of each event that repeats an erased text.
-func (x *erasure) survey() (answers map[transcript.Ref][]answer, remains map[transcript.Ref]string, err error) {
-	answers, remains = map[transcript.Ref][]answer{}, map[transcript.Ref]string{}
-	asked := map[transcript.ID][]transcript.Ref{} // by recall calls; a result may not name the ref that was read
-	named := doomed{texts: []string{readable(x.text)}}
-	err = x.eachPage(`SELECT e.number, s.number, s.id, e.body, `+eventColumns+eventTables+`JOIN sessions s ON s.number = e.session
-		WHERE s.owner = ? AND e.number > ? AND e.body IS NOT NULL ORDER BY e.number LIMIT ?`, x.owner, 0, func(r *Row) {
+// survey reads what the owner has gained since the scan last did.
+func (x *erasure) survey() error {
+	found, named := &x.surveyed, quotable{readable(x.text)}
+	err := x.eachPage(`SELECT e.number, e.number, s.number, s.id, e.body, `+eventColumns+eventTables+`JOIN sessions s ON s.number = e.session
+		WHERE s.owner = ? AND e.number > ? AND e.body IS NOT NULL ORDER BY e.number LIMIT ?`, x.owner, found.lastEvent, func(r *Row) {
+		found.lastEvent = r.Int64()
 		in, body, ev := holder{r.Int64(), r.String()}, r.Int64(), r.event()
 		injected := ev.Origin == transcript.Injected
 		// Sessions share short texts and their client's directives as a matter of course.
 		shared := x.bodies[body] && (ev.Text == x.text || x.text == "" && !injected && len(ev.Text) >= leastQuotedBytes)
-		if shared || x.text != "" && named.quotedIn(ev.Text, leastQuotedBytes) {
-			remains[ev.Ref] = in.id
+		if quotes := named.quotedIn(ev.Text, leastQuotedBytes); quotes || shared {
+			found.repeats[ev.Ref] = repeat{answer{in, ev.ID}, quotes && (!x.media || !named.captionOf(&ev))}
 		}
 		switch {
 		case ev.Kind == transcript.Call && (clients.ClassOf(ev.Tool) == clients.Recall || strings.Contains(ev.Text, "unelide read")):
-			asked[ev.ID] = refsIn(strings.ToLower(ev.Text))
+			found.asked[ev.ID], found.refs[ev.ID] = refsIn(strings.ToLower(ev.Text)), ev.Ref
 		case ev.Kind == transcript.Result || ev.Origin == transcript.Command || injected:
-			read, recalled := asked[ev.Call]
+			read, recalled := found.asked[ev.Call]
 			for _, ref := range append(refsIn(ev.Text), read...) {
-				answers[ref] = append(answers[ref], answer{in, ev.ID})
+				found.answers[ref], found.refs[ev.ID] = append(found.answers[ref], answer{in, ev.ID}), ev.Ref
 				if recalled && clients.ClassOf(ev.Tool) == clients.Recall {
-					answers[ref] = append(answers[ref], answer{in, ev.Call}) // a query has words of what it finds
+					found.answers[ref] = append(found.answers[ref], answer{in, ev.Call}) // a query has words of what it finds
 				}
 			}
 		}
 	})
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	return answers, remains, x.eachPage(`SELECT r.number, s.number, s.id, r.packed FROM records r JOIN sessions s ON s.number = r.session
-		WHERE s.owner = ? AND r.number > ? ORDER BY r.number LIMIT ?`, x.owner, 0, func(r *Row) {
-		in := holder{r.Int64(), r.String()}
-		for _, ref := range refsIn(r.unpacked()) {
-			answers[ref] = append(answers[ref], answer{in: in})
-		}
-	})
+	// Unlike events, the records of different sessions may commit out of order.
+	return x.Query(`SELECT r.number, s.number, s.id FROM records r JOIN sessions s ON s.number = r.session WHERE s.owner = ?`,
+		[]any{x.owner}, func(r *Row) error {
+			number, in := r.Int64(), holder{r.Int64(), r.String()}
+			if found.records[number] {
+				return nil
+			}
+			found.records[number] = true
+			return x.Query(`SELECT packed FROM records WHERE number = ?`, []any{number}, func(r *Row) error {
+				for _, ref := range refsIn(r.unpacked()) {
+					found.answers[ref] = append(found.answers[ref], answer{in: in})
+				}
+				return nil
+			})
+		})
 }
 
 // eachPage runs a query of an owner's or session's number, the last key and a limit

@@ -5,15 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/recall/notes"
+	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/codec"
-	"github.com/unelide/unelide/internal/text/terms"
 	"github.com/unelide/unelide/internal/transcript"
 )
-
-// A shorter text turns up inside others by chance, so only its equal is a copy.
-const leastQuotedBytes = 24
 
 // holder is a session that an erasure takes something from.
 type holder struct {
@@ -21,106 +17,16 @@ type holder struct {
 	id     string
 }
 
-// doomed is what must leave one session.
-type doomed struct {
-	subjects map[subject]bool
-	texts    []string // of the events that were named, with JSON escapes undone
-	refs     map[transcript.Ref]bool
-	opaque   bool // one of them has no text to look for
-	notes    bool // one of them wrote a note
-}
-
-func readable(text string) string { return strings.TrimSpace(terms.Unescape(text)) }
-
-// quotedIn reports whether text holds one of at least so many bytes whole.
-func (d *doomed) quotedIn(text string, leastBytes int) bool {
-	// A call's arguments may be JSON inside JSON.
-	once := terms.Unescape(text)
-	twice := terms.Unescape(once)
-	return slices.ContainsFunc(d.texts, func(t string) bool {
-		return len(t) >= leastBytes && (strings.Contains(text, t) || strings.Contains(once, t) || strings.Contains(twice, t))
-	})
-}
-
-func (d *doomed) add(e *transcript.Entry, i int) {
-	ev := &e.Events[i]
-	d.refs[ev.Ref] = true
-	if e.Bookkeeping() {
-		return
-	}
-	for _, s := range subjectsOf(e, i) {
-		d.subjects[s] = true
-	}
-	if ev.Kind == transcript.Result {
-		d.subjects[spillFileOf(ev.CallID)] = true
-	}
-	d.notes = d.notes || ev.Kind == transcript.Call && clients.Is(ev.Tool, notes.WriteTool)
-}
-
-func (d *doomed) covers(e *transcript.Entry, i int) bool {
-	ev := &e.Events[i]
-	return e.Bookkeeping() || d.quotedIn(ev.Text, leastQuotedBytes) ||
-		slices.ContainsFunc(subjectsOf(e, i), func(s subject) bool { return d.subjects[s] }) ||
-		d.notes && ev.Kind == transcript.Result && clients.Is(ev.Tool, notes.ReadTool)
-}
-
-// doom finds the named events and all their copies.
-func doom(entries []*transcript.Entry, named []transcript.ID) *doomed {
-	d := &doomed{subjects: map[subject]bool{somePurged: true}, refs: map[transcript.Ref]bool{}}
-	each := func(visit func(e *transcript.Entry, i int, ev *transcript.Event)) {
-		for _, e := range slices.Backward(entries) { // so a spill file comes before its result
-			for i := range e.Events {
-				if ev := &e.Events[i]; !ev.Purged && !d.refs[ev.Ref] {
-					visit(e, i, ev)
-				}
-			}
-		}
-	}
-	isNamed := map[transcript.ID]bool{}
-	for _, id := range named {
-		isNamed[id] = true
-	}
-	previewed := map[transcript.ID]string{} // the call ids of named spill files, by parent
-	each(func(e *transcript.Entry, i int, ev *transcript.Event) {
-		callID, spilled := previewed[e.ID]
-		if !isNamed[ev.ID] && (!spilled || ev.CallID != callID) {
-			return
-		}
-		if e.Reply == transcript.SpillFile {
-			previewed[e.Parent] = ev.CallID
-		}
-		d.add(e, i)
-		d.texts, d.opaque = append(d.texts, readable(ev.Text)), d.opaque || readable(ev.Text) == ""
-	})
-	for found := -1; found != len(d.refs); { // a copy may have a spill file of its own
-		found = len(d.refs)
-		each(func(e *transcript.Entry, i int, _ *transcript.Event) {
-			if d.covers(e, i) {
-				d.add(e, i)
-			}
-		})
-	}
-	return d
-}
-
 // takeEvents erases the named events of a session, and all there that repeats them.
 func (x *erasure) takeEvents(in holder, named []transcript.ID) error {
-	var numbers []int64
-	var entries []*transcript.Entry
-	for after, loaded := int64(0), -1; loaded != len(entries); {
-		loaded = len(entries)
-		err := x.eachEntry(place{x.owner, in.number}, after, func(number int64, e *transcript.Entry) error {
-			numbers, entries, after = append(numbers, number), append(entries, e), number
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+	log, err := x.scanSession(in)
+	if err != nil {
+		return err
 	}
-	d := doom(entries, named)
+	d := log.doom(named, x.gone)
 	calls := map[transcript.ID]bool{}
-	for n, e := range entries {
-		if err := x.takeFromEntry(d, numbers[n], e, calls); err != nil {
+	for n, e := range log.entries {
+		if err := x.takeFromEntry(in, d, log.numbers[n], e, calls); err != nil {
 			return err
 		}
 	}
@@ -137,8 +43,8 @@ func (x *erasure) takeEvents(in holder, named []transcript.ID) error {
 
 // takeFromEntry notes in calls those that go, since a client's display copy of
 // a result repeats its call.
-func (x *erasure) takeFromEntry(d *doomed, number int64, e *transcript.Entry, calls map[transcript.ID]bool) error {
-	repeats := d.quotedIn(string(e.Raw), leastQuotedBytes)
+func (x *erasure) takeFromEntry(in holder, d *doomed, number int64, e *transcript.Entry, calls map[transcript.ID]bool) error {
+	repeats := d.quotedBy(e, 0, true)
 	for i, ev := range e.Events {
 		repeats = repeats || ev.DisplayChars > 0 && calls[ev.Call]
 		if !d.refs[ev.Ref] {
@@ -150,6 +56,9 @@ func (x *erasure) takeFromEntry(d *doomed, number int64, e *transcript.Entry, ca
 			return err
 		}
 		x.note(ev.Ref, body, !e.Bookkeeping())
+		if !e.Bookkeeping() {
+			x.taken.Singles = append(x.taken.Singles, store.ErasedEvent{Ref: ev.Ref, Kind: ev.Kind, Session: in.id})
+		}
 		if err := x.Exec(`UPDATE events SET `+withoutText+`, erased = ? WHERE number = ?`, x.how, number+int64(i)); err != nil {
 			return err
 		}
@@ -170,7 +79,7 @@ func (x *erasure) takePrompts(in holder, d *doomed) error {
 			return nil
 		})
 	for body, text := range prompts {
-		if err == nil && (d.subjects[textSubject(text)] || d.quotedIn(text, leastQuotedBytes)) {
+		if err == nil && (d.subjects[textSubject(text)] || text != "" && slices.Contains(d.texts, readable(text)) || d.texts.quotedIn(text, leastQuotedBytes)) {
 			x.bodies[body] = true
 			err = x.bury(in.id, textSubject(text))
 			if err == nil {
@@ -179,6 +88,13 @@ func (x *erasure) takePrompts(in holder, d *doomed) error {
 		}
 	}
 	return err
+}
+
+type recordKey struct {
+	in     holder
+	anchor transcript.ID
+	kind   transcript.RecordKind
+	key    string
 }
 
 // voidRecords takes the text from those that may repeat what went, and counts
@@ -193,13 +109,13 @@ func (x *erasure) voidRecords(in holder, d *doomed) error {
 	if err != nil {
 		return err
 	}
-	gone := map[transcript.Ref]bool{}
-	for _, ref := range x.refs {
-		gone[ref] = true
-	}
+	x.checked[in] = len(x.refs)
 	for i, r := range records {
-		if !r.Detail.Void && d.taints(r, gone) {
-			x.taken.Records++
+		if !r.Detail.Void && d.taints(r, x.gone) {
+			if key := (recordKey{in, r.Anchor, r.Kind, r.Key}); !x.voided[key] {
+				x.voided[key] = true
+				x.taken.Records++
+			}
 			r.Text, r.Detail.Void = transcript.PurgedText, true
 			if fold := r.Detail.Fold; fold != nil {
 				fold.Summary, fold.Summarized = "", transcript.ID{}
@@ -226,13 +142,13 @@ func (d *doomed) taints(r transcript.Record, gone map[transcript.Ref]bool) bool 
 		return true
 	}
 	if r.Kind != transcript.HiddenRecord {
-		return d.quotedIn(r.Text, leastQuotedBytes)
+		return d.texts.quotedIn(r.Text, leastQuotedBytes)
 	}
 	// Hidden turns hold events as messages, where a text may be several blocks.
-	var openings doomed
+	var openings quotable
 	for _, text := range d.texts {
 		line, _, _ := strings.Cut(text, "\n")
-		openings.texts = append(openings.texts, line)
+		openings = append(openings, line)
 	}
 	return d.opaque || d.notes && strings.Contains(r.Text, notes.ReadTool) || openings.quotedIn(r.Text, 1)
 }

@@ -8,12 +8,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/unelide/unelide/internal/store"
-	"github.com/unelide/unelide/internal/text/rawjson"
-	"github.com/unelide/unelide/internal/transcript"
 )
 
 // A tombstone's digest opens with its key, so that it holds in any store.
@@ -27,46 +24,6 @@ const (
 	purged  = "purged"
 	expired = "expired"
 )
-
-// subject is what a tombstone stands for, within one session.
-type subject struct{ kind, value string }
-
-// somePurged spares the sessions without it a lookup for each event.
-var somePurged = subject{kind: "events"}
-
-func wholeSession(how string) subject { return subject{"session", how} }
-
-func spillFileOf(callID string) subject { return subject{"spill-file", callID} }
-
-// textSubject is the same however a client spaces a text or orders a call's keys.
-func textSubject(text string) subject {
-	data := []byte(strings.TrimSpace(text))
-	sum, err := rawjson.Hash(data)
-	if err != nil {
-		sum = sha256.Sum256(data)
-	}
-	return subject{"text", string(sum[:])}
-}
-
-// subjectsOf gives the ways to know event i again under another id.
-func subjectsOf(e *transcript.Entry, i int) []subject {
-	ev := &e.Events[i]
-	subjects := []subject{textSubject(ev.Text)}
-	if strings.TrimSpace(ev.Text) == "" { // such as an image
-		subjects[0] = subject{"content", string(binary.AppendUvarint(e.Digest[:], uint64(i)))}
-	}
-	if e.Reply == transcript.SpillFile {
-		subjects = append(subjects, spillFileOf(ev.CallID))
-	}
-	// A transcript and a request may word one result differently. Only long ids
-	// are random: others are counted, as in call_1 and functions.shell:1.
-	const leastRandomBytes = 24
-	random := len(ev.CallID) >= leastRandomBytes && !strings.Contains(ev.CallID, ":")
-	if random || ev.Kind == transcript.Other && ev.CallID != "" {
-		subjects = append(subjects, subject{string(ev.Kind), ev.CallID})
-	}
-	return subjects
-}
 
 func (s subject) digest(key []byte, session string) []byte {
 	mac := hmac.New(sha256.New, key)
