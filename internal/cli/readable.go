@@ -36,13 +36,10 @@ func readableView(t *source.Transcript, view transcript.View) string {
 				continue
 			}
 			heading := eventHeading(it.Entry.Role, ev) + " " + string(ev.Ref)
-			if !swapped {
-				text = redact.Text(text)
-				if ev.Images > 0 {
-					heading += " with " + textutil.Count(ev.Images, "image")
-				}
+			if !swapped && ev.Images > 0 {
+				heading += " with " + textutil.Count(ev.Images, "image")
 			}
-			write(heading, text)
+			write(heading, redact.Text(text))
 		}
 	}
 	return b.String()
