@@ -7,11 +7,11 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// PointsBack reports whether a result only tells the model to look at an earlier one.
+// PointsBack reports whether an event only tells the model to look at an earlier one.
 func PointsBack(result *transcript.Event) bool {
 	const longest = 1_000
 	if result.Kind != transcript.Result {
-		return false
+		return result.Origin != "" && SkillMeant(result) != ""
 	}
 	text := strings.TrimSpace(bare(result.Text))
 	if text == "" { // the answer may itself be a reminder
@@ -58,6 +58,20 @@ func Span(call *transcript.Event) (span string) {
 	return span
 }
 
-// IsSkillBody reports whether a message is the text of a skill, which Claude Code
-// sends after the result of the call that loads it.
-func IsSkillBody(text string) bool { return hasPrefix(text, "Base directory for this skill:") }
+// SkillIn names the skill whose text a message is, or gives "". Claude Code sends
+// that text after the result of the call that loads it.
+func SkillIn(message *transcript.Event) string {
+	if message.Kind != transcript.Message || !hasPrefix(message.Text, "Base directory for this skill:") {
+		return ""
+	}
+	return skillName(firstLine(message.Text))
+}
+
+// SkillMeant names the skill that an event says is already loaded above, or gives "".
+func SkillMeant(ev *transcript.Event) string {
+	text := strings.TrimSpace(strings.TrimPrefix(ev.Text, "<system-reminder>"))
+	if ev.Kind != transcript.Message && ev.Kind != transcript.Result || !isSkillReuse(text) {
+		return ""
+	}
+	return skillName(between(text, "Skill /", " "))
+}

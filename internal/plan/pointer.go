@@ -11,7 +11,7 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// A pointer is a result that only says to look at an earlier one, such as "unchanged
+// A pointer is a result or notice that only says to look at an earlier one, such as "unchanged
 // since last read". The client does not know that its target may have been folded.
 // So the pointer is shown with the target's ref, and its text if there is room.
 // That is stored as a spill, which keeps the prefix stable in the same way.
@@ -35,7 +35,7 @@ func (d *draft) resolvePointers(first int) {
 			if !clients.PointsBack(ev) || d.path.isRewritten(i, j) {
 				continue
 			}
-			at, target := d.path.targetOf(ev)
+			at, target := d.path.targetOf(i, ev)
 			if _, inView := slices.BinarySearch(shown, at); target == nil || inView && len(d.shape.trims[target.ID].Cuts) == 0 {
 				continue
 			}
@@ -75,7 +75,14 @@ func (d *draft) resolve(i int, pointer, target *transcript.Event, withText bool)
 
 // targetOf finds the event that a pointer means, and its entry: the latest that gave
 // the same part of the same file or the same skill, or else any part of that file.
-func (p *Path) targetOf(pointer *transcript.Event) (at int, target *transcript.Event) {
+func (p *Path) targetOf(position int, pointer *transcript.Event) (at int, target *transcript.Event) {
+	if skill := clients.SkillMeant(pointer); skill != "" {
+		for i, e := range slices.Backward(p.entries[:position]) {
+			if j := slices.IndexFunc(e.Events, func(ev transcript.Event) bool { return clients.SkillIn(&ev) == skill }); j >= 0 {
+				return i, &e.Events[j]
+			}
+		}
+	}
 	asked := p.callOf(pointer)
 	if asked == nil || clients.Subject(asked) == "" {
 		return 0, nil
@@ -125,7 +132,7 @@ func (p *Path) skillBody(i, j int) (int, *transcript.Event) {
 	for at, from := i, j+1; at < len(p.entries) && p.entries[at].Role != transcript.Assistant; at, from = at+1, 0 {
 		events := p.entries[at].Events
 		for k := from; k < len(events); k++ {
-			if events[k].Kind == transcript.Message && clients.IsSkillBody(events[k].Text) {
+			if clients.SkillIn(&events[k]) != "" {
 				return at, &events[k]
 			}
 		}
