@@ -3,6 +3,7 @@ module github.com/unelide/unelide
 go 1.26.0
 
 require (
+	github.com/blevesearch/snowballstem v0.9.0
 	github.com/chromedp/chromedp v0.24.8
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/kardianos/service v1.3.0

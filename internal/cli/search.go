@@ -139,6 +139,9 @@ func (a *app) search(ctx context.Context, r recall.Reader, req recall.SearchRequ
 		return a.printJSON(hits)
 	}
 
+	if note := hits.Correction(); note != "" {
+		a.notef("%s", note)
+	}
 	if hits.Partial && len(hits.Hits) > 0 {
 		a.notef("nothing has every word; these hits have some")
 	}

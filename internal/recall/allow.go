@@ -44,7 +44,7 @@ func (r Reader) allowedMatches(ctx context.Context, scope store.Scope, query sto
 			if r.denied(ctx, found.Session, found.Ref) {
 				continue
 			}
-			allowed.Total, allowed.Partial = allowed.Total+1, batch.Partial
+			allowed.Total, allowed.Partial, allowed.Query = allowed.Total+1, batch.Partial, batch.Query
 			allowed.AtLeast = len(allowed.Found) == query.Limit
 			if allowed.AtLeast {
 				return allowed, nil

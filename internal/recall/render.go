@@ -19,6 +19,9 @@ func (h Hits) ForModel() string {
 		rows[i] = hit.Heading() + "\n  " + hit.Snippet
 	}
 	var b strings.Builder
+	if note := h.Correction(); note != "" {
+		b.WriteString(note + "\n")
+	}
 	if h.Partial {
 		b.WriteString("Nothing has every word. These have some.\n")
 	}
@@ -28,6 +31,15 @@ func (h Hits) ForModel() string {
 		fmt.Fprintf(&b, " %s: narrow the query, or repeat it with cursor %q.", h.LeftOut(), h.NextCursor)
 	}
 	return b.String()
+}
+
+// Correction says which words were read as others, or is empty.
+func (h Hits) Correction() string {
+	var sentences []string
+	for _, c := range h.Corrected {
+		sentences = append(sentences, fmt.Sprintf("Nothing has %s, so %s was searched for.", quote(c.Typed), quote(c.Used)))
+	}
+	return strings.Join(sentences, " ")
 }
 
 // LeftOut says how many hits follow this page.

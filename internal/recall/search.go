@@ -44,6 +44,9 @@ type Hits struct {
 	AtLeast    bool   `json:"at_least,omitempty"` // counting stopped at Omitted
 	Partial    bool   `json:"partial,omitempty"`  // nothing had every word, so these have only some
 	NextCursor string `json:"next_cursor,omitempty"`
+
+	// Corrected has the words that matched nothing, and were read as others.
+	Corrected []terms.Correction `json:"corrected,omitempty"`
 }
 
 // Hit is an event that matched.
@@ -97,13 +100,14 @@ func (r Reader) Search(ctx context.Context, req SearchRequest) (Hits, error) {
 		if err := ctx.Err(); err != nil {
 			return Hits{}, err
 		}
-		hit := newHit(found, query.Text)
+		hit := newHit(found, matches.Query)
 		room -= textutil.Chars(hit.Snippet) + hitChars
 		if room < 0 && len(hits.Hits) > 0 {
 			break
 		}
 		hits.Hits = append(hits.Hits, hit)
 	}
+	hits.Corrected = corrections(matches.Query, matches.Found[:len(hits.Hits)])
 	next := query.Offset + len(hits.Hits)
 	hits.Omitted = max(0, matches.Total-next)
 	if hits.Omitted > 0 {
@@ -145,9 +149,9 @@ func oneOf[T ~string](filter string, given *string, allowed ...T) (T, error) {
 	return "", invalid(filter, "%s is not one of %v", quote(*given), allowed)
 }
 
-func newHit(found store.Found, query string) Hit {
+func newHit(found store.Found, query terms.Query) Hit {
 	text := redact.Text(found.Text)
-	start, end, ok := terms.Locate(text, query)
+	start, end, ok := query.Locate(text)
 	if !ok {
 		start, end = 0, 0
 	}
@@ -158,4 +162,20 @@ func newHit(found store.Found, query string) Hit {
 		Line:       1 + strings.Count(text[:start], "\n"),
 		TotalLines: countLines(text),
 	}
+}
+
+// corrections gives those that a hit bears out, as the hit spells them. So none
+// tells of a word that only an event out of the reader's sight has.
+func corrections(query terms.Query, hits []store.Found) (shown []terms.Correction) {
+	for _, c := range query.Corrected {
+		used := terms.Parse(c.Used)
+		for _, hit := range hits {
+			text := redact.Text(terms.Unescape(hit.Text))
+			if start, end, ok := used.Locate(text); ok {
+				shown = append(shown, terms.Correction{Typed: c.Typed, Used: strings.ToLower(text[start:end])})
+				break
+			}
+		}
+	}
+	return shown
 }

@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/text/terms"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -83,7 +85,7 @@ func TestSnippetHoldsTheMatchAndOnlyWholeLiterals(t *testing.T) {
 		for gap := range 300 {
 			near, space := fmt.Sprintf(frame, literal), strings.Repeat("·", gap)
 			text := near + space + " needle " + space + near
-			got := newHit(store.Found{Event: transcript.Event{Text: text}}, "needle").Snippet
+			got := newHit(store.Found{Event: transcript.Event{Text: text}}, terms.Parse("needle")).Snippet
 			rest := strings.ReplaceAll(got, literal, "")
 			if !strings.Contains(got, "needle") || strings.Contains(rest, literal[:3]) || strings.Contains(rest, literal[len(literal)-3:]) {
 				t.Fatalf("gap %d: got %q, want the match, and %q whole or not at all", gap, got, literal)
@@ -98,5 +100,19 @@ func TestSnippetIsRedacted(t *testing.T) {
 	hits, err := r.Search(t.Context(), SearchRequest{Query: "login"})
 	if err != nil || len(hits.Hits) != 1 || hits.Hits[0].Line != 2 || strings.Contains(hits.ForModel(), secret[4:]) {
 		t.Errorf("got %+v, %v, want one hit on line 2 without the secret", hits, err)
+	}
+}
+
+func TestTypoIsForgivenAndNamed(t *testing.T) {
+	r := newReader(t)
+	addResult(t, r, strings.Repeat("other line\n", 40)+"the Migrations failed")
+	request := SearchRequest{Query: "why did the migartion fail?"}
+	hits, err := r.Search(t.Context(), request)
+	if err != nil || len(hits.Hits) != 1 || hits.Hits[0].Line != 41 || !strings.HasPrefix(hits.ForModel(), `Nothing has "migartion", so "migrations" was`) {
+		t.Errorf("got %+v, %v, want the hit on line 41 and the correction", hits, err)
+	}
+	r.Allow = func(context.Context, string, string) error { return errors.New("denied") }
+	if hits, err := r.Search(t.Context(), request); err != nil || hits.Corrected != nil {
+		t.Errorf("got %+v, %v, want no word of a denied event", hits, err)
 	}
 }

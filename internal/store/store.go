@@ -7,6 +7,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/unelide/unelide/internal/text/terms"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -163,4 +164,7 @@ type Matches struct {
 	Total   int  // on all pages
 	AtLeast bool // counting stopped at Total
 	Partial bool // nothing had every word, so these have only some
+
+	// Query is the text as it was searched for, with any word that was corrected.
+	Query terms.Query
 }

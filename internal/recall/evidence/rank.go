@@ -30,25 +30,6 @@ const (
 	enoughWords = 2.5
 )
 
-// words gives the distinct search terms of text, less the endings that would
-// keep "fails" from "failed".
-func words(text string) map[string]bool {
-	const leastStem = 4
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(string(terms.Index(text))) {
-		if terms.Stop(word) {
-			continue
-		}
-		for _, ending := range []string{"s", "ing", "ed", "ure", "e"} {
-			if stem := strings.TrimSuffix(word, ending); len(stem) >= leastStem {
-				word = stem
-			}
-		}
-		set[word] = true
-	}
-	return set
-}
-
 // wordIndex says which groups hold each word, and how strongly.
 type wordIndex struct {
 	groups  []group
@@ -81,11 +62,11 @@ func (h *History) indexed() *wordIndex {
 }
 
 func (x *wordIndex) add(g group, text string) {
-	own := words(text)
+	own := terms.Keywords(text)
 	for word := range own {
 		x.holders[word] = append(x.holders[word], holder{len(x.groups), 1})
 	}
-	for word := range words(g.facts[0].context + "\n" + string(g.facts[0].outcome)) {
+	for word := range terms.Keywords(g.facts[0].context + "\n" + string(g.facts[0].outcome)) {
 		if !own[word] {
 			x.holders[word] = append(x.holders[word], holder{len(x.groups), contextWeight})
 		}
@@ -98,7 +79,7 @@ func (x *wordIndex) match(query string) []float64 {
 	rarity := func(holders int) float64 { return math.Log(1 + float64(len(x.groups))/float64(max(1, holders))) }
 	matched, strength := make([]float64, len(x.groups)), make([]float64, len(x.groups))
 	var whole float64
-	for _, word := range slices.Sorted(maps.Keys(words(query))) {
+	for _, word := range slices.Sorted(maps.Keys(terms.Keywords(query))) {
 		worth := rarity(len(x.holders[word]))
 		whole += worth
 		for _, h := range x.holders[word] {
@@ -160,14 +141,14 @@ func (f fact) weight() float64 {
 
 // passage gives the sentence of text that has most of the query's words, and what follows it.
 func passage(text, query string) string {
-	asked := words(query)
+	asked := terms.Keywords(query)
 	best, bestCount, start := 0, 0, 0
 	for i := 0; i <= len(text); i++ {
 		if i < len(text) && text[i] != '\n' && !strings.HasPrefix(text[i:], ". ") {
 			continue
 		}
 		count := 0
-		for word := range words(text[start:i]) {
+		for word := range terms.Keywords(text[start:i]) {
 			if asked[word] {
 				count++
 			}

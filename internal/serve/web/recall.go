@@ -66,6 +66,9 @@ func (v *viewer) search(ctx context.Context, in visit) (page, error) {
 	if err != nil { // shown beside the form, where it can be put right
 		data.Problem = clean(err.Error())
 	}
+	for _, c := range data.Found.Corrected {
+		text += " " + c.Used
+	}
 	words := anyWordOf(text)
 	for _, found := range data.Found.Hits {
 		data.Hits = append(data.Hits, hit{found, split(textutil.Printable(found.Snippet), words)})

@@ -73,7 +73,7 @@ type matcher struct {
 	sqlstore.Filter
 }
 
-func (c *conn) Match(f sqlstore.Filter) (sqlstore.Matcher, error) { return matcher{c, f}, nil }
+func (c *conn) Match(f sqlstore.Filter) (sqlstore.Matcher, error) { return &matcher{c, f}, nil }
 
 // arguments gathers those of one statement.
 type arguments []any
@@ -92,54 +92,42 @@ func pattern(form terms.Phrase, prefix bool) string {
 	return " " + strings.Join(form, "  ") + " "
 }
 
-// join combines what write makes of each form, as the attempt combines them.
-func join(attempt terms.Attempt, and, or string, write func(form terms.Phrase, prefix bool) string) string {
-	groups := make([]string, len(attempt.Clauses))
-	for i, clause := range attempt.Clauses {
-		forms := make([]string, len(clause.Forms))
-		for j, form := range clause.Forms {
-			forms[j] = write(form, clause.Prefix)
+// join combines what write makes of each form, as need combines them.
+func join(need sqlstore.Need, and, or string, write func(form terms.Phrase, prefix bool) string) string {
+	groups := make([]string, len(need))
+	for i, group := range need {
+		var forms []string
+		for _, clause := range group {
+			for _, form := range clause.Forms {
+				forms = append(forms, write(form, clause.Prefix))
+			}
 		}
 		groups[i] = "(" + strings.Join(forms, or) + ")"
-	}
-	if attempt.Any {
-		and = or
 	}
 	return "(" + strings.Join(groups, and) + ")"
 }
 
-// holders selects, as m, the bodies that have the words of all the attempts in
-// any order, the newest first. Terms hold no quotes, so no typed text can
-// become syntax. OFFSET keeps the costlier tests outside, where LIMIT ends them.
-func (m matcher) holders(args *arguments, sessions []int64, attempts ...terms.Attempt) string {
+// matching selects, as m, the bodies in scope that meet need, in order. The index
+// finds those that have the words in any order, and OFFSET keeps the exact test
+// outside, where a LIMIT ends it. Terms hold no quotes, so no typed text can
+// become syntax.
+func (m *matcher) matching(args *arguments, need sqlstore.Need) string {
 	open := "'" + wordPrefix(m.Owner)
-	var all []string
-	for _, attempt := range attempts {
-		all = append(all, join(attempt, " & ", " | ", func(form terms.Phrase, prefix bool) string {
-			words := open + strings.Join(form, "' & "+open) + "'"
-			if prefix {
-				words += ":*"
-			}
-			return words
-		}))
-	}
-	sql := `(SELECT body, terms FROM search WHERE words @@ ` + args.add(strings.Join(all, " & ")+" | "+open+anyWord+"'") +
+	query := join(need, " & ", " | ", func(form terms.Phrase, prefix bool) string {
+		words := open + strings.Join(form, "' & "+open) + "'"
+		if prefix {
+			words += ":*"
+		}
+		return words
+	})
+	sql := `(SELECT body, terms FROM search WHERE words @@ ` + args.add(query+" | "+open+anyWord+"'") +
 		`::tsquery AND body BETWEEN ` + args.add(m.Bodies.First) + ` AND ` + args.add(m.Bodies.Last)
-	if sessions != nil {
-		sql += ` AND body IN (SELECT body FROM events WHERE searchable AND session IN LIST(` + args.add(sessions) + `))`
+	if m.Sessions != nil {
+		sql += ` AND body IN (SELECT body FROM events WHERE searchable AND session IN LIST(` + args.add(m.Sessions) + `))`
 	}
-	return sql + ` ORDER BY body DESC OFFSET 0) m`
-}
-
-// matches is the exact test of a body m against all the attempts.
-func matches(args *arguments, attempts ...terms.Attempt) string {
-	var all []string
-	for _, attempt := range attempts {
-		all = append(all, join(attempt, " AND ", " OR ", func(form terms.Phrase, prefix bool) string {
-			return "strpos(m.terms, " + args.add(pattern(form, prefix)) + ") > 0"
-		}))
-	}
-	return strings.Join(all, " AND ")
+	return sql + ` ORDER BY body OFFSET 0) m WHERE ` + join(need, " AND ", " OR ", func(form terms.Phrase, prefix bool) string {
+		return "strpos(m.terms, " + args.add(pattern(form, prefix)) + ") > 0"
+	})
 }
 
 // counts gives one byte for how often each form occurs in a body m.
@@ -155,17 +143,48 @@ func counts(args *arguments, clauses []terms.Clause) string {
 	return strings.Join(all, " || ")
 }
 
-func (m matcher) Candidates(attempt terms.Attempt, oneOf []terms.Clause, limit int) (list []rank.Candidate, err error) {
-	attempts := []terms.Attempt{attempt}
-	if len(oneOf) > 0 {
-		attempts = append(attempts, terms.Attempt{Clauses: oneOf, Any: true})
-	}
+func (m *matcher) Scan(clauses []terms.Clause, need sqlstore.Need, visit func(body int64, length int, counts []byte)) error {
+	var args arguments
+	sql := `SELECT m.body, (octet_length(m.terms) - octet_length(replace(m.terms, ' ', ''))) / 2, ` + counts(&args, clauses) +
+		` FROM ` + m.matching(&args, append(sqlstore.Need{clauses}, need...))
+	return m.conn.queryOnce(sql, args, func(r *sqlstore.Row) error {
+		visit(r.Int64(), r.Int(), r.Bytes())
+		return nil
+	})
+}
+
+func (m *matcher) Sample(clause terms.Clause, limit int) (count int, last int64, err error) {
+	var args arguments
+	sql := `SELECT count(*), max(body) FROM (SELECT body FROM ` + m.matching(&args, sqlstore.Need{{clause}}) +
+		` ORDER BY body LIMIT ` + args.add(limit) + `) sample`
+	err = m.conn.queryOnce(sql, args, func(r *sqlstore.Row) error {
+		count, last = r.Int(), r.Int64()
+		return nil
+	})
+	return count, last, err
+}
+
+func (m *matcher) Known(words []string) (known []string, err error) {
+	prefix := wordPrefix(m.Owner)
+	err = m.conn.queryOnce(`WITH large AS MATERIALIZED (SELECT terms FROM search WHERE words @@ ?4::tsquery)
+		SELECT word FROM unnest(string_to_array(?2, ' ')) word
+		WHERE ?3 || word IN (SELECT unnest(tsvector_to_array(words)) FROM search WHERE words @@ ?1::tsquery)
+			OR EXISTS (SELECT 1 FROM large WHERE strpos(terms, ' ' || word || ' ') > 0)`,
+		[]any{"'" + prefix + strings.Join(words, "' | '"+prefix) + "'", strings.Join(words, " "), prefix, "'" + prefix + anyWord + "'"},
+		func(r *sqlstore.Row) error {
+			known = append(known, r.String())
+			return nil
+		})
+	return known, err
+}
+
+func (m *matcher) Latest(bodies []int64, visit func(rank.Candidate)) error {
 	where, first := m.Where()
 	args := arguments(first)
 	if m.Tool != "" {
-		names, err := m.toolNames(attempts)
+		names, err := m.toolNames(bodies)
 		if err != nil || len(names) == 0 {
-			return nil, err
+			return err
 		}
 		for i, name := range names {
 			names[i] = args.add(name)
@@ -175,43 +194,23 @@ func (m matcher) Candidates(attempt terms.Attempt, oneOf []terms.Clause, limit i
 	if m.Entries != nil {
 		where += ` AND e.entry IN LIST(` + args.add(m.Entries) + `)`
 	}
-	order := ""
 	if m.Sessions != nil {
 		where += ` AND e.session IN LIST(` + args.add(m.Sessions) + `)`
-	} else {
-		order = ` ORDER BY m.body DESC LIMIT ` + args.add(limit)
 	}
-	sql := `SELECT m.body, latest.*, (SELECT size FROM bodies WHERE number = m.body), ` + counts(&args, attempt.Clauses) + `
-		FROM ` + m.holders(&args, m.Sessions, attempts...) + `, LATERAL (
-			SELECT e.number, e.time, e.kind = 'call', e.session, e.call_id FROM events e, sessions s
-			WHERE e.body = m.body AND ` + where + ` ORDER BY e.time DESC NULLS LAST, e.number DESC LIMIT 1) latest
-		WHERE ` + matches(&args, attempts...) + order
-	err = m.conn.queryOnce(sql, args, func(r *sqlstore.Row) error {
-		list = append(list, r.Candidate(attempt.Clauses))
+	sql := `SELECT latest.* FROM unnest(` + args.add(bodies) + `::bigint[]) b (body), LATERAL (
+		SELECT ` + sqlstore.CandidateColumns + ` FROM events e, sessions s
+		WHERE e.body = b.body AND ` + where + ` ORDER BY e.time DESC NULLS LAST, e.number DESC LIMIT 1) latest`
+	return m.conn.queryOnce(sql, args, func(r *sqlstore.Row) error {
+		visit(r.Candidate())
 		return nil
 	})
-	return list, err
 }
 
-// toolNames gives the names under which possible matches hold the filter's tool.
-func (m matcher) toolNames(attempts []terms.Attempt) (names []string, err error) {
-	var args arguments
-	sql := `SELECT DISTINCT e.tool FROM ` + m.holders(&args, m.Sessions, attempts...) + ` JOIN events e ON e.body = m.body`
-	err = m.conn.queryOnce(sql, args, func(r *sqlstore.Row) error {
+// toolNames gives the names under which the bodies' events hold the filter's tool.
+func (m *matcher) toolNames(bodies []int64) (names []string, err error) {
+	err = m.conn.queryOnce(`SELECT DISTINCT tool FROM events WHERE body IN LIST(?)`, []any{bodies}, func(r *sqlstore.Row) error {
 		names = append(names, r.String())
 		return nil
 	})
 	return slices.DeleteFunc(names, func(name string) bool { return !sqlstore.SameTool(name, m.Tool) }), err
-}
-
-func (m matcher) Sample(clause terms.Clause, limit int) (count int, oldest int64, err error) {
-	var args arguments
-	attempt := terms.Attempt{Clauses: []terms.Clause{clause}}
-	sql := `SELECT count(*), min(body) FROM (SELECT body FROM ` + m.holders(&args, nil, attempt) + `
-		WHERE ` + matches(&args, attempt) + ` ORDER BY body DESC LIMIT ` + args.add(limit) + `) sample`
-	err = m.conn.queryOnce(sql, args, func(r *sqlstore.Row) error {
-		count, oldest = r.Int(), r.Int64()
-		return nil
-	})
-	return count, oldest, err
 }

@@ -49,7 +49,7 @@ func TestRandomSearchesAgreeWithSQLite(t *testing.T) {
 	pick := func(from ...string) string { return from[r.IntN(len(from))] }
 	text := func(words int) (text string) {
 		for range 1 + r.IntN(words) {
-			text += pick("parse", "parser", "parseHTTPReply", "reply", "Straße", "数据库", "a1b2c3d4", "a1b2", "it's", "x", "·", "\x00", "\xff",
+			text += pick("parse", "parser", "parsing", "replies", "the", "parseHTTPReply", "reply", "Straße", "数据库", "a1b2c3d4", "a1b2", "it's", "x", "·", "\x00", "\xff",
 				`\`, "*", ":*", "!", "&", "|", fmt.Sprint("word", r.IntN(200))) + pick(" ", " ", "/", "_", "\n")
 		}
 		return text
@@ -73,7 +73,7 @@ func TestRandomSearchesAgreeWithSQLite(t *testing.T) {
 	found := 0
 	for range 200 {
 		quote := pick("", "", `"`)
-		query := store.Query{Text: quote + text(3) + quote, Tool: pick("", "", "", "bash"),
+		query := store.Query{Text: quote + text(3) + quote + pick("", "", " repyl"), Tool: pick("", "", "", "bash"),
 			Role: transcript.Role(pick("", "", "", "tool")), Status: transcript.Status(pick("", "", "", "", "unknown", "error"))}
 		scope := store.Scope{All: r.IntN(2) == 0, Sessions: []string{fmt.Sprint(r.IntN(12)), fmt.Sprint(r.IntN(12))}}
 		found += min(1, p.search(t, scope, query).Total)
@@ -94,7 +94,7 @@ func TestBodiesPastTheLimitsOfATSVectorAreSearched(t *testing.T) {
 			strings.Repeat("far away ", 10_000)+"far behind", "words last", "behind far"))
 	}
 	for query, want := range map[string]int{
-		`"very last words"`: 1, "first words": 1, `"last very"`: 0, "absent": 0, "firs": 1, `"away far behind"`: 1, `"away behind"`: 0,
+		`"very last words"`: 1, "first words": 2, "fisrt": 1, `"last very"`: 0, "absent": 0, "firs": 1, `"away far behind"`: 1, `"away behind"`: 0,
 	} {
 		if got := p.search(t, store.Scope{All: true}, store.Query{Text: query}).Total; got != want {
 			t.Errorf("search %s: got %d matches, want %d", query, got, want)

@@ -38,30 +38,26 @@ func (t *Trees) Add(event int64, entry, parent transcript.ID, callID string) {
 
 // Collapse keeps the first of the candidates that are copies of one call, or of
 // its result, in different trees. Their texts can differ, since a client writes
-// arguments its own way. load is called only for a session that may have copies.
+// arguments its own way. load is called only for a session that may have
+// copies, and may be called again for it.
 func Collapse(candidates []Candidate, load func(session int64) (*Trees, error)) ([]Candidate, error) {
 	type key struct {
 		session int64
 		call    bool
 		id      string
 	}
-	firsts, sessions := map[key]int64{}, map[int64]*Trees{}
+	firsts := map[key]int64{}
 	kept := candidates[:0]
 	for _, c := range candidates {
-		k := key{c.Session, c.Call, c.CallID}
+		k := key{c.Session, c.Kind == transcript.Call, c.CallID}
 		first, seen := firsts[k]
 		if !seen || c.CallID == "" {
 			firsts[k], kept = c.Event, append(kept, c)
 			continue
 		}
-		t := sessions[c.Session]
-		if t == nil {
-			var err error
-			t, err = load(c.Session)
-			if err != nil {
-				return nil, err
-			}
-			sessions[c.Session] = t
+		t, err := load(c.Session)
+		if err != nil {
+			return nil, err
 		}
 		if t.repeated[c.CallID] || t.events[first] == t.events[c.Event] {
 			kept = append(kept, c)

@@ -1,67 +1,142 @@
 // Package rank orders a search's matches in the same way for every database.
 // It uses nothing but the owner's own data, so that an order tells one owner
 // nothing about another.
+//
+// A score grows in three steps, each for fewer bodies than the last: from the
+// index's counts, from the event that has the body, and from its text.
 package rank
 
 import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/unelide/unelide/internal/text/terms"
+	"github.com/unelide/unelide/internal/transcript"
 )
 
 const (
-	// BM25's k1 and b. Length counts for less than usual, because a long tool
-	// output is no less likely to be the one that is wanted.
+	// BM25's k1 and b, and the length in terms at which b has no effect.
 	saturation   = 1.2
-	lengthWeight = 0.5
+	lengthWeight = 0.6
+	usualLength  = 200
+	// So much of a word's weight is for being there at all, however long the text.
+	presence = 0.1
 
-	// Lifts are added to a BM25 score that is scaled to at most 1.
-	wholeNameLift = 1.75
-	verbatimLift  = 1.0
-	anyCaseLift   = 0.75
-	callLift      = -0.7 // a call names a thing, and its result or a message tells of it
-	recencyLift   = 0.1
-	halfLiftAge   = 30 * 24 * time.Hour
+	// What a phrase adds, for each unit of its words' weight.
+	pairLift  = 0.1
+	wholeLift = 1.0
 
-	// So many of the best are read, to see if they hold the query verbatim.
-	readDepth = 100
+	injectedWeight = 0.6 // prompts and instruction files have most words somewhere
+	summaryWeight  = 0.8
+	callWeight     = 0.7 // a call names a thing, and its result or a message tells of it
+	resultWeight   = 0.9 // for a question
+	thinkingWeight = 0.9
+
+	recencyLift = 0.03
+	halfLiftAge = 30 * 24 * time.Hour
 )
 
-// Candidate is a body that matches, with the latest event in scope that has it.
-type Candidate struct {
-	Body, Event int64
-	Time        time.Time
-	Call        bool
-	Session     int64
-	CallID      string
-	Bytes       int   // of the body
-	Counts      []int // of each clause in the body
-
+// Match is a body that has some of a query.
+type Match struct {
+	Body  int64
+	Words uint32 // a bit for each of the query's that it has
 	score float64
 }
 
-// Sort puts the best candidate first. shares gives, for each clause, the share
-// of the owner's bodies that match it, and text reads a body.
-func Sort(candidates []Candidate, literal string, shares []float64, text func(body int64) (string, error)) error {
+// Candidate is a match with the latest event in scope that has its body.
+type Candidate struct {
+	Match
+	Event   int64
+	Time    time.Time
+	Kind    transcript.Kind
+	Origin  transcript.Origin
+	Session int64
+	CallID  string
+}
+
+// Ranker scores the matches of one query.
+type Ranker struct {
+	query   terms.Query
+	weights []float64 // of its words, which add up to 1, and then of its runs
+}
+
+// New takes, for each of the query's words, the share of the bodies in scope that have it.
+func New(query terms.Query, shares []float64) *Ranker {
+	r := &Ranker{query, make([]float64, len(query.Words))}
+	var sum float64
+	for i, share := range shares {
+		if share > 0 {
+			r.weights[i] = math.Log(0.1 + 1/share)
+			sum += r.weights[i]
+		}
+	}
+	for i := range shares {
+		r.weights[i] /= sum
+	}
+	for _, run := range query.Runs {
+		weight, lift := 0.0, pairLift
+		for _, word := range run.Words {
+			weight += r.weights[word]
+		}
+		if run.Whole {
+			lift = wholeLift
+		}
+		r.weights = append(r.weights, lift*weight)
+	}
+	return r
+}
+
+// Match scores a body of so many terms. counts says how often it has each of the
+// query's words, and then each of its runs.
+func (r *Ranker) Match(body int64, length int, counts []int) Match {
+	m := Match{Body: body}
+	damping := saturation * (1 - lengthWeight + lengthWeight*float64(length)/usualLength)
+	for i, count := range counts {
+		switch {
+		case count == 0:
+		case i < len(r.query.Words):
+			m.Words |= 1 << i
+			m.score += r.weights[i] * (presence + (1-presence)*float64(count)/(float64(count)+damping))
+		default:
+			m.score += r.weights[i]
+		}
+	}
+	return m
+}
+
+// Complete reports whether a match has every word.
+func (r *Ranker) Complete(m Match) bool { return uint64(m.Words) == 1<<len(r.query.Words)-1 }
+
+// SortMatches puts the best first.
+func SortMatches(matches []Match) {
+	slices.SortFunc(matches, func(a, b Match) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.Body, a.Body)) })
+}
+
+// Sort puts the best candidate first. text reads a body.
+func (r *Ranker) Sort(candidates []Candidate, text func(body int64) (string, error)) error {
 	if len(candidates) < 2 {
 		return nil
 	}
-	score(candidates, shares)
+	newest := slices.MaxFunc(candidates, func(a, b Candidate) int { return a.Time.Compare(b.Time) }).Time
+	weight := func(c *Candidate) float64 {
+		return r.kindWeight(c) * (1 + recencyLift/(1+float64(newest.Sub(c.Time))/float64(halfLiftAge)))
+	}
+	for i := range candidates {
+		candidates[i].score *= weight(&candidates[i])
+	}
 	slices.SortFunc(candidates, better)
-	top := candidates[:min(len(candidates), readDepth)]
-	for i := range top {
-		body, err := text(top[i].Body)
+	for i, read := 0, 0; i < len(candidates) && (i < leastRead || read < readBytes); i++ {
+		c := &candidates[i]
+		body, err := text(c.Body)
 		if err != nil {
 			return err
 		}
-		top[i].score += literalLift(terms.Unescape(body), literal)
+		read += len(body)
+		c.score += weight(c) * r.textLift(terms.Unescape(body), c.Words)
 	}
-	slices.SortFunc(top, better)
+	slices.SortFunc(candidates, better)
 	return nil
 }
 
@@ -69,63 +144,18 @@ func better(a, b Candidate) int {
 	return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.Event, a.Event))
 }
 
-func score(candidates []Candidate, shares []float64) {
-	var newest time.Time
-	var meanBytes, best float64
-	for _, c := range candidates {
-		meanBytes += float64(c.Bytes) / float64(len(candidates))
-		if c.Time.After(newest) {
-			newest = c.Time
-		}
+func (r *Ranker) kindWeight(c *Candidate) float64 {
+	switch {
+	case c.Origin == transcript.Injected:
+		return injectedWeight
+	case c.Origin == transcript.Summary:
+		return summaryWeight
+	case c.Kind == transcript.Call:
+		return callWeight
+	case c.Kind == transcript.Thinking:
+		return thinkingWeight
+	case c.Kind == transcript.Result && len(r.query.Words) > 2:
+		return resultWeight
 	}
-	for i := range candidates {
-		c := &candidates[i]
-		damping := saturation * (1 - lengthWeight + lengthWeight*float64(c.Bytes)/meanBytes)
-		for clause, count := range c.Counts {
-			if count > 0 {
-				c.score += math.Log(0.1+1/shares[clause]) * float64(count) / (float64(count) + damping)
-			}
-		}
-		best = max(best, c.score)
-	}
-	for i := range candidates {
-		c := &candidates[i]
-		c.score = c.score/best + recencyLift/(1+float64(newest.Sub(c.Time))/float64(halfLiftAge))
-		if c.Call {
-			c.score += callLift
-		}
-	}
-}
-
-func literalLift(text, literal string) float64 {
-	end := 0
-	for {
-		skipped, ok := terms.Verbatim(text[end:], literal)
-		if !ok {
-			break
-		}
-		start := end + skipped
-		end = start + len(literal)
-		if !nameGoesOn(text, start-1, -1) && !nameGoesOn(text, end, 1) {
-			return wholeNameLift
-		}
-	}
-	if end > 0 {
-		return verbatimLift
-	}
-	if _, ok := terms.Verbatim(strings.ToLower(text), strings.ToLower(literal)); ok {
-		return anyCaseLift
-	}
-	return 0
-}
-
-// nameGoesOn reports whether text[i] joins a match to more of a path or dotted
-// name, in the direction of step.
-func nameGoesOn(text string, i, step int) bool {
-	for ; i >= 0 && i < len(text); i += step {
-		if c := rune(text[i]); !strings.ContainsRune("./-", c) {
-			return c == '_' || c < unicode.MaxASCII && unicode.In(c, unicode.Letter, unicode.Digit)
-		}
-	}
-	return false
+	return 1
 }

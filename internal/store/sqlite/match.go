@@ -1,8 +1,7 @@
 package sqlite
 
 import (
-	"cmp"
-	"math"
+	"errors"
 	"slices"
 	"strings"
 
@@ -16,9 +15,12 @@ import (
 
 const (
 	// A session's bodies are looked for in at most so many ranges of the index.
-	maxRanges = 32
+	maxRanges = 8
 	// A shorter gap is quicker to scan than to skip.
 	minGap = 1024
+	// With more sessions than this, it is quicker to go through a body's events
+	// than to look for it in each session.
+	fewSessions = 8
 )
 
 type matcher struct {
@@ -29,109 +31,138 @@ type matcher struct {
 }
 
 func (c *conn) Match(f sqlstore.Filter) (sqlstore.Matcher, error) {
-	staged, err := c.stagedIn(f.Bodies)
-	if err != nil || f.Sessions == nil {
-		return &matcher{c, f, []sqlstore.Span{f.Bodies}, staged}, err
-	}
+	staged, err := c.stagedIn(f)
 	m := &matcher{conn: c, Filter: f, staged: staged}
+	if f.Sessions == nil {
+		m.ranges = []sqlstore.Span{f.Bodies}
+	}
 	gap := max(minGap, (f.Bodies.Last-f.Bodies.First)/maxRanges)
-	return m, c.Query(`SELECT body FROM events INDEXED BY events_by_session
-		WHERE searchable AND session IN LIST(?) ORDER BY body`, []any{f.Sessions}, func(r *sqlstore.Row) error {
-		body := r.Int64()
+	for _, body := range f.InScope {
 		if n := len(m.ranges); n > 0 && body-m.ranges[n-1].Last <= gap {
 			m.ranges[n-1].Last = body
 		} else {
 			m.ranges = append(m.ranges, sqlstore.Span{First: body, Last: body})
 		}
+	}
+	return m, err
+}
+
+// each visits, in order, the bodies in scope that FTS5 finds. columns follow the body's number.
+func (m *matcher) each(need sqlstore.Need, columns string, visit func(body int64, r *sqlstore.Row) error) error {
+	match := expression(need)
+	for _, within := range m.ranges {
+		err := m.conn.Query(`SELECT rowid`+columns+` FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid`,
+			[]any{match, within.First, within.Last}, func(r *sqlstore.Row) error {
+				if body := r.Int64(); m.Has(body) {
+					return visit(body, r)
+				}
+				return nil
+			})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *matcher) Scan(clauses []terms.Clause, need sqlstore.Need, visit func(body int64, length int, counts []byte)) error {
+	need = append(sqlstore.Need{clauses}, need...)
+	for _, b := range m.staged {
+		if b.meets(need) {
+			visit(b.number, b.Len(), b.counts(clauses))
+		}
+	}
+	// FTS5 keeps each row's number of terms in a small table of its own.
+	return m.each(need, `, (SELECT sz FROM search_docsize WHERE id = search.rowid), phrase_counts(search)`, func(body int64, r *sqlstore.Row) error {
+		length := 0
+		for _, group := range r.Bytes() { // seven bits each, the highest first
+			length = length<<7 | int(group&0x7f)
+		}
+		visit(body, length, r.Bytes())
 		return nil
 	})
 }
 
-// selectCandidates joins each body of source to its latest event in scope. The
-// arguments that it gives are ?1 to ?8.
-func (m *matcher) selectCandidates(source, body, counts string) (sql string, args []any) {
+var errEnough = errors.New("the sample is complete")
+
+func (m *matcher) Sample(clause terms.Clause, limit int) (count int, last int64, err error) {
+	var bodies []int64
+	err = m.each(sqlstore.Need{{clause}}, "", func(body int64, _ *sqlstore.Row) error {
+		bodies = append(bodies, body)
+		if len(bodies) == limit {
+			return errEnough
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errEnough) {
+		return 0, 0, err
+	}
+	for _, b := range m.staged {
+		if b.Holds(clause) {
+			bodies = append(bodies, b.number)
+		}
+	}
+	if len(bodies) == 0 {
+		return 0, 0, nil
+	}
+	slices.Sort(bodies)
+	count = min(len(bodies), limit)
+	return count, bodies[count-1], nil
+}
+
+func (m *matcher) Known(words []string) (known []string, err error) {
+	staged := map[string]bool{}
+	for _, b := range m.staged {
+		for term := range strings.FieldsSeq(string(b.List)) {
+			staged[term] = true
+		}
+	}
+	for _, word := range words {
+		found, err := sqlstore.Number(m.conn, `SELECT 1 FROM search WHERE search MATCH ? LIMIT 1`, `"`+word+`"`)
+		if err != nil {
+			return nil, err
+		}
+		if found > 0 || staged[word] {
+			known = append(known, word)
+		}
+	}
+	return known, nil
+}
+
+func (m *matcher) Latest(bodies []int64, visit func(rank.Candidate)) error {
 	index, scope := "events_by_body", ""
 	if m.Sessions != nil {
 		index, scope = "events_by_session", "AND e.session IN LIST(?7) AND (?8 IS NULL OR e.entry IN LIST(?8))"
 	}
+	if len(m.Sessions) > fewSessions {
+		index, scope = "events_by_body", "AND e.session + 0 IN LIST(?7)"
+	}
 	where, args := m.Where()
-	return `SELECT ` + body + `, latest.number, latest.time, latest.kind = 'call', latest.session, latest.call_id,
-			(SELECT size FROM bodies WHERE number = ` + body + `), ` + counts + `
-		FROM ` + source + ` CROSS JOIN events latest ON latest.number = (
-			SELECT e.number FROM events e INDEXED BY ` + index + ` CROSS JOIN sessions s
-			WHERE e.body = ` + body + ` AND ` + where + ` AND (?6 = '' OR same_tool(e.tool, ?6)) ` + scope + `
-			ORDER BY e.time DESC, e.number DESC LIMIT 1) `, append(args, m.Tool, m.Sessions, m.Entries)
-}
-
-func (m *matcher) Candidates(attempt terms.Attempt, oneOf []terms.Clause, limit int) (list []rank.Candidate, err error) {
-	collect := func(r *sqlstore.Row) error {
-		list = append(list, r.Candidate(attempt.Clauses))
+	return m.conn.Query(`SELECT `+sqlstore.CandidateColumns+` FROM json_each(?9) b CROSS JOIN events e ON e.number = (
+			SELECT e.number FROM events e INDEXED BY `+index+` CROSS JOIN sessions s
+			WHERE e.body = b.value AND `+where+` AND (?6 = '' OR same_tool(e.tool, ?6)) `+scope+`
+			ORDER BY e.time DESC, e.number DESC LIMIT 1)`, append(args, m.Tool, m.Sessions, m.Entries, bodies), func(r *sqlstore.Row) error {
+		visit(r.Candidate())
 		return nil
-	}
-	match := expression(attempt.Clauses, attempt.Any)
-	if len(oneOf) > 0 {
-		match += " AND " + expression(oneOf, true)
-	}
-	if m.Sessions != nil {
-		limit = math.MaxInt32
-	}
-	sql, args := m.selectCandidates("search", "search.rowid", "phrase_counts(search)")
-	sql += `WHERE search MATCH ?9 AND search.rowid BETWEEN ?10 AND ?11 ORDER BY search.rowid DESC LIMIT ?12`
-	for _, within := range m.ranges {
-		if err := m.conn.Query(sql, slices.Concat(args, []any{match, within.First, within.Last, limit}), collect); err != nil {
-			return nil, err
-		}
-	}
-	sql, args = m.selectCandidates("staged", "staged.body", "?9")
-	sql += `WHERE staged.body = ?10`
-	for _, b := range m.staged {
-		if !b.matches(attempt) || len(oneOf) > 0 && !slices.ContainsFunc(oneOf, b.holds) {
-			continue
-		}
-		if err := m.conn.Query(sql, slices.Concat(args, []any{b.counts(attempt.Clauses), b.number}), collect); err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(list, func(a, b rank.Candidate) int { return cmp.Compare(b.Body, a.Body) })
-	return list[:min(len(list), limit)], nil
+	})
 }
 
-func (m *matcher) Sample(clause terms.Clause, limit int) (count int, oldest int64, err error) {
-	var bodies []int64
-	err = m.conn.Query(`SELECT rowid FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?`,
-		[]any{expression([]terms.Clause{clause}, false), m.Bodies.First, m.Bodies.Last, limit}, func(r *sqlstore.Row) error {
-			bodies = append(bodies, r.Int64())
-			return nil
-		})
-	for _, b := range m.staged {
-		if b.holds(clause) {
-			bodies = append(bodies, b.number)
-		}
-	}
-	if err != nil || len(bodies) == 0 {
-		return 0, 0, err
-	}
-	slices.Sort(bodies)
-	count = min(len(bodies), limit)
-	return count, bodies[len(bodies)-count], nil
-}
-
-// expression writes clauses in FTS5's query language. Terms hold no quotes, so
+// expression writes a need in FTS5's query language. Terms hold no quotes, so
 // no typed text can become syntax.
-func expression(clauses []terms.Clause, oneIsEnough bool) string {
-	groups := make([]string, len(clauses))
-	for i, clause := range clauses {
-		forms := make([]string, len(clause.Forms))
-		for j, form := range clause.Forms {
-			forms[j] = `"` + strings.Join(form, " ") + `"`
-			if clause.Prefix {
-				forms[j] += "*"
+func expression(need sqlstore.Need) string {
+	groups := make([]string, len(need))
+	for i, group := range need {
+		var forms []string
+		for _, clause := range group {
+			for _, form := range clause.Forms {
+				phrase := `"` + strings.Join(form, " ") + `"`
+				if clause.Prefix {
+					phrase += "*"
+				}
+				forms = append(forms, phrase)
 			}
 		}
 		groups[i] = "(" + strings.Join(forms, " OR ") + ")"
-	}
-	if oneIsEnough {
-		return "(" + strings.Join(groups, " OR ") + ")"
 	}
 	return strings.Join(groups, " AND ")
 }

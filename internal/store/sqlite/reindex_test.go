@@ -69,3 +69,18 @@ func TestRebuildLetsWritersInAndCarriesOnAfterAStop(t *testing.T) {
 		t.Error("an old term is still in the files")
 	}
 }
+
+func TestOlderIndexAnswersUntilItIsRebuilt(t *testing.T) {
+	s := open(t, tempPath(t))
+	must(t, say(t, s, "s", "Connections refused at the école"))
+	must(t, s.db.Write(t.Context(), sqlstore.Lock{}, func(c sqlstore.Conn) error {
+		return errors.Join(c.ClearIndex(), c.Index(1<<sqlstore.OwnerShift+1, []byte("connections refused at the école ")),
+			c.Exec("UPDATE meta SET value = 1 WHERE name = 'terms'"))
+	}))
+	for _, query := range []string{"connections", `"connections refused"`, "École"} {
+		wantMatches(t, s, query, 1)
+	}
+	wantMatches(t, s, "connecting", 0)
+	must(t, s.Reindex(t.Context(), func() {}))
+	wantMatches(t, s, "connecting", 1)
+}

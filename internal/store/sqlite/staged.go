@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/unelide/unelide/internal/store/sqlstore"
 	"github.com/unelide/unelide/internal/text/terms"
@@ -11,49 +10,35 @@ import (
 // A stagedBody is one that FTS5 has yet to see. It is matched as FTS5 would.
 type stagedBody struct {
 	number int64
-	terms  string // each between spaces
+	terms.List
 }
 
-func (c *conn) stagedIn(bodies sqlstore.Span) (list []stagedBody, err error) {
-	err = c.Query(`SELECT body, terms FROM staged WHERE body BETWEEN ? AND ?`, []any{bodies.First, bodies.Last}, func(r *sqlstore.Row) error {
-		list = append(list, stagedBody{r.Int64(), " " + string(r.Bytes())})
+func (c *conn) stagedIn(f sqlstore.Filter) (list []stagedBody, err error) {
+	err = c.Query(`SELECT body, terms FROM staged WHERE body BETWEEN ? AND ?`, []any{f.Bodies.First, f.Bodies.Last}, func(r *sqlstore.Row) error {
+		if body := r.Int64(); f.Has(body) {
+			list = append(list, stagedBody{body, terms.NewList(r.Bytes())})
+		}
 		return nil
 	})
 	return list, err
 }
 
-// count is how often form occurs, up to sqlstore.MaxCount.
-func (b stagedBody) count(form terms.Phrase, prefix bool) (n byte) {
-	pattern := " " + strings.Join(form, " ")
-	if !prefix {
-		pattern += " "
-	}
-	for rest := b.terms; n < sqlstore.MaxCount; n++ {
-		i := strings.Index(rest, pattern)
-		if i < 0 {
-			break
-		}
-		rest = rest[i+1:] // repeats may overlap
-	}
-	return n
-}
-
-func (b stagedBody) holds(clause terms.Clause) bool {
-	return slices.ContainsFunc(clause.Forms, func(form terms.Phrase) bool { return b.count(form, clause.Prefix) > 0 })
-}
-
-func (b stagedBody) matches(attempt terms.Attempt) bool {
-	if attempt.Any {
-		return slices.ContainsFunc(attempt.Clauses, b.holds)
-	}
-	return !slices.ContainsFunc(attempt.Clauses, func(c terms.Clause) bool { return !b.holds(c) })
+func (b stagedBody) meets(need sqlstore.Need) bool {
+	return !slices.ContainsFunc(need, func(group []terms.Clause) bool { return !slices.ContainsFunc(group, b.Holds) })
 }
 
 // counts gives what phraseCounts would.
 func (b stagedBody) counts(clauses []terms.Clause) (blob []byte) {
 	for _, clause := range clauses {
 		for _, form := range clause.Forms {
-			blob = append(blob, b.count(form, clause.Prefix))
+			count := byte(0)
+			for range b.Places(form, clause.Prefix) {
+				count++
+				if count == sqlstore.MaxCount {
+					break
+				}
+			}
+			blob = append(blob, count)
 		}
 	}
 	return blob

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,13 +93,29 @@ type Filter struct {
 	Owner    int64
 	Bodies   Span    // all the owner's
 	Sessions []int64 // nil for all the owner's
+	InScope  []int64 // the bodies of those sessions, in order
 	Entries  []int64 // those on the leaf's path, or nil without a leaf
 	Events   []int64 // those that Refs names
 }
 
+// Has reports whether one of the owner's bodies is in the sessions.
+func (f *Filter) Has(body int64) bool {
+	_, found := slices.BinarySearch(f.InScope, body)
+	return found || f.Sessions == nil
+}
+
+// bodiesUpTo counts the bodies in scope that are numbered last or lower.
+func (f *Filter) bodiesUpTo(last int64) int64 {
+	if f.Sessions == nil {
+		return last - f.Bodies.First + 1
+	}
+	n, _ := slices.BinarySearch(f.InScope, last+1)
+	return int64(n)
+}
+
 // Where gives the condition on an event e and its session s, without the tool
 // and the scope. Its arguments are ?1 to ?5.
-func (f Filter) Where() (sql string, args []any) {
+func (f *Filter) Where() (sql string, args []any) {
 	return `s.number = e.session AND e.searchable AND e.erased IS NULL AND (s.expires IS NULL OR s.expires > ?1)
 			AND (?2 OR e.role = ?3 OR ?3 = 'user' AND e.origin = 'relayed') AND (?4 OR e.kind = 'result' AND coalesce(e.status, 'unknown') = ?5)` + f.narrowing(),
 		[]any{f.Now, f.Role == "", string(f.Role), f.Status == "", string(f.Status)}
@@ -111,35 +128,38 @@ func SameTool(stored, asked string) bool {
 }
 
 // MaxCount is where a [Matcher] stops counting a phrase in a body. More repeats
-// add next to nothing to a score.
-const MaxCount = 32
+// add little to a score.
+const MaxCount = 8
 
-// Matcher reads the search index for one search.
+// Need is what a body must have: one clause of each group.
+type Need [][]terms.Clause
+
+// Matcher reads the search index for one search. A body is in scope if the
+// filter [Filter.Has] it.
 type Matcher interface {
-	// Candidates lists the bodies that match the attempt, and any of oneOf if that
-	// is not empty, each with its latest event that passes the filter. In a search
-	// of all sessions it lists the newest first, and at most limit.
-	Candidates(attempt terms.Attempt, oneOf []terms.Clause, limit int) ([]rank.Candidate, error)
+	// Scan visits, in any order, the bodies in scope that have one of the clauses
+	// and meet need. It gives the number of a body's terms, and a byte for the count
+	// of each form of the clauses.
+	Scan(clauses []terms.Clause, need Need, visit func(body int64, length int, counts []byte)) error
 
-	// Sample counts up to limit of the owner's newest bodies that match clause,
-	// whatever the filter, and gives the oldest of them.
-	Sample(clause terms.Clause, limit int) (count int, oldest int64, err error)
+	// Sample counts up to limit of the first bodies in scope that match clause, and
+	// gives the last of them.
+	Sample(clause terms.Clause, limit int) (count int, last int64, err error)
+
+	// Known gives those of words that a body in scope has as a term, and maybe more of them.
+	Known(words []string) ([]string, error)
+
+	// Latest visits each body's latest event that passes the filter, if it has one.
+	Latest(bodies []int64, visit func(rank.Candidate)) error
 }
 
-// Candidate reads a body, its event's number, time, whether that is a call, its
-// session and call id, the body's size, and a byte for the count of each form of
-// the clauses.
-func (r *Row) Candidate(clauses []terms.Clause) rank.Candidate {
-	c := rank.Candidate{Body: r.Int64(), Event: r.Int64(), Time: r.Time(), Call: r.Bool(),
-		Session: r.Int64(), CallID: r.String(), Bytes: r.Int(), Counts: make([]int, len(clauses))}
-	forms := r.Bytes()
-	for i, clause := range clauses {
-		for _, count := range forms[:len(clause.Forms)] {
-			c.Counts[i] = max(c.Counts[i], int(count))
-		}
-		forms = forms[len(clause.Forms):]
-	}
-	return c
+// CandidateColumns is what [Row.Candidate] reads of an event e.
+const CandidateColumns = `e.body, e.number, e.time, e.kind, e.origin, e.session, e.call_id`
+
+// Candidate reads an event that has a matching body.
+func (r *Row) Candidate() rank.Candidate {
+	return rank.Candidate{Match: rank.Match{Body: r.Int64()}, Event: r.Int64(), Time: r.Time(),
+		Kind: transcript.Kind(r.String()), Origin: transcript.Origin(r.String()), Session: r.Int64(), CallID: r.String()}
 }
 
 // IsVerdict reports whether err is an answer about what was asked for, and no

@@ -25,7 +25,7 @@ func (c *conn) eventNumbers(owner int64, refs []transcript.Ref) (numbers []int64
 
 // narrowing gives the conditions that few searches have. It writes their values,
 // which are all integers, into the text, so that other searches pay nothing for them.
-func (f Filter) narrowing() string {
+func (f *Filter) narrowing() string {
 	var sql strings.Builder
 	bound := func(comparison string, t time.Time) {
 		if !t.IsZero() {

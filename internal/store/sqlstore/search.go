@@ -7,15 +7,20 @@ import (
 
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/store/rank"
+	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/terms"
 )
 
+// A search scores bodies by the index alone, whatever their age, and then takes
+// them best first, a block at a time, to find their events and rank them fully.
+// It stops once the page is filled. The blocks don't depend on which page is
+// asked for, so pages fit together.
+
 const (
 	defaultLimit = 10
-	// A search of all sessions ranks only so many of the newest matches.
-	maxCandidates = 1000
-	// So many of a clause's matches tell how common it is.
-	sampleSize = 256
+	blockSize    = 200
+	// A search of some sessions counts so many matches, and one of all a block.
+	countInSessions = 3000
 )
 
 // searcher runs one search in one snapshot.
@@ -23,22 +28,35 @@ type searcher struct {
 	*conn
 	Matcher
 	filter Filter
+	stale  bool // some bodies have unstemmed terms
+	shares map[string]float64
+
+	query   terms.Query
+	counted []countedClause
+	ranker  *rank.Ranker
+	rounds  [][]Need     // the scans of the index that are still to do
+	waiting []rank.Match // the best first
+	scored  map[int64]bool
 }
 
 // Search implements [store.Store]. A limit of zero gives ten matches.
 func (s *Store) Search(ctx context.Context, scope store.Scope, query store.Query) (matches store.Matches, err error) {
 	parsed := terms.Parse(query.Text)
+	if len(parsed.Words) == 0 {
+		return store.Matches{}, ctx.Err()
+	}
 	err = s.read(ctx, func(c *conn) error {
-		search := &searcher{conn: c, filter: Filter{Query: query, Now: time.Now()}}
+		search := &searcher{conn: c, filter: Filter{Query: query, Now: time.Now()}, query: parsed, shares: map[string]float64{}, scored: map[int64]bool{}}
 		if some, err := search.enter(scope); err != nil || !some {
 			return err
 		}
-		for _, attempt := range parsed.Attempts() {
-			matches, err = search.try(attempt, parsed.Literal)
-			if err != nil || matches.Total > 0 {
-				break
-			}
+		if err := search.loosen(); err != nil {
+			return err
 		}
+		if err := search.plan(); err != nil {
+			return err
+		}
+		matches, err = search.page()
 		return err
 	})
 	if err != nil {
@@ -77,43 +95,51 @@ func (s *searcher) enter(scope store.Scope) (some bool, err error) {
 			}
 			f.Sessions = append(f.Sessions, at.session)
 		}
+		f.InScope, err = s.numbers(`SELECT body FROM events WHERE searchable AND body IS NOT NULL AND session IN LIST(?)`, f.Sessions)
+		if err != nil || len(f.InScope) == 0 {
+			return false, err
+		}
+		slices.Sort(f.InScope)
+		f.InScope = slices.Compact(f.InScope)
 	}
+	index, err := s.indexState()
+	if err != nil {
+		return false, err
+	}
+	s.stale = index.stale()
 	s.Matcher, err = s.Match(*f)
 	return err == nil, err
 }
 
-func (s *searcher) try(attempt terms.Attempt, literal string) (m store.Matches, err error) {
-	candidates, cut, err := s.candidates(attempt, nil)
-	if err != nil || len(candidates) == 0 {
-		return m, err
-	}
-	shares, rare, err := s.shares(attempt.Clauses)
-	if err != nil {
-		return m, err
-	}
-	// New matches of a common word must not crowd out old ones of a rare word.
-	if cut && attempt.Any && len(rare) > 0 {
-		more, _, err := s.candidates(attempt, rare)
-		if err != nil {
-			return m, err
-		}
-		oldest := candidates[len(candidates)-1].Body
-		candidates = append(candidates, slices.DeleteFunc(more, func(c rank.Candidate) bool { return c.Body >= oldest })...)
-	}
-	if err := rank.Sort(candidates, literal, shares, s.bodyText); err != nil {
-		return m, err
-	}
-	candidates, err = rank.Collapse(candidates, s.trees)
-	if err != nil {
-		return m, err
-	}
-
-	m = store.Matches{Total: len(candidates), AtLeast: cut, Partial: attempt.Any}
-	limit := s.filter.Limit
+func (s *searcher) page() (m store.Matches, err error) {
+	start, limit := max(s.filter.Offset, 0), s.filter.Limit
 	if limit <= 0 {
 		limit = defaultLimit
 	}
-	page := candidates[min(max(s.filter.Offset, 0), len(candidates)):]
+	counted := 0
+	if s.filter.Sessions != nil && !s.quoted() {
+		counted = countInSessions
+	}
+	var ranked []rank.Candidate
+	trees := s.keptTrees()
+	for s.more() && (len(ranked)-start <= limit || len(ranked) < counted) {
+		block, err := s.nextBlock()
+		if err == nil && len(ranked)-start < limit {
+			err = s.ranker.Sort(block, s.bodyText)
+		}
+		if err == nil {
+			ranked, err = rank.Collapse(append(ranked, block...), trees)
+		}
+		if err != nil {
+			return m, err
+		}
+	}
+	if len(ranked) == 0 {
+		return m, nil
+	}
+	complete := slices.ContainsFunc(ranked, func(c rank.Candidate) bool { return s.ranker.Complete(c.Match) })
+	m = store.Matches{Total: len(ranked), AtLeast: s.more(), Partial: !complete, Query: s.query}
+	page := ranked[min(start, len(ranked)):]
 	for _, c := range page[:min(limit, len(page))] {
 		found, err := s.found(c.Event)
 		if err != nil {
@@ -124,31 +150,57 @@ func (s *searcher) try(attempt terms.Attempt, literal string) (m store.Matches, 
 	return m, nil
 }
 
-// candidates cuts short only a search of all sessions.
-func (s *searcher) candidates(attempt terms.Attempt, oneOf []terms.Clause) (list []rank.Candidate, cut bool, err error) {
-	list, err = s.Candidates(attempt, oneOf, maxCandidates+1)
-	if s.filter.Sessions == nil && len(list) > maxCandidates {
-		return list[:maxCandidates], true, err
-	}
-	return list, false, err
+func (s *searcher) more() bool { return len(s.waiting) > 0 || len(s.rounds) > 0 }
+
+func (s *searcher) quoted() bool {
+	return slices.ContainsFunc(s.query.Words, func(c terms.Clause) bool { return c.Quoted })
 }
 
-// shares estimates the share of the owner's bodies that match each clause, from
-// how far back its newest matches reach. The rare clauses have fewer than a sample.
-func (s *searcher) shares(clauses []terms.Clause) (shares []float64, rare []terms.Clause, err error) {
-	if len(clauses) == 1 {
-		return []float64{1}, nil, nil // A lone clause has none to be weighed against.
-	}
-	owned := s.filter.Bodies
-	for _, clause := range clauses {
-		count, oldest, err := s.Sample(clause, sampleSize)
-		if err != nil {
-			return nil, nil, err
+// nextBlock gives the next of the matches that pass the filter, all from one round.
+func (s *searcher) nextBlock() (block []rank.Candidate, err error) {
+	if len(s.waiting) == 0 {
+		if err := s.scanRound(); err != nil {
+			return nil, err
 		}
-		if count < sampleSize {
-			oldest, rare = owned.First, append(rare, clause)
-		}
-		shares = append(shares, float64(count)/float64(owned.Last-oldest+1))
 	}
-	return shares, rare, nil
+	for len(s.waiting) > 0 && len(block) < blockSize {
+		batch := s.waiting[:min(len(s.waiting), blockSize)]
+		s.waiting = s.waiting[len(batch):]
+		bodies := make([]int64, len(batch))
+		for i, m := range batch {
+			bodies[i] = m.Body
+		}
+		latest := map[int64]rank.Candidate{}
+		if err := s.Latest(bodies, func(c rank.Candidate) { latest[c.Body] = c }); err != nil {
+			return nil, err
+		}
+		for _, m := range batch {
+			c, ok := latest[m.Body]
+			if ok && s.quoted() {
+				text, err := s.bodyText(m.Body)
+				if err != nil {
+					return nil, err
+				}
+				// The index has the redacted text, which is slower to make and seldom differs.
+				text = terms.Unescape(text)
+				ok = s.query.HoldsQuoted(text) || s.query.HoldsQuoted(redact.Text(text))
+			}
+			if ok {
+				c.Match = m
+				block = append(block, c)
+			}
+		}
+	}
+	return block, nil
+}
+
+// keptTrees reads each session's trees once.
+func (s *searcher) keptTrees() func(session int64) (*rank.Trees, error) {
+	kept := map[int64]*rank.Trees{}
+	return func(session int64) (_ *rank.Trees, err error) {
+		if kept[session] == nil {
+			kept[session], err = s.trees(session)
+		}
+		return kept[session], err
+	}
 }

@@ -27,7 +27,7 @@ func searchFindsPartsOfNames(f fixture) {
 			f.equal("partial", f.finds(everything, store.Query{Text: query}, text).Partial, false)
 		}
 	}
-	for _, query := range []string{`"actions github"`, `"github actions" absent`, "src/login.ts", "据数"} {
+	for _, query := range []string{`"actions github"`, `"github action"`, `"github absent" broke`, "src/login.ts", "据数"} {
 		f.finds(everything, store.Query{Text: query})
 	}
 	f.equal("partial", f.finds(everything, store.Query{Text: "retry absent"}, "set MAX_RETRY_COUNT").Partial, true)

@@ -48,6 +48,8 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"SearchFilters":               searchFilters,
 		"SearchSkipsWhatIsPrivate":    searchSkipsWhatIsPrivate,
 		"VerbatimRanksFirst":          verbatimRanksFirst,
+		"QuestionsFindTheirAnswer":    questionsFindTheirAnswer,
+		"OldBestHitIsNotLost":         oldBestHitIsNotLost,
 		"RepeatsAreOneMatch":          repeatsAreOneMatch,
 		"CommonWordsHideNothing":      commonWordsHideNothing,
 	} {

@@ -10,19 +10,15 @@ import (
 // Matches this close together fit in one snippet.
 const clusterBytes = 160
 
-// Locate gives the byte span of the best match for query in text: the query
+// Locate gives the byte span of the query's best match in text: the query
 // verbatim, or else the place where most of its words stand close together.
-func Locate(text, query string) (start, end int, ok bool) {
-	q := Parse(query)
+func (q Query) Locate(text string) (start, end int, ok bool) {
 	plain := Unescape(text)
 	start, ok = Verbatim(plain, q.Literal)
 	if ok {
 		end = start + len(q.Literal)
 	} else {
-		attempts := q.Attempts()
-		for i := 0; i < len(attempts) && !ok; i++ {
-			start, end, ok = densest(findClauses(plain, attempts[i].Clauses))
-		}
+		start, end, ok = densest(findClauses(plain, q.Words))
 	}
 	if ok {
 		return escapedOffset(text, start), escapedOffset(text, end), true
@@ -87,7 +83,7 @@ func findClauses(text string, clauses []Clause) []match {
 	}
 	visit := func(from, to int) {
 		slot := &recent[count%len(recent)]
-		slot.start, slot.term = from, appendTerm(slot.term[:0], text[from:to])
+		slot.start, slot.term = from, appendStem(slot.term[:0], text[from:to])
 		count++
 		for i, c := range clauses {
 			for _, form := range c.Forms {
@@ -109,13 +105,13 @@ func findClauses(text string, clauses []Clause) []match {
 // densest picks the cluster with the most clauses. A clause that is rare in the
 // text breaks a tie, and then the shorter span.
 func densest(found []match) (start, end int, ok bool) {
-	var counts [maxClauses]float64
+	var counts [MaxWords]float64
 	for _, m := range found {
 		counts[m.clause]++
 	}
 	best := 0.0
 	for i, first := range found {
-		var seen [maxClauses]bool
+		var seen [MaxWords]bool
 		score, last := 0.0, first.end
 		for _, m := range found[i:] {
 			if m.start > first.start+clusterBytes {

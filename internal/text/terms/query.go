@@ -3,31 +3,52 @@ package terms
 import (
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 // A query's text past these limits is ignored, which bounds a search's work.
 const (
-	maxClauses     = 32
+	// MaxWords is the most clauses in a query's Words.
+	MaxWords       = 32
+	maxPieces      = 8 * MaxWords
 	maxPhraseTerms = 64
 )
-
-const minPrefixBytes = 4
 
 // Phrase is terms that must follow one another.
 type Phrase []string
 
-// Clause is one typed word or quoted phrase. Any of its forms satisfies it.
+// Clause is some typed text. Any of its forms satisfies it.
 type Clause struct {
+	Text   string
 	Forms  []Phrase
 	Prefix bool // the last term of a form need only start a term of the text
+	Quoted bool // a match must have it, and with the same endings
+}
+
+// Run is typed words that follow one another, as a phrase.
+type Run struct {
+	Clause
+	Words []int // those of the query that it covers
+	Whole bool  // it is all that was typed
 }
 
 // Query is typed text, understood.
 type Query struct {
-	Clauses []Clause // none if the text has no letter or digit
-	Quoted  bool     // some clause was in quotes
-	Literal string   // the text as a verbatim match would hold it
+	// Words has each word, name and quoted phrase once. Stop words are among them
+	// only if there is nothing else.
+	Words     []Clause
+	Runs      []Run
+	Literal   string // the text as a verbatim match would hold it
+	Corrected []Correction
+
+	pieces []piece
+}
+
+// A piece is a quoted phrase, or else what stands between spaces.
+type piece struct {
+	text   string
+	quoted bool
 }
 
 var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`)
@@ -36,78 +57,123 @@ var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`)
 // nothing else is syntax.
 func Parse(text string) Query {
 	q := Query{Literal: strings.TrimSpace(text)}
-	pieces := strings.Split(straightQuotes.Replace(q.Literal), `"`)
-	if len(pieces) == 3 && pieces[0] == "" && pieces[2] == "" {
-		q.Literal = pieces[1]
+	parts := strings.Split(straightQuotes.Replace(q.Literal), `"`)
+	if len(parts) == 3 && parts[0] == "" && parts[2] == "" {
+		q.Literal = parts[1]
 	}
-	for i, piece := range pieces {
-		if i%2 == 1 && i < len(pieces)-1 {
-			q.Quoted = q.add(piece) || q.Quoted
+	add := func(text string, quoted bool) {
+		if w := nextWord(text, 0); w.from < w.to && len(q.pieces) < maxPieces {
+			q.pieces = append(q.pieces, piece{text, quoted})
+		}
+	}
+	for i, part := range parts {
+		if i%2 == 1 && i < len(parts)-1 {
+			add(part, true)
 			continue
 		}
-		for word := range strings.FieldsSeq(piece) {
-			q.add(word)
+		for word := range strings.FieldsSeq(part) {
+			add(word, false)
 		}
 	}
+	q.build()
 	return q
 }
 
-// add reports whether text made a clause.
-func (q *Query) add(text string) bool {
-	if len(q.Clauses) == maxClauses {
-		return false
+// build makes the clauses from the pieces.
+func (q *Query) build() {
+	q.Words, q.Runs = nil, nil
+	onlyStops := !slices.ContainsFunc(q.pieces, func(p piece) bool { return p.meaning() != "" })
+	var typed []string
+	previous := -1
+	for _, p := range q.pieces {
+		typed = append(typed, p.text)
+		text := p.meaning()
+		if onlyStops {
+			text = p.text
+		}
+		at := q.addWord(text, p.quoted)
+		if at >= 0 && previous >= 0 && len(q.pieces) > 2 && len(q.Runs) < MaxWords {
+			q.Runs = append(q.Runs, Run{Clause: newClause(strings.Join(typed[len(typed)-2:], " ")), Words: []int{previous, at}})
+		}
+		previous = at
 	}
+	if len(typed) > 1 {
+		whole := Run{Clause: newClause(strings.Join(typed, " ")), Whole: true}
+		for i := range q.Words {
+			whole.Words = append(whole.Words, i)
+		}
+		q.Runs = append(q.Runs, whole)
+	}
+}
+
+// addWord gives the place of text in Words, or -1 if it has none.
+func (q *Query) addWord(text string, quoted bool) int {
+	if text == "" {
+		return -1
+	}
+	c := newClause(text)
+	c.Quoted = quoted
+	at := slices.IndexFunc(q.Words, func(other Clause) bool {
+		return other.Quoted == quoted && slices.EqualFunc(other.Forms, c.Forms, slices.Equal)
+	})
+	if at < 0 && len(q.Words) < MaxWords {
+		at, q.Words = len(q.Words), append(q.Words, c)
+	}
+	return at
+}
+
+var contraction = textutil.Pattern(`(?i)^(\pL+)['’](s|t|d|m|re|ve|ll)$`)
+
+// meaning gives a piece less the punctuation of its sentence, or "" for a stop word.
+func (p piece) meaning() string {
+	if p.quoted {
+		return p.text
+	}
+	text := strings.TrimRight(strings.TrimLeft(p.text, "("), ".,;:?!)")
+	if strings.ContainsAny(text, "'’") {
+		if m := contraction().FindStringSubmatch(text); m != nil && strings.EqualFold(m[2], "t") {
+			return ""
+		} else if m != nil {
+			text = m[1]
+		}
+	}
+	if Stop(strings.ToLower(text)) {
+		return ""
+	}
+	return text
+}
+
+func newClause(text string) Clause { return Clause{Text: text, Forms: forms(text, appendStem)} }
+
+// forms gives the words of text, and its parts too if it has camelCase.
+func forms(text string, f fold) []Phrase {
 	var words, parts Phrase
 	extend := func(p *Phrase, from, to int) {
 		if len(*p) < maxPhraseTerms {
-			*p = append(*p, string(appendTerm(nil, text[from:to])))
+			*p = append(*p, string(f(nil, text[from:to])))
 		}
 	}
 	eachWord(text, func(from, to int) { extend(&words, from, to) })
 	eachPart(text, func(from, to int) { extend(&parts, from, to) })
-	if len(words) == 0 {
-		return false
-	}
-	forms := slices.CompactFunc([]Phrase{words, parts}, slices.Equal)
-	if !slices.ContainsFunc(q.Clauses, func(c Clause) bool { return slices.EqualFunc(c.Forms, forms, slices.Equal) }) {
-		q.Clauses = append(q.Clauses, Clause{Forms: forms})
-	}
-	return true
+	return slices.CompactFunc([]Phrase{words, parts}, slices.Equal)
 }
 
-// Attempt is one way to match a query.
-type Attempt struct {
-	Clauses []Clause
-	Any     bool // one clause is enough
+// AlsoUnstemmed gives a clause that matches in an index of version 1 too.
+func (c Clause) AlsoUnstemmed() Clause {
+	c.Forms = slices.Clone(c.Forms)
+	for _, form := range forms(c.Text, appendLower) {
+		if !slices.ContainsFunc(c.Forms, func(have Phrase) bool { return slices.Equal(have, form) }) {
+			c.Forms = append(c.Forms, form)
+		}
+	}
+	return c
 }
 
-// Attempts lists the ways to match, strictest first: every clause; then with
-// words that may be cut short as prefixes; then any clause. A search stops at
-// the first that finds something. Quotes ask for the strictest alone, except
-// around a lone hash.
-func (q Query) Attempts() []Attempt {
-	if len(q.Clauses) == 0 {
-		return nil
-	}
-	attempts := []Attempt{{Clauses: q.Clauses}}
-	prefixed := slices.Clone(q.Clauses)
-	for i, c := range prefixed {
-		words := c.Forms[0]
-		last := words[len(words)-1]
-		hash := strings.ContainsFunc(last, unicode.IsDigit) || strings.Trim(last, "abcdef") == ""
-		open := hash || len(prefixed) == 1
-		if q.Quoted {
-			open = hash && len(words) == 1
-		}
-		if open && len(last) >= minPrefixBytes {
-			prefixed[i] = Clause{Forms: c.Forms[:1], Prefix: true}
-		}
-	}
-	if slices.ContainsFunc(prefixed, func(c Clause) bool { return c.Prefix }) {
-		attempts = append(attempts, Attempt{Clauses: prefixed})
-	}
-	if len(q.Clauses) > 1 && !q.Quoted {
-		attempts = append(attempts, Attempt{Clauses: q.Clauses, Any: true})
-	}
-	return attempts
+// HoldsQuoted reports whether text has each quoted phrase with its endings, of
+// which the index knows nothing.
+func (q Query) HoldsQuoted(text string) bool {
+	plain := NewList(index(text, nil))
+	return !slices.ContainsFunc(q.Words, func(c Clause) bool {
+		return c.Quoted && !plain.Holds(Clause{Forms: forms(c.Text, appendPlain), Prefix: c.Prefix})
+	})
 }

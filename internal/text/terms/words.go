@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A class is a kind of character. Each is one bit, so a word's classes add up.
@@ -102,6 +104,14 @@ func nextAnyWord(text string, i int) word {
 		case text[from] == escape:
 			i += controlLength(text[i:])
 		case first == single:
+			// A character may be written in pieces, as macOS does in the names of files.
+			for i < len(text) && text[i] >= utf8.RuneSelf {
+				next := norm.NFKC.PropertiesString(text[i:])
+				if c, _ := classAt(text, i); next.BoundaryBefore() || c == separator {
+					break
+				}
+				i += next.Size()
+			}
 			return word{from: from, to: i}
 		case first != separator:
 			var c, later class
