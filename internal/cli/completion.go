@@ -8,6 +8,7 @@ import (
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/recall/evidence"
+	"github.com/unelide/unelide/internal/report/stats"
 	"github.com/unelide/unelide/internal/wire"
 )
 
@@ -17,6 +18,7 @@ var (
 	// flagChoices has the flags that take one of a few words.
 	flagChoices = map[string][]string{
 		"api":               wire.Names(),
+		"by":                stats.Groupings,
 		"to":                wire.Names(),
 		"evidence":          {"off", "on", "all-agents"},
 		"log-format":        {"text", "json"},

@@ -94,7 +94,7 @@ func parseExample(t *testing.T, line string) {
 func TestEveryValueThatIsOfferedWorks(t *testing.T) {
 	sh, _ := exampleWorld(t)
 	commands := map[string]string{
-		"to": "compact session.jsonl --model m", "role": "search x", "outcome": "search x",
+		"to": "compact session.jsonl --model m", "role": "search x", "by": "stats", "outcome": "search x",
 		"trigger": "evidence x --agent claude-code --repo /home/dev/checkout",
 	}
 	for name, values := range flagChoices {

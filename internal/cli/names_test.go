@@ -23,6 +23,7 @@ import (
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/recall/evidence"
 	"github.com/unelide/unelide/internal/report/doctor"
+	"github.com/unelide/unelide/internal/report/stats"
 	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/wire"
 )
@@ -33,7 +34,7 @@ var update = flag.Bool("update", false, "add new names to api/names.txt")
 var jsonOutputs = map[string]any{
 	"check": checkJSON{}, "doctor": doctor.Report{}, "eval": evalResult{}, "evidence": evidence.Answer{},
 	"show": recall.Shown{}, "handoff": engine.Briefing{},
-	"status": statusJSON{}, "read": recall.Page{}, "search": recall.Hits{}, "sessions": sessionList{}, "token list": tokenList{},
+	"status": statusJSON{}, "stats": stats.Report{}, "read": recall.Page{}, "search": recall.Hits{}, "sessions": sessionList{}, "token list": tokenList{},
 }
 
 func TestPromisedNames(t *testing.T) {

@@ -76,6 +76,7 @@ func newRootCommand(a *app) *cobra.Command {
 	for _, cmd := range []*cobra.Command{
 		newSetupCommand(a),
 		newStatusCommand(a),
+		newStatsCommand(a),
 		newServiceCommand(a),
 		newCompactCommand(a),
 		newSearchCommand(a),

@@ -115,20 +115,19 @@ func (a *app) liveSession(ctx context.Context, id string) (*liveSession, error) 
 		if err != nil || id == "" && info.Parent != "" {
 			continue
 		}
-		// The changes leave out each row's prompt and tools, so they are quick to read.
-		var changes store.Changes
-		changes, err = db.Changes(ctx, owner, info.ID, store.Cursor{})
-		if rows := replay.Proxied(changes.Requests); len(rows) > 0 {
-			return newLiveSession(info, rows), nil
+		var s *replay.Session
+		s, err = replay.LoadProxied(ctx, db, info)
+		if len(s.Requests) > 0 {
+			return newLiveSession(s), nil
 		}
 	}
 	return nil, err
 }
 
-func newLiveSession(info store.SessionInfo, rows []transcript.Request) *liveSession {
-	last := rows[len(rows)-1]
-	stats, session := proxy.Stats{Shadow: last.Terms().Shadow}, replay.Session{Requests: rows}
-	for i := range rows {
+func newLiveSession(session *replay.Session) *liveSession {
+	info, last := session.Info, session.Requests[len(session.Requests)-1]
+	stats := proxy.Stats{Shadow: last.Terms().Shadow}
+	for i := range session.Requests {
 		stats.Merge(session.SavingsAt(i))
 	}
 	view := cmp.Or(last.Usage.Input, last.ViewTokens)
@@ -200,8 +199,6 @@ func (s statusJSON) String() string {
 	row("requests", "the latest came "+time.Since(l.LastRequest).Round(time.Second).String()+" ago")
 	row("session", cell(l.ID)+", of "+cell(l.Agent))
 	row("in view", textutil.Number(l.ViewTokens)+" of "+textutil.Count(l.Budget, "token"))
-	// The rows do not say how many recalls there were, so that count is left off.
-	total, _, _ := strings.Cut(l.stats.String(), ", 0 recalls")
-	row("so far", total)
+	row("so far", l.stats.String())
 	return out.String()
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
 )
 
@@ -25,6 +26,7 @@ type Config struct {
 	Upstream     *url.URL // nil if not set
 	Shadow       bool
 	RecallTools  bool
+	Prices       map[string]cost.Price // the user's own, by model
 	MaxBodyBytes int64
 	CacheBytes   int64
 	StallTimeout time.Duration

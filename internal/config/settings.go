@@ -22,6 +22,7 @@ const (
 	Retain                     // gc's
 	Replay                     // eval's, beside View
 	Evidence                   // the evidence command's
+	Money                      // for figures in money
 )
 
 // form is what sets a setting's syntax apart.
@@ -93,6 +94,9 @@ var settings = []setting{
 		into(parseLifetime, func(c *Config) *time.Duration { return &c.Plan.CacheLifetime })},
 	{"stall-timeout", Proxy, single, "10m", "give up on an upstream that is silent for this `DURATION`",
 		into(parseDuration, func(c *Config) *time.Duration { return &c.StallTimeout })},
+
+	{"price", Money, list, "", "a model's price as `MODEL=INPUT[/CACHED]`, in dollars for a million tokens; may be repeated",
+		setPrice},
 
 	{"auth", Server, onOff, "false", "demand an access token, and also serve /mcp and /ui/",
 		into(parseBool, func(c *Config) *bool { return &c.Auth })},

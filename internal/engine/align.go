@@ -205,7 +205,7 @@ func (b *branch) place(a alignment, in *incoming) (first *transcript.Rewrite) {
 		}
 		m.at = at
 		if kind != "" && first == nil {
-			first = &transcript.Rewrite{Kind: kind, UnchangedTokens: b.path.TokensBefore(from)}
+			first = &transcript.Rewrite{Kind: kind, Entry: from}
 		}
 	}
 	return first

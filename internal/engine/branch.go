@@ -215,3 +215,7 @@ func (b *branch) entriesAt(indexes []int, count int) (entries []int) {
 	}
 	return entries
 }
+
+func (b *branch) holdsCacheMark() bool {
+	return slices.ContainsFunc(b.marks, func(m mark) bool { return m.cached })
+}

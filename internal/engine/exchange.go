@@ -41,12 +41,14 @@ type Exchange struct {
 
 // round is the latest request to the provider.
 type round struct {
-	past    past // that it was planned from
-	leaf    transcript.ID
-	path    []*transcript.Entry // only for notes, since it keeps the history in memory
-	view    plan.Plan
-	rewrite *transcript.Rewrite // that the client made, until the first reply
-	folds   int                 // made since the last reply
+	past         past // that it was planned from
+	leaf         transcript.ID
+	path         []*transcript.Entry // only for notes, since it keeps the history in memory
+	view         plan.Plan
+	rewrite      *transcript.Rewrite // that the client made, until the first reply
+	news         transcript.News
+	hiddenTokens int // of the turns on its path that the client never saw
+	folds        int // made since the last reply
 }
 
 // Begin starts an exchange.

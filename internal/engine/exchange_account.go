@@ -21,11 +21,19 @@ func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcrip
 	terms.Correction = cmp.Or(x.round.view.Correction, terms.Correction)
 	terms.Fallback = x.attempt.stage != planned
 	terms.Rewrite, x.round.rewrite = x.round.rewrite, nil
+	correction := cmp.Or(terms.Correction, 1)
+	terms.News = x.round.news
+	terms.News.Tokens = int(correction * float64(terms.News.Tokens))
+	if meter, ok := x.options.Summarizer.(meteredSummarizer); ok {
+		terms.Summary = meter.TakeUsage()
+	}
 	row := x.frame.row(x.round.leaf, x.round.view)
 	row.Usage, row.Settings = usage, terms.Encode()
-	for _, tool := range x.frame.added { // the client alone would not have sent them
-		row.FullTokens -= int(cmp.Or(terms.Correction, 1) * float64(x.options.Counter.Text(tool.Name+tool.Description+string(tool.Schema))))
+	ours := x.round.hiddenTokens // the client alone would have sent neither these nor our tools
+	for _, tool := range x.frame.added {
+		ours += x.options.Counter.Text(tool.Name + tool.Description + string(tool.Schema))
 	}
+	row.FullTokens -= int(correction * float64(ours))
 	if x.id.Side || x.attempt.stage == ownRequest {
 		row.ViewTokens = row.FullTokens
 	}

@@ -67,6 +67,7 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 
 	x.frame.call.Pins = b.entriesAt(x.options.Pins, len(x.frame.request.Messages)-x.frame.directives)
 
+	x.noteNews(b)
 	early := syncErr == nil && x.planEarly(b)
 	if !early {
 		err = x.plan(ctx, c, b, syncErr)
@@ -228,7 +229,7 @@ func (x *Exchange) splice(b *branch, messages [][]byte) ([]byte, error) {
 	b.carryMarks(all[lead:], messages)
 	whole := r.With(all, x.offered()...)
 	x.attempt.askedUsage = x.wantsUsage() && whole.AskUsage()
-	whole.Unmarked = !slices.ContainsFunc(b.marks, func(m mark) bool { return m.cached })
+	whole.Unmarked = !b.holdsCacheMark()
 	body, err := whole.Splice(view)
 	if err == nil && x.calibration().Alternate {
 		body = r.Alternate(body)

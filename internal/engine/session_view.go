@@ -51,6 +51,7 @@ func (s *Session) View(ctx context.Context, request []byte) (out Rendered, err e
 		out.Tokens, out.Window, s.fixed = next.Tokens, next.Window, f.call.FixedTokens
 		known.Correction = next.Correction
 		s.viewed = &viewed{f.row(s.leaf(), next), s.options.terms(known)}
+		s.viewed.terms.News = newsOf(&s.past, s.path, f.call, len(s.path.Entries()))
 		return nil
 	}
 	frozen := func(c *Conversation) error {

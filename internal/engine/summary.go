@@ -21,6 +21,12 @@ type Summarizer interface {
 	Summarize(ctx context.Context, prompt string, maxTokens int) (string, error)
 }
 
+// meteredSummarizer is one whose cost counts against the savings.
+type meteredSummarizer interface {
+	// TakeUsage gives what was used since it was last called.
+	TakeUsage() transcript.Usage
+}
+
 // DefaultSummaryTimeout is how long a fold waits for its summary.
 const DefaultSummaryTimeout = time.Minute
 

@@ -27,6 +27,9 @@ func (p *Path) TokensBefore(i int) (tokens int) {
 	return tokens
 }
 
+// EntryTokens estimates entry i, as the client sends it.
+func (p *Path) EntryTokens(i int) int { return p.nodes[i].total() }
+
 // isRewritten reports whether the client has changed or dropped event j of entry i.
 func (p *Path) isRewritten(i, j int) bool {
 	rewritten := p.nodes[i].rewritten

@@ -28,7 +28,8 @@ type Filter struct {
 	RepoFolder string `json:"-"`
 }
 
-func (f Filter) check(now time.Time) (since, until time.Time, err error) {
+// Period gives the times that the filter allows. It fails if any part of the filter is not valid.
+func (f Filter) Period(now time.Time) (since, until time.Time, err error) {
 	for name, value := range map[string]*string{"repo": f.Repo, "agent": f.Agent, "file": f.File} {
 		if value != nil && strings.TrimSpace(*value) == "" {
 			return since, until, invalid(name, "it is empty")
@@ -50,7 +51,7 @@ func (r Reader) narrow(ctx context.Context, f Filter, scope *store.Scope, query 
 	if f == (Filter{}) {
 		return "", nil
 	}
-	query.Since, query.Until, err = f.check(time.Now())
+	query.Since, query.Until, err = f.Period(time.Now())
 	if err != nil {
 		return "", err
 	}

@@ -18,11 +18,7 @@ type Listed struct {
 // List gives the sessions that pass the filter, each followed by its sub-agents.
 // The group that was active last comes first.
 func (r Reader) List(ctx context.Context, f Filter) ([]Listed, error) {
-	since, until, err := f.check(time.Now())
-	if err != nil {
-		return nil, err
-	}
-	sessions, _, err := r.filtered(ctx, f, since, until)
+	sessions, err := r.Passing(ctx, f)
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +30,16 @@ func (r Reader) List(ctx context.Context, f Filter) ([]Listed, error) {
 		}
 	}
 	return list, nil
+}
+
+// Passing gives the sessions that pass the filter, the latest first.
+func (r Reader) Passing(ctx context.Context, f Filter) ([]store.SessionInfo, error) {
+	since, until, err := f.Period(time.Now())
+	if err != nil {
+		return nil, err
+	}
+	sessions, _, err := r.filtered(ctx, f, since, until)
+	return sessions, err
 }
 
 func grouped(latestFirst []store.SessionInfo) (list []Listed) {

@@ -12,15 +12,24 @@ type Terms struct {
 	Shadow      bool     `json:"shadow,omitempty"`   // the view was planned but not sent
 	Fallback    bool     `json:"fallback,omitempty"` // something other than the view was sent
 	Rewrite     *Rewrite `json:"rewrite,omitempty"`
+	News        News     `json:"news,omitzero"`
+	Summary     Usage    `json:"summary,omitzero"` // spent on the summary of this request's fold
 	Calibration
+}
+
+// News is what a request adds to those before it.
+type News struct {
+	// Tokens estimates the messages from the first new or changed one on. Without
+	// us, only those would have missed a warm cache. It is 0 if that is unknown.
+	Tokens  int  `json:"tokens,omitempty"`
+	Lapsed  bool `json:"lapsed,omitempty"` // the session had been idle for longer than the cache lasts
+	Recalls int  `json:"recalls,omitempty"`
 }
 
 // Rewrite says that a request changed what the client had sent before.
 type Rewrite struct {
-	Kind RewriteKind `json:"kind"` // of the earliest change
-	// UnchangedTokens estimates the messages before that change, which the
-	// provider would have had in its cache without us.
-	UnchangedTokens int `json:"unchanged_tokens"`
+	Kind  RewriteKind `json:"kind"` // of the earliest change
+	Entry int         `json:"-"`    // its position on the path
 }
 
 // RewriteKind is a way in which clients change their history.

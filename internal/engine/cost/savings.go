@@ -9,8 +9,9 @@ type Savings struct {
 	Fallbacks                int
 	Uncounted                int // requests for which the provider gave no usage
 
-	SentTokens, CachedTokens, FullTokens int
-	Cost, FullCost                       float64 // in tokens at the list price
+	SentTokens, CachedTokens     int
+	FullTokens, FullCachedTokens int
+	Cost, FullCost               float64 // in tokens at the list price
 }
 
 // InputTokens is the provider's count for a request, or ours where it gave none.
@@ -41,25 +42,48 @@ func (s *Savings) Add(r, before transcript.Request) {
 		full *= float64(r.FullTokens) / float64(r.ViewTokens)
 	}
 
-	// The request that was not sent would have missed the cache as much as the
-	// one that was, except at a fold, which only the view pays for.
 	missed := float64(max(0, usage.Input-usage.CacheRead))
 	prices := Prices{CacheRead: DefaultPrices.CacheRead, CacheWrite: 1}
 	if missed > 0 { // only the tokens that were written to the cache cost extra
 		prices.CacheWrite += (DefaultPrices.CacheWrite - 1) * min(1, float64(usage.CacheWrite)/missed)
 	}
-	sentMissed, fullMissed := missed, missed
+	// By default the request that was not sent finds as much in the cache as the one that was.
+	read := float64(usage.CacheRead)
+	sentCached, fullCached := min(sent, read), min(full, read)
 	folded := before.Window > 0 && r.Window != before.Window
-	cached := usage.CacheRead > 0 || folded && before.Usage.CacheRead+before.Usage.CacheWrite > 0
+	held := read > 0 && read >= heldShare*float64(min(usage.Input, InputTokens(before)))-cacheStepTokens
+	warm := read > 0 || !terms.News.Lapsed && before.Usage.CacheRead+before.Usage.CacheWrite > 0
 	switch {
-	case !cached:
-		sentMissed, fullMissed = sent, full
-	case folded && terms.Shadow:
-		sentMissed = sent
-	case folded && before.FullTokens > 0 && r.FullTokens > 0:
-		fullMissed = full * max(0, 1-float64(before.FullTokens)/float64(r.FullTokens))
+	case terms.Shadow && folded:
+		sentCached = 0
+	case terms.Shadow && held:
+		sentCached = max(0, sent-missed)
+	case terms.Shadow, r.FullTokens == 0:
+	case held, warm && !folded && terms.Rewrite != nil:
+		fullCached = max(0, full-max(missed, full*newShare(r, before)))
+	case warm && folded: // only the view pays for a fold
+		fullCached = full * (1 - newShare(r, before))
 	}
-	s.count(prices, sent, max(0, sent-sentMissed), full, max(0, full-fullMissed))
+	s.count(prices, sent, sentCached, full, fullCached)
+
+	const outputPrice = 5 // over that of input, for most models
+	s.SentTokens += terms.Summary.Input
+	s.Cost += float64(terms.Summary.Input + outputPrice*terms.Summary.Output)
+}
+
+// Providers cache in steps and up to a mark, so a cache that holds still misses a little.
+const (
+	heldShare       = 0.9
+	cacheStepTokens = 128
+)
+
+// newShare is the part of the full history that a warm cache would not have had.
+func newShare(r, before transcript.Request) float64 {
+	tokens := r.Terms().News.Tokens
+	if tokens == 0 && before.FullTokens > 0 { // the rows of older releases
+		tokens = max(0, r.FullTokens-before.FullTokens)
+	}
+	return min(1, float64(tokens)/float64(r.FullTokens))
 }
 
 // AddSimulated counts a request of a replay. Nothing needs estimating there:
@@ -73,6 +97,7 @@ func (s *Savings) count(prices Prices, sent, sentCached, full, fullCached float6
 	s.SentTokens += int(sent)
 	s.CachedTokens += int(sentCached)
 	s.FullTokens += int(full)
+	s.FullCachedTokens += int(fullCached)
 	s.Cost += prices.Of(sent, sentCached)
 	s.FullCost += prices.Of(full, fullCached)
 }
@@ -87,6 +112,7 @@ func (s *Savings) Merge(other Savings) {
 	s.SentTokens += other.SentTokens
 	s.CachedTokens += other.CachedTokens
 	s.FullTokens += other.FullTokens
+	s.FullCachedTokens += other.FullCachedTokens
 	s.Cost += other.Cost
 	s.FullCost += other.FullCost
 }

@@ -49,6 +49,12 @@ func Load(ctx context.Context, db store.Store, owner, id string) (*Session, erro
 	return s, err
 }
 
+// LoadProxied reads only the rows of a session's requests to a model, which is quick.
+func LoadProxied(ctx context.Context, db store.Store, info store.SessionInfo) (*Session, error) {
+	changes, err := db.Changes(ctx, info.Owner, info.ID, store.Cursor{})
+	return &Session{Info: info, Requests: Proxied(changes.Requests)}, err
+}
+
 // Proxied gives the rows of the requests that went to a model through us.
 func Proxied(rows []transcript.Request) []transcript.Request {
 	return slices.DeleteFunc(slices.Clone(rows), func(row transcript.Request) bool { return row.API == "" })
@@ -64,6 +70,7 @@ func (s *Session) SavingsAt(i int) (one cost.Savings) {
 		one.AddSimulated(row, before)
 	} else {
 		one.Add(row, before)
+		one.Recalls = row.Terms().News.Recalls
 	}
 	if row.Window > 1 && row.Window != before.Window {
 		one.Folds = 1

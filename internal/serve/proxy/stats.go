@@ -6,7 +6,6 @@ import (
 
 	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/text/textutil"
-	"github.com/unelide/unelide/internal/transcript"
 )
 
 // Stats is what a transport has done.
@@ -28,11 +27,6 @@ func (t *Transport) count(s cost.Savings) {
 	defer t.mu.Unlock()
 	t.stats.Merge(s)
 	t.stats.LongestTokens = max(t.stats.LongestTokens, s.FullTokens)
-}
-
-// countAside counts a request that we made for ourselves, which saves nothing.
-func (t *Transport) countAside(usage transcript.Usage) {
-	t.count(cost.Savings{SentTokens: usage.Input, Cost: float64(usage.Input)})
 }
 
 // String sums up on one line. Fewer tokens can still cost more, since a fold

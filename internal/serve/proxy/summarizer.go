@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
@@ -19,9 +20,20 @@ type summarizer struct {
 	format    *wire.Format
 	request   *http.Request
 	body      *wire.Request
+
+	mu   sync.Mutex // a summary that took too long may still be running
+	used transcript.Usage
 }
 
-func (s summarizer) Summarize(ctx context.Context, prompt string, maxTokens int) (string, error) {
+// TakeUsage gives what summaries have used since it was last called.
+func (s *summarizer) TakeUsage() (used transcript.Usage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	used, s.used = s.used, transcript.Usage{}
+	return used
+}
+
+func (s *summarizer) Summarize(ctx context.Context, prompt string, maxTokens int) (string, error) {
 	t := s.transport
 	path, body := s.body.Question(cmp.Or(t.config.SummaryModel, s.body.Model), prompt, maxTokens)
 	req := s.request.Clone(ctx)
@@ -54,7 +66,10 @@ func (s summarizer) Summarize(ctx context.Context, prompt string, maxTokens int)
 	if err != nil {
 		return "", err
 	}
-	t.countAside(round.Usage)
+	s.mu.Lock()
+	s.used.Input += round.Usage.Input
+	s.used.Output += round.Usage.Output
+	s.mu.Unlock()
 	if round.Error != nil || round.Truncated {
 		return "", errors.New("the provider did not finish it")
 	}

@@ -182,7 +182,7 @@ func (t *Transport) begin(owner string, header http.Header, out *http.Request, r
 	}
 	writer := t.config.Summarizer
 	if writer == nil && !route.Opaque && !t.config.Shadow { // watching must cost nothing
-		writer = summarizer{t, route.Format, out, r}
+		writer = &summarizer{transport: t, format: route.Format, request: out, body: r}
 	}
 	x, err := t.engine.Begin(id, r, engine.Options{
 		Settings: t.config.Settings, Counter: *t.config.Counter, Log: t.config.Logger,

@@ -82,7 +82,14 @@ func (r *Request) prefixes() []digest {
 	return keys
 }
 
-// useCache reads and writes the cache for a prompt. Entries never expire.
+// ExpireCache empties the cache, as a long pause would.
+func (s *Server) ExpireCache() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.cached)
+}
+
+// useCache reads and writes the cache for a prompt.
 func (s *Server) useCache(r *Request) Usage {
 	keys := r.prefixes()
 	s.mu.Lock()
