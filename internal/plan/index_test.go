@@ -60,7 +60,7 @@ func TestCursorSurvivesThreeFolds(t *testing.T) {
 	}
 }
 
-func TestIndexIsBoundedAndItsGlossaryIsOfPaths(t *testing.T) {
+func TestIndexIsBoundedAndAtMostAThirdGlossary(t *testing.T) {
 	c := newChat(t, 20_000)
 	c.user("Port the parser.")
 	for i := range 3000 {
@@ -71,7 +71,7 @@ func TestIndexIsBoundedAndItsGlossaryIsOfPaths(t *testing.T) {
 	if got := tokens.Estimate(fold); !found || got > 9500 || 3*textutil.Chars(glossary) > textutil.Chars(fold) {
 		t.Errorf("the index has %d tokens, and its glossary %d of %d characters", got, len(glossary), len(fold))
 	}
-	wantNotIn(t, glossary, "2026-03", "123456Z", "parseThing")
+	wantNotIn(t, glossary, "2026-03", "123456Z")
 }
 
 func TestRemarksAreLabelledAndAnnouncementsAreDropped(t *testing.T) {

@@ -39,16 +39,16 @@ type renderer interface{ render(bytes int) string }
 // sections share what the glossary leaves of the index. One that needs less
 // leaves its room to the others. The thread must come first.
 var sections = []section{
-	{threadHeading, 0.36, newThread},
+	{threadHeading, 0.33, newThread},
 	{remarksHeading, 0.07, newRemarks},
 	{"State of the work at this fold", 0.14, newState},
 	{jobsHeading, 0, newJobs},
 	{mediaHeading, 0.02, newAttachments},
-	{"Calls, oldest first: ref, tool, argument → outcome, size in characters", 0.18, newRows},
+	{"Calls, oldest first: ref, tool, argument → outcome, size in characters", 0.16, newRows},
 }
 
 // glossaryShare is the most of the index that the glossary takes.
-const glossaryShare = 0.25
+const glossaryShare = 0.3
 
 // leastBytes is the size below which an index would say nothing useful.
 const leastBytes = 200

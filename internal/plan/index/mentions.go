@@ -8,7 +8,8 @@ import (
 )
 
 // voice is the kind of text that a name stood in. The order matters: up to
-// inCall the user or the agent wrote it, and the rest is output.
+// inCall the user or the agent wrote it, up to inSearch it is from files, and
+// the rest is other output.
 type voice uint8
 
 const (
@@ -30,10 +31,10 @@ type mentions struct {
 	names    []string
 }
 
-// noteNames records the names in one event's texts. From output it takes only
-// paths and ids: an identifier is of little use without the code around it.
+// noteNames records the names in one event's texts. From a command's output it
+// takes only paths and ids, since little else there is typed again.
 func (j *Journal) noteNames(by voice, texts ...string) {
-	const mostNames = 400 // a longer listing says little of any one name
+	const mostNames = 800 // a longer listing says little of any one name
 	var names []string
 	seen := map[string]bool{}
 	for _, text := range texts {
@@ -41,7 +42,7 @@ func (j *Journal) noteNames(by voice, texts ...string) {
 			if len(names) == mostNames {
 				break
 			}
-			if !seen[name] && (by <= inCall || isPathOrID(name)) {
+			if !seen[name] && (by <= inSearch || isPathOrID(name)) {
 				seen[name], names = true, append(names, name)
 			}
 		}
