@@ -74,9 +74,9 @@ func (cs *changes) name(c *call, file string) string {
 }
 
 func (cs *changes) follow(c *call, step clients.GitStep) {
-	// A hash in the output shows a commit even if a later command failed.
-	commits := step.Verb == "commit" && (c.outcome.Status == transcript.OK || clients.CommitHash(c.output) != "")
 	mayCommit := step.Verb == "commit" && c.mayHaveCommitted()
+	// A hash in the output shows a commit even if a later command failed.
+	commits := mayCommit && c.settled().Status == transcript.OK || step.Verb == "commit" && clients.CommitHash(c.output) != ""
 	named := len(step.Paths) > 0
 	var paths []string
 	for _, name := range step.Paths {

@@ -16,18 +16,20 @@ import (
 // Journal is what the index needs from a path, read once and already redacted.
 // The zero value is ready. It serves one path, which may only grow.
 type Journal struct {
-	read     int  // how many entries have been read
-	step     int  // how many replies have begun
-	request  int  // the position in speech of the latest request, plus one
-	inReply  bool // the last entry read was the agent's
-	speech   []speech
-	calls    []call
-	lasting  []int // the calls that keep their claim to a row at any age
-	callByID map[transcript.ID]int
-	running  map[string]int  // the call that started each process
-	jobs     map[string]*job // by id
-	folders  map[string]int  // how often each was the working folder
-	mentions []mentions      // one for each event that has a name
+	read      int  // how many entries have been read
+	step      int  // how many replies have begun
+	request   int  // the position in speech of the latest request, plus one
+	inReply   bool // the last entry read was the agent's
+	speech    []speech
+	calls     []call
+	lasting   []int // the calls that keep their claim to a row at any age
+	withMedia []int // the entries that hold pictures or documents
+	planning  []int // the calls that write a plan or a to-do list
+	callByID  map[transcript.ID]int
+	running   map[string]int  // the call that started each process
+	jobs      map[string]*job // by id
+	folders   map[string]int  // how often each was the working folder
+	mentions  []mentions      // one for each event that has a name
 }
 
 // speaker is who the thread attributes words to.
@@ -98,6 +100,9 @@ func (j *Journal) catchUp(entries []*transcript.Entry) {
 			j.step++
 		}
 		j.inReply = e.Role == transcript.Assistant
+		if slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.HasMedia() }) {
+			j.withMedia = append(j.withMedia, j.read)
+		}
 		if e.Folder != "" {
 			j.folders[e.Folder]++
 		}
@@ -169,6 +174,9 @@ func (j *Journal) readCall(ev *transcript.Event) {
 		j.folders[c.Folder]++
 	}
 	c.file, c.git = c.soleFile(), clients.GitSteps(c.Command)
+	if c.Plan != "" || c.Steps != nil {
+		j.planning = append(j.planning, len(j.calls))
+	}
 	j.callByID[ev.ID] = len(j.calls)
 	j.calls = append(j.calls, c)
 	j.noteNames(inCall, Arguments(clean.Text)...)

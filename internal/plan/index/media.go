@@ -30,7 +30,8 @@ type attachments []string
 
 func newAttachments(w *writer) renderer {
 	var attached, others attachments
-	for i, e := range slices.Backward(w.Entries[:w.To]) {
+	for _, i := range slices.Backward(w.withMedia) {
+		e := w.Entries[i]
 		if !w.folded(i) {
 			continue
 		}

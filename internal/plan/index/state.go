@@ -160,7 +160,7 @@ func (w *writer) plan(bytes int) string {
 	var steps []clients.Step
 	var listed, written *call
 	created := 0
-	for i := range w.calls {
+	for _, i := range w.planning {
 		switch c := &w.calls[i]; {
 		case c.Plan != "":
 			written = c

@@ -22,6 +22,9 @@ const (
 	whole         = math.MaxInt
 )
 
+// mostWishes bounds one pass over the thread, and so the work in a long session.
+const mostWishes = 400
+
 // thread chooses how much of each request and final answer to show.
 type thread struct {
 	lines  []threadLine
@@ -31,7 +34,7 @@ type thread struct {
 }
 
 type threadLine struct {
-	speech
+	*speech
 	pinned bool
 }
 
@@ -50,14 +53,15 @@ var rule = textutil.Pattern(`(?i)\b(always|never|don'?t|do not|must|avoid|only|f
 
 func newThread(w *writer) renderer {
 	t := &thread{written: map[wish]string{}}
-	for _, s := range w.speech {
-		if w.From <= s.at && s.at < w.To && (s.speaker != agent || s.final) {
+	for i := range w.speech {
+		if s := &w.speech[i]; w.From <= s.at && s.at < w.To && (s.speaker != agent || s.final) {
 			t.lines = append(t.lines, threadLine{s, w.pinned(s.at)})
 		}
 	}
 	// pass wishes for that extent of each wanted line among the newest.
 	pass := func(newest int, e extent, want func(threadLine) bool) {
-		for i := len(t.lines) - 1; i >= 0 && i >= len(t.lines)-newest; i-- {
+		full := len(t.wishes) + mostWishes
+		for i := len(t.lines) - 1; i >= 0 && i >= len(t.lines)-newest && len(t.wishes) < full; i-- {
 			if !want(t.lines[i]) {
 				continue
 			}
