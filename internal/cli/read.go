@@ -25,7 +25,7 @@ original text, secrets included. With --json, pictures and documents are in
   unelide read r-k3x9q2mf --grep '(?i)error|panic'`,
 		Args: oneArg("REF"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			req.Ref, req.Media = args[0], asJSON
+			req.Ref, req.Media, req.Files = args[0], asJSON, !asJSON
 			if req.Raw && req.Cursor != "" {
 				return usageErrorf("--raw prints everything, so it takes no --cursor")
 			}

@@ -28,8 +28,9 @@ var Evidence = Tool{
 		`"required":["query","trigger"],"additionalProperties":false}`),
 }
 
-// readAnywhere also follows a ref from a related session, or from a packet of evidence.
+// readAnywhere reads for a model. It also follows a ref from a related session, or from a packet of evidence.
 func (r Reader) readAnywhere(ctx context.Context, req ReadRequest) (Page, error) {
+	req.forModel = true
 	page, err := r.Read(ctx, req)
 	for _, wider := range r.beyond() {
 		if !errors.Is(err, transcript.ErrNotFound) {

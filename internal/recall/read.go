@@ -25,6 +25,11 @@ type ReadRequest struct {
 	Media bool `json:"-"`
 	// Raw leaves secrets in, for the owner. A model cannot set it either.
 	Raw bool `json:"-"`
+	// Files asks what is known of the files in a call or result, for the heading.
+	Files bool `json:"-"`
+
+	// forModel decodes a call's arguments, and adds the other half of a call and its result.
+	forModel bool
 }
 
 // Page is part of an event's text. The pages of one selection, joined, are
@@ -46,6 +51,8 @@ type Page struct {
 	NextCursor string             `json:"next_cursor"` // empty on the last page
 
 	earlier bool // it is from outside the conversation
+	partner *partner
+	files   []fileCopy
 }
 
 // Read gives one page. It fails with ErrInvalid for a bad request, and with
@@ -67,12 +74,9 @@ func (r Reader) Read(ctx context.Context, req ReadRequest) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	text := found.Text
-	if !req.Raw {
-		text = redact.Text(text)
-	}
+	text, redacted := req.textOf(&found.Event)
 	page := Page{About: about(found), TotalLines: countLines(text), TotalChars: textutil.Chars(text), Images: found.Images}
-	page.Redacted = text != found.Text
+	page.Redacted = redacted
 	page.Call, err = r.refOf(ctx, found.Call)
 	if err != nil {
 		return Page{}, err
@@ -103,9 +107,17 @@ func (r Reader) Read(ctx context.Context, req ReadRequest) (Page, error) {
 	if at.offset > len(selected) {
 		return Page{}, invalid("cursor", "it points past the end of %s; start again without it", ref)
 	}
-	end := len(selected)
+	if req.Files || req.forModel {
+		if err := r.explain(ctx, &page, found, req.forModel && at == (cursor{})); err != nil {
+			return Page{}, err
+		}
+	}
+	end, room := len(selected), r.pageChars()
+	if page.partner != nil {
+		room = max(1, room-textutil.Chars(page.partner.text))
+	}
 	if !req.All {
-		end = pageEnd(selected, at.offset, r.pageChars())
+		end = pageEnd(selected, at.offset, room)
 	}
 	page.Text = selected[at.offset:end]
 	if re == nil && page.Text != "" {
@@ -116,6 +128,37 @@ func (r Reader) Read(ctx context.Context, req ReadRequest) (Page, error) {
 		page.NextCursor = cursor{end, at.selection}.encode(string(ref))
 	}
 	return page, nil
+}
+
+// textOf gives the text to page through, and reports whether secrets were taken out.
+func (req ReadRequest) textOf(ev *transcript.Event) (text string, redacted bool) {
+	switch {
+	case req.Raw:
+		return ev.Text, false
+	case req.forModel:
+		return legible(ev)
+	}
+	text = redact.Text(ev.Text)
+	return text, text != ev.Text
+}
+
+// explain adds to a page of a call or result what only the two together tell.
+// The partner has the room that the event leaves, and at least a quarter of it.
+func (r Reader) explain(ctx context.Context, page *Page, found store.Found, withPartner bool) error {
+	call, result, ok, err := r.pairOf(ctx, found)
+	if !ok {
+		return err
+	}
+	if withPartner {
+		other := call
+		if found.Kind == transcript.Call {
+			other = result
+		}
+		page.partner = newPartner(other, max(r.pageChars()/4, r.pageChars()-page.TotalChars))
+		page.Redacted = page.Redacted || page.partner.redacted
+	}
+	page.files, err = r.filesOf(ctx, call, result)
+	return err
 }
 
 // start gives the request's selection, and the place in it to read from.
@@ -148,18 +191,6 @@ func (r Reader) event(ctx context.Context, ref transcript.Ref) (store.Found, err
 // refOf gives the stored ref of an event, which a collision may have made
 // longer, or "" if the event cannot be read.
 func (r Reader) refOf(ctx context.Context, id transcript.ID) (transcript.Ref, error) {
-	if id.IsZero() {
-		return "", nil
-	}
-	for n := 0; n == 0 || id.Ref(n) != id.Ref(n-1); n++ {
-		found, err := r.allowedEvent(ctx, id.Ref(n))
-		switch {
-		case err == nil && found.ID == id:
-			return found.Ref, nil
-		case err != nil && !errors.Is(err, transcript.ErrNotFound) &&
-			!errors.Is(err, transcript.ErrExpired) && !errors.Is(err, transcript.ErrPurged):
-			return "", err
-		}
-	}
-	return "", nil
+	found, _, err := r.eventByID(ctx, id)
+	return found.Ref, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/textutil"
+	"github.com/unelide/unelide/internal/transcript"
 )
 
 // ForModel gives the hits as a model sees them. All that came from the log is
@@ -63,7 +64,18 @@ func (h Hit) Heading() string {
 // ForModel gives the page as a model sees it. All that came from the log is
 // inside the fence.
 func (p Page) ForModel() string {
-	text := textutil.Fence(p.Heading() + "\n" + p.Text)
+	text := p.Heading() + "\n" + p.Text
+	switch {
+	case p.partner == nil:
+	case p.Kind == transcript.Call:
+		text = strings.TrimSuffix(text, "\n") + "\n\n" + p.partner.String()
+	default:
+		text = p.partner.String() + "\n\n" + text
+	}
+	text = textutil.Fence(text)
+	if len(p.files) > 0 {
+		text += "\nBefore you change a file, read the file itself."
+	}
 	if p.NextCursor != "" {
 		text += fmt.Sprintf("\nThere is more: read %s with cursor %q, or choose lines or a pattern.", p.Ref, p.NextCursor)
 	}
@@ -87,6 +99,8 @@ func (p Page) Heading() string {
 		parts = append(parts, fmt.Sprintf("%s of %d", textutil.Count(*p.Matches, "matching line"), p.TotalLines))
 	case p.TotalChars == 0:
 		parts = append(parts, "no text")
+	case len(p.files) > 0: // the numbers must not pass for the file's own
+		parts = append(parts, fmt.Sprintf("lines %d:%d of %d in this %s", p.FirstLine, p.LastLine, p.TotalLines, p.Kind))
 	default:
 		parts = append(parts, fmt.Sprintf("lines %d:%d of %d", p.FirstLine, p.LastLine, p.TotalLines))
 	}
@@ -97,5 +111,9 @@ func (p Page) Heading() string {
 	if p.Redacted {
 		parts = append(parts, redact.Warning)
 	}
-	return strings.Join(parts, ", ")
+	heading := strings.Join(parts, ", ")
+	for _, f := range p.files {
+		heading += " " + f.String()
+	}
+	return heading
 }

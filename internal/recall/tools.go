@@ -29,14 +29,14 @@ const (
 // Tools gives the definitions that every way in offers to a model.
 func Tools() []Tool {
 	return []Tool{{
-		SearchTool, "Search earlier messages, tool calls and results, omitted ones too. Use it before running anything again. Gives refs.",
+		SearchTool, "Search earlier messages, tool calls and results, omitted ones too. Use it before running a command again; read a file directly. Gives refs.",
 		json.RawMessage(`{"type":"object","properties":{` +
 			`"query":{"type":"string","description":"Words, part of a name, or a \"phrase\""},` +
 			`"role":{"type":"string","enum":["user","assistant","tool","system"]},"tool":{"type":"string"},` +
 			`"outcome":{"type":"string","enum":["ok","failed","denied","unknown"]},"cursor":{"type":"string"}},` +
 			`"required":["query"],"additionalProperties":false}`),
 	}, {
-		ReadTool, "Read an earlier message, tool call or result by its ref (r-…), a page at a time, with its images and documents.",
+		ReadTool, "Read an earlier message, or a tool call with its result, by its ref (r-…), a page at a time, with its images and documents.",
 		json.RawMessage(`{"type":"object","properties":{"ref":{"type":"string"},` +
 			`"lines":{"type":"string","description":"A:B, from 1"},` +
 			`"pattern":{"type":"string","description":"Only lines that match this regexp"},"cursor":{"type":"string"}},` +
