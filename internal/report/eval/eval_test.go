@@ -89,45 +89,51 @@ func TestAMarkerForgetsWhatTheIndexKeeps(t *testing.T) {
 	}
 }
 
-// The figures are deterministic, so the documented ones are the test.
-func TestCorpusFiguresAreNoWorseThanDocumented(t *testing.T) {
-	var sessions []*eval.Session
-	for _, file := range testenv.LongSessions(t) {
+func sessionsIn(t *testing.T, files []string) (sessions []*eval.Session) {
+	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
 		}
 		sessions = append(sessions, session(t, file, string(text)))
 	}
+	return sessions
+}
+
+// The figures are deterministic, so the documented ones are the test.
+func TestFiguresAreNoWorseThanDocumented(t *testing.T) {
+	sessions := sessionsIn(t, testenv.PublishedSessions(t))
 	doc, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "evaluation.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	row := regexp.MustCompile(`(?m)^\| \*\*index\*\* \|.*`).Find(doc)
-	cells := regexp.MustCompile(`([\d.]+)%, ([\d.]+)`).FindAllStringSubmatch(string(row), -1)
-	budgets := []int{28_000, 44_000, 100_000}
-	if len(cells) != len(budgets) {
-		t.Fatalf("the docs have %d figures for index, want %d", len(cells), len(budgets))
+	// Each budget has a table, whose row starts with blind edits, paged cost, miss rate and thread kept.
+	rows := regexp.MustCompile(`(?m)^\| \*\*index\*\* \| ([\d.]+)% \| ([\d.]+) \| ([\d.]+)% \| ([\d.]+)% `).FindAllStringSubmatch(string(doc), -1)
+	budgets := []int{44_000, 100_000}
+	if len(rows) != len(budgets) {
+		t.Fatalf("the docs have %d rows for index, want %d", len(rows), len(budgets))
 	}
-	promise := regexp.MustCompile(`keeps at least ([\d.]+)% of the thread`).FindSubmatch(doc)
-	if promise == nil {
-		t.Fatal("the docs do not say how much of the thread is kept")
-	}
-	threadKept, _ := strconv.ParseFloat(string(promise[1]), 64)
 	for i, budget := range budgets {
 		o := eval.Defaults(budget)
-		o.Policies, o.SkipRecovery = []eval.Policy{eval.Index}, budget != 44_000
+		o.Policies, o.SkipRecovery = []eval.Policy{eval.Index}, true
 		got := run(t, o, sessions...).Of(eval.Index)
-		miss, _ := strconv.ParseFloat(cells[i][1], 64)
-		cost, _ := strconv.ParseFloat(cells[i][2], 64)
-		if math.Round(1000*got.MissRate)/10 > miss || math.Round(100*got.Cost)/100 > cost || got.OverBudget > 0 {
-			t.Errorf("budget %d: got %+v, want a miss rate of %v%% and a cost of %v at most", budget, got, miss, cost)
+		documented := func(column int) float64 {
+			figure, _ := strconv.ParseFloat(rows[i][column], 64)
+			return figure
 		}
-		if 100*got.ThreadKept < threadKept {
-			t.Errorf("budget %d: %.3f%% of the thread kept, want at least %v%%", budget, 100*got.ThreadKept, threadKept)
+		percent := func(share float64) float64 { return math.Round(1000*share) / 10 }
+		if percent(got.BlindEdits) > documented(1) || math.Round(100*got.PagedCost)/100 > documented(2) ||
+			percent(got.MissRate) > documented(3) || percent(got.ThreadKept) < documented(4) || got.OverBudget > 0 {
+			t.Errorf("budget %d: got %+v, want nothing over the budget and no worse than %s", budget, got, rows[i][0])
 		}
-		if r := got.Recovery; !o.SkipRecovery && (r.ByRef < 1 || r.DistinctBySearch < 0.99) {
-			t.Errorf("budget %d: recovery %+v", budget, *r)
-		}
+	}
+}
+
+func TestFoldedResultsOfTheCorpusCanBeHadBack(t *testing.T) {
+	o := eval.Defaults(44_000)
+	o.Policies = []eval.Policy{eval.Index}
+	got := run(t, o, sessionsIn(t, testenv.LongSessions(t))...).Of(eval.Index).Recovery
+	if got.ByRef < 1 || got.DistinctBySearch < 0.99 {
+		t.Errorf("recovery %+v, want all by ref and 99%% of the distinct ones by search", *got)
 	}
 }

@@ -102,3 +102,14 @@ func LongSessions(tb testing.TB) []string {
 	}
 	return files
 }
+
+// PublishedSessions lists the compressed transcripts behind the published
+// figures. They are in the folder "long", beside the corpus.
+func PublishedSessions(tb testing.TB) []string {
+	tb.Helper()
+	files, _ := filepath.Glob(filepath.Join(Corpus(tb), "..", "long", "*", "*", "*.jsonl.zst"))
+	if len(files) == 0 {
+		Missing(tb, `the long sessions (a folder "long" beside the corpus)`)
+	}
+	return files
+}
