@@ -27,6 +27,7 @@ type Folding struct {
 	draft  *draft
 	shape  shape
 	detail *transcript.Fold // stored with the text
+	later  string           // the sections that are written already
 }
 
 // Entries gives the folded range, with the pins that lie in it.
@@ -65,6 +66,7 @@ func (f *Folding) text() string {
 	text, spare := "", 0
 	for i, section := range slices.Backward(sections) {
 		tokens := max(claims[i], min(claims[i]+spare, share(free, section.MostShare), section.MostTokens, largest))
+		f.later = text
 		part := section.Render(f, tokens)
 		text, spare = part+text, spare+claims[i]-d.path.Count(part)
 	}
@@ -101,7 +103,7 @@ func (f *Folding) index(tokens int) string {
 	d, s, p := f.draft, f.shape, f.draft.path
 	in := index.Input{
 		Entries: p.entries, From: s.head, To: s.cut, Pins: d.indexPins(s), Shown: f.shown(),
-		Tokens: tokens, Count: p.counter.Text, Summary: f.summary(tokens),
+		Beside: f.later, Tokens: tokens, Count: p.counter.Text, Summary: f.summary(tokens),
 	}
 	if d.Mode == Notes {
 		in.Notes = notes.Of(p.entries).Notes
