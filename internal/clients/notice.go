@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/unelide/unelide/internal/transcript"
@@ -125,9 +126,9 @@ func MessageNotices(role transcript.Role, ev *transcript.Event) (notices []Notic
 			opened, isKnown = injectionOf(rest)
 		}
 		if tag := openingTag(rest); !blank && !fenced && !unclosed[tag] && (isClientTag(tag, rest) || tag != "" && isKnown && !own) {
-			if block, _, closed := strings.Cut(rest, "</"+tag+">"); closed {
+			if length, closed := blockLength(rest, tag); closed {
 				finish(from)
-				at, newParagraph = from+len(block)+len("</"+tag+">"), true
+				at, newParagraph = from+length, true
 				if !slices.Contains(known.wrapperTags, tag) {
 					notices = append(notices, classify(text, from, at))
 				}
@@ -150,12 +151,27 @@ func MessageNotices(role transcript.Role, ev *transcript.Event) (notices []Notic
 	return notices
 }
 
+// blockLength measures the block that text opens with. A closing tag before a
+// backtick is a quotation: Codex's modes speak of their own tags.
+func blockLength(text, tag string) (length int, closed bool) {
+	for {
+		i := strings.Index(text[length:], "</"+tag+">")
+		if i < 0 {
+			return 0, false
+		}
+		length += i + len("</"+tag+">")
+		if !hasPrefix(text[length:], "`") {
+			return length, true
+		}
+	}
+}
+
 // ResultNotices gives what stands in a result: all of it, if the tool loads a
 // skill or speaks for the user, and the reminders at its end. Call may be nil.
 func ResultNotices(call, result *transcript.Event) (notices []Notice) {
 	text := result.Text
 	end := len(text)
-	// Only a client's own tools for skills, plans and edits print nothing from outside.
+	// A client's own tools for skills, plans and edits print nothing from outside.
 	class := ClassOf(result.Tool)
 	imitable := class != Plan && class != Edit && !LoadsSkill(result)
 	for {
@@ -221,28 +237,34 @@ func wholeResult(call, result *transcript.Event, body string) []Notice {
 		return all(injection{hold: skill, label: skillLabel, name: func(string) string { return name }})
 	case strings.Contains(call.Text, skillFile):
 		// Codex and Pi load a skill by reading its file, at times a part in each call.
-		if before, _, ok := strings.Cut(ReadArgument(call), skillFile); ok {
-			n := all(injection{hold: skill, label: skillLabel, name: func(string) string { return path.Base(before) }})
-			n[0].Key, n[0].Imitable = skillLabel+" "+call.Text, true
-			return n
+		if first, key := FilesRead(call, result, skillFile); key != "" {
+			name := path.Base(path.Dir(strings.ReplaceAll(first, `\`, "/")))
+			return []Notice{{To: len(body), Hold: Skill, Label: SkillFileLabel, Name: name, Key: key, Imitable: true}}
 		}
 	}
 	return nil
 }
 
-const skillFile = "/SKILL.md"
+const skillFile = "SKILL.md"
 
-var printers = setOf(`cat sed head nl bat Get-Content`)
+// SkillFileLabel is the label of a skill that the agent read for itself, and can read again.
+const SkillFileLabel = "skill file"
 
-// ReadArgument gives the path or the command of a call that prints a file, or "".
-func ReadArgument(call *transcript.Event) string {
-	switch a := Describe(call); {
-	case a.Class == Read:
-		return a.Arg
-	case a.Class == Shell && len(a.Changed) == 0 && printers.hasAny(strings.Fields(a.Command)):
-		return a.Command
+// FilesRead finds the files with that name whose text a result shows. It gives
+// the first, and a key that a later read of the same parts shares, or "" for none.
+func FilesRead(call, result *transcript.Event, name string) (first, key string) {
+	if PointsBack(result) {
+		return "", ""
 	}
-	return ""
+	var parts []string
+	for _, op := range FileOps(call, result) {
+		for _, file := range append([]string{op.Path}, op.Among...) {
+			if op.Verb == Saw && strings.HasSuffix(file, name) {
+				first, parts = cmp.Or(first, file), append(parts, file+":"+strconv.Itoa(max(1, op.Line)))
+			}
+		}
+	}
+	return first, strings.Join(distinct(parts), " ")
 }
 
 // LaunchedSkill names the skill whose body is the message after a result, or gives "".

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
@@ -25,7 +26,7 @@ import (
 
 const (
 	standingShare = 0.5  // of the room that the head and the pins leave
-	earlierShare  = 0.08 // of that room, for what belongs to earlier tasks
+	spareShare    = 0.10 // of that room, for the items from rankReadable on
 	namesTokens   = 120  // stay free to name the items that have no room
 	// Carriers leave the rest of a message limit free, or every request would fold.
 	carrierMessageShare = 0.66
@@ -40,8 +41,9 @@ const (
 	rankDirective
 	rankMaterial
 	rankContext
-	rankEarlier // still in force, but loaded for a task that is over
-	rankNone    // the index has all that matters of it
+	rankReadable // a skill that the agent read for itself, and not the latest
+	rankEarlier  // still in force, but loaded for a task that is over
+	rankNone     // the index has all that matters of it
 )
 
 func (l *ledger) rank(item standing) rank {
@@ -62,6 +64,9 @@ func (l *ledger) rank(item standing) rank {
 			return rankNone
 		}
 	case material:
+		if at >= l.start && item.label == clients.SkillFileLabel && item.name != l.skillFile {
+			return rankReadable
+		}
 		if at >= l.start {
 			return rankMaterial
 		}
@@ -103,11 +108,11 @@ func (d *draft) carry(s shape, tokens int) shape {
 	if d.MaxMessages > 0 {
 		messages = share(d.MaxMessages, carrierMessageShare) - d.messages(s)
 	}
-	earlier := share(d.free(s), earlierShare)
+	spare := share(d.free(s), spareShare)
 	for _, item := range items {
 		room := tokens
-		if l.rank(item) == rankEarlier {
-			room = min(tokens, earlier)
+		if l.rank(item) >= rankReadable {
+			room = min(tokens, spare)
 		}
 		usedTokens, usedMessages, ok := ld.add(item, room, messages)
 		if !ok {
@@ -115,8 +120,8 @@ func (d *draft) carry(s shape, tokens int) shape {
 			continue
 		}
 		tokens, messages = tokens-usedTokens, messages-usedMessages
-		if l.rank(item) == rankEarlier {
-			earlier -= usedTokens
+		if l.rank(item) >= rankReadable {
+			spare -= usedTokens
 		}
 	}
 

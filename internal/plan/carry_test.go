@@ -87,6 +87,14 @@ func TestFoldCarries(t *testing.T) {
 				c.add(transcript.System, message("## Exited Plan Mode\n\nYou may edit.\n\nThe date has changed. It is 2026-01-02."))
 			}, []string{"Speak French.", "You may edit.", "2026-01-02"}, []string{"Make no edits", "2026-01-01", "total_tokens"},
 		},
+		"all of a mode that quotes its own tags, and none once it is replaced": {
+			func(c *chat) {
+				for _, mode := range []string{"Only plan.", "Do the work."} {
+					c.add(transcript.System, message("<collaboration_mode>A new `<collaboration_mode>…</collaboration_mode>` ends this. "+mode+"</collaboration_mode>"))
+					c.agent("Noted.")
+				}
+			}, []string{"Do the work."}, []string{"Only plan."},
+		},
 		"a mode that only a tool's output says has ended": {
 			func(c *chat) {
 				c.add(transcript.System, message("Plan mode is active. Make no edits."))

@@ -52,8 +52,9 @@ type ledger struct {
 	wanted map[string]int // by key: where the item was last asked for again
 	task
 
-	skill    string // the next message is the body of this skill or command
-	launched bool   // of a skill, for certain
+	skillFile string // the skill that the agent read last
+	skill     string // the next message is the body of this skill or command
+	launched  bool   // of a skill, for certain
 }
 
 func (l *ledger) catchUp(p *Path) {
@@ -157,6 +158,9 @@ func (l *ledger) note(e *transcript.Entry, j int, n clients.Notice) {
 	case clients.Context:
 		l.add(e, j, context, n)
 	case clients.Skill, clients.ApprovedPlan:
+		if n.Label == clients.SkillFileLabel {
+			l.skillFile = n.Name
+		}
 		l.add(e, j, material, n)
 	case clients.Attachment:
 		n.Key = ownKey(e, j, n.From)

@@ -16,7 +16,8 @@ import (
 const (
 	substantialChars = 160
 	surelyNewChars   = 1_200 // however it opens
-	mostFollowUps    = 6     // of the short ones, which the index also has whole
+	mostFiles        = 4
+	mostFollowUps    = 6 // of the short ones, which the index also has whole
 )
 
 var (
@@ -107,6 +108,7 @@ func (l *ledger) ask(words string, midWork, attached bool) {
 		l.weighty = append(l.weighty, l.read)
 	}
 	l.files = append(l.files, files...)
+	l.files = l.files[max(0, len(l.files)-mostFiles):]
 }
 
 // begin starts a task with all that has come since the latest reply.
@@ -125,7 +127,7 @@ func (t *task) isInHand(i int) bool {
 
 // taskFiles gives the names of the documents that a request sets as the thing to do.
 func taskFiles(words string) (names []string) {
-	const mostFiles, leadBytes = 4, 60
+	const leadBytes = 60
 	for _, at := range document().FindAllStringIndex(textutil.Head(words, surelyNewChars), mostFiles) {
 		if assigns().MatchString(words[max(0, at[0]-leadBytes):at[1]]) {
 			names = append(names, path.Base(strings.ReplaceAll(words[at[0]:at[1]], `\`, "/")))
@@ -137,13 +139,12 @@ func taskFiles(words string) (names []string) {
 // readTaskFile lists a result that is the text of such a document.
 func (l *ledger) readTaskFile(e *transcript.Entry, j int, call *transcript.Event) {
 	ev := &e.Events[j]
-	if status := ev.Outcome.Status; status == transcript.Failed || status == transcript.Denied || clients.PointsBack(ev) {
-		return
-	}
 	for _, name := range l.files {
-		if strings.Contains(call.Text, name) && strings.Contains(clients.ReadArgument(call), name) {
-			n := clients.Notice{To: len(ev.Text), Label: taskFileLabel, Name: name, Key: taskFileLabel + call.Text, Imitable: true}
-			l.add(e, j, material, n)
+		if !strings.Contains(call.Text, name) {
+			continue
+		}
+		if _, key := clients.FilesRead(call, ev, name); key != "" {
+			l.add(e, j, material, clients.Notice{To: len(ev.Text), Label: taskFileLabel, Name: name, Key: key, Imitable: true})
 			return
 		}
 	}
