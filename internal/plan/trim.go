@@ -35,7 +35,7 @@ func (d *draft) trimsOf(i int, kept []standing) map[transcript.ID]transcript.Tri
 		case ev.Kind == transcript.Result || ev.Kind == transcript.Message && e.Role != transcript.Assistant:
 			trim.Cuts = d.cutAround(e, ev, items)
 		}
-		if len(trim.Cuts) > 0 || len(items) > 0 && ev.Kind == transcript.Result {
+		if len(trim.Cuts) > 0 || len(items) > 0 && (ev.Kind == transcript.Result || d.spills[ev.ID] != nil) {
 			trims[ev.ID] = trim
 		}
 	}
