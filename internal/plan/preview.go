@@ -35,6 +35,9 @@ func preview(ev *transcript.Event, chars int, reach Reach) string {
 		return stub
 	}
 
+	if text != ev.Text {
+		what += ", " + redact.Warning
+	}
 	start, end := hiddenSpan(text, chars, handles)
 	body := text
 	if start < end {
