@@ -33,6 +33,8 @@ type Config struct {
 	// Key, if set, is the credential that requests must carry. Anthropic's must
 	// then name their version too.
 	Key string
+	// Serial is where ids start counting, for servers that share a conversation.
+	Serial int
 }
 
 // An Exchange is one request and what became of it.
@@ -95,7 +97,7 @@ func (s *Server) newID(prefix string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.serial++
-	return fmt.Sprintf("%sfake%06d", prefix, s.serial)
+	return fmt.Sprintf("%sfake%06d", prefix, s.config.Serial+s.serial)
 }
 
 var routes = []struct {

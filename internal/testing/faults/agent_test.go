@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,10 +33,11 @@ var (
 	foldMarker = regexp.MustCompile(`\[earlier (\d+) turns? omitted\]`)
 )
 
-// An agent is a Chat Completions client that runs one command a turn. Its name
+// An agent is a client that runs one command a turn. Its name
 // is its session's, and is in every result.
 type agent struct {
 	provider     *provider
+	format       format
 	name         string
 	owner, token string
 	random       *rand.Rand
@@ -52,8 +54,8 @@ type agent struct {
 }
 
 func (r *rig) agent(number int) *agent {
-	a := &agent{provider: r.provider, name: fmt.Sprintf("walrus%dx", number), random: random(number), resultBytes: 1200, recallEvery: 5}
-	a.messages = []string{`{"role":"system","content":"You are a careful engineer."}`, `{"role":"user","content":"Mend the build."}`}
+	a := &agent{provider: r.provider, format: r.format, name: fmt.Sprintf("walrus%dx", number), random: random(number), resultBytes: 1200, recallEvery: 5}
+	a.messages = slices.Clone(a.format.opening)
 	return a
 }
 
@@ -80,17 +82,11 @@ func (a *agent) callID() string { return fmt.Sprintf("call_%s_%d", a.name, len(a
 // advance adds the model's call and its result to the history.
 func (a *agent) advance() {
 	result := fmt.Sprintf("step%d of %s\n%s", len(a.results), a.name, prose(a.random, a.resultBytes/2+a.random.IntN(a.resultBytes)))
-	a.messages = append(a.messages,
-		fmt.Sprintf(`{"role":"assistant","content":null,"tool_calls":[{"id":%q,"type":"function","function":{"name":"shell","arguments":%q}}]}`, a.callID(), shellArguments),
-		fmt.Sprintf(`{"role":"tool","tool_call_id":%q,"content":%s}`, a.callID(), quoted(result)))
+	a.messages = append(a.messages, fmt.Sprintf(a.format.call, a.callID()), fmt.Sprintf(a.format.result, a.callID(), quoted(result)))
 	a.results = append(a.results, result)
 }
 
-func (a *agent) body() string {
-	return `{"model":"gpt-5.5","stream":true,"stream_options":{"include_usage":true},` +
-		`"tools":[{"type":"function","function":{"name":"shell","parameters":{"type":"object"}}}],` +
-		`"messages":[` + strings.Join(a.messages, ",") + `]}`
-}
+func (a *agent) body() string { return fmt.Sprintf(a.format.body, strings.Join(a.messages, ",")) }
 
 var errUnanswered = fmt.Errorf("%w, before any answer", errBroken)
 
@@ -99,11 +95,12 @@ var errUnanswered = fmt.Errorf("%w, before any answer", errBroken)
 func (a *agent) send(url string) ([]view, error) {
 	turn := len(a.results)
 	s := &script{call: a.callID(), recall: a.recallEvery > 0 && turn > 0 && turn%a.recallEvery == 0, takes: a.thinking}
-	req, err := http.NewRequest(http.MethodPost, url+"/v1/chat/completions", strings.NewReader(a.body()))
+	req, err := http.NewRequest(http.MethodPost, url+a.format.path, strings.NewReader(a.body()))
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Anthropic-Version", "2023-06-01")
 	req.Header.Set("X-Session-Id", a.name)
 	if a.token != "" {
 		req.Header.Set(proxy.TokenHeader, a.token)
@@ -118,8 +115,8 @@ func (a *agent) send(url string) ([]view, error) {
 	switch {
 	case err != nil:
 		err = fmt.Errorf("%w: %w", errBroken, err)
-	case resp.StatusCode != http.StatusOK, !bytes.HasSuffix(reply, []byte("[DONE]\n\n")),
-		!bytes.Contains(reply, []byte(s.call)), bytes.Contains(reply, []byte("history_search")):
+	case resp.StatusCode != http.StatusOK, !bytes.Contains(reply, []byte(a.format.end)),
+		!bytes.Contains(reply, []byte(s.call)), bytes.Contains(reply, []byte("recall_"+s.call)):
 		err = fmt.Errorf("got status %d and %.1000s, want a whole reply with only the call %s", resp.StatusCode, reply, s.call)
 	}
 	return s.seen(), err
@@ -192,8 +189,10 @@ func (r *rig) work(a *agent, url string, turns int) {
 type view []string
 
 func viewOf(body []byte) (v view) {
-	for _, message := range gjson.GetBytes(body, "messages").Array() {
-		v = append(v, message.Raw)
+	for _, list := range gjson.GetManyBytes(body, "messages", "input") {
+		for _, message := range list.Array() {
+			v = append(v, message.Raw)
+		}
 	}
 	return v
 }

@@ -60,6 +60,7 @@ type rig struct {
 	binary, store string
 	provider      *provider
 	budget        int
+	format        format // of its agents
 }
 
 func newRig(tb testing.TB, location string) *rig {
@@ -69,7 +70,7 @@ func newRig(tb testing.TB, location string) *rig {
 	if _, err := os.Stat(binary); err != nil {
 		must(tb, os.Rename(testenv.Binary(tb), binary))
 	}
-	return &rig{TB: tb, binary: binary, store: location, provider: newProvider(tb), budget: smallBudget}
+	return &rig{TB: tb, binary: binary, store: location, provider: newProvider(tb), budget: smallBudget, format: chat}
 }
 
 func onSQLite(tb testing.TB) *rig {

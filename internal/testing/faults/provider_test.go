@@ -69,7 +69,7 @@ func newProvider(tb testing.TB) *provider {
 			return
 		}
 		// A server keeps all its requests, so a long run needs a new one for each.
-		fake := fakeprovider.New(fakeprovider.Config{Reply: s.(*script).reply})
+		fake := fakeprovider.New(fakeprovider.Config{Reply: s.(*script).reply, Serial: 100 * int(p.serial.Add(1))})
 		fake.ServeHTTP(w, r)
 		for _, refusal := range fake.Rejections() {
 			if r.Context().Err() == nil { // or a kill cut the body short

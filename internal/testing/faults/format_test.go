@@ -1,0 +1,55 @@
+//go:build linux
+
+package faults_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/unelide/unelide/internal/wire"
+)
+
+// A format is how an agent writes its requests.
+type format struct {
+	name, path string
+	opening    []string
+	body       string // around the messages
+	call       string // around a call's id
+	result     string // around that id and the result, as JSON
+	end        string // in the last event of a whole reply
+}
+
+const firstRequest = `{"role":"user","content":"Mend the build."}`
+
+var (
+	chat = format{
+		name: "chat", path: "/v1/chat/completions", end: "[DONE]\n\n",
+		opening: []string{`{"role":"system","content":"You are a careful engineer."}`, firstRequest},
+		body: `{"model":"gpt-5.5","stream":true,"stream_options":{"include_usage":true},` +
+			`"tools":[{"type":"function","function":{"name":"shell","parameters":{"type":"object"}}}],"messages":[%s]}`,
+		call:   `{"role":"assistant","content":null,"tool_calls":[{"id":%q,"type":"function","function":{"name":"shell","arguments":` + fmt.Sprintf("%q", shellArguments) + `}}]}`,
+		result: `{"role":"tool","tool_call_id":%q,"content":%s}`,
+	}
+	formats = []format{chat, {
+		name: "anthropic", path: "/v1/messages", end: "message_stop", opening: []string{firstRequest},
+		body: `{"model":"claude-sonnet-4-5","max_tokens":1000,"stream":true,"system":"You are a careful engineer.",` +
+			`"tools":[{"name":"shell","input_schema":{"type":"object"}}],"messages":[%s]}`,
+		call:   `{"role":"assistant","content":[{"type":"tool_use","id":%q,"name":"shell","input":` + shellArguments + `}]}`,
+		result: `{"role":"user","content":[{"type":"tool_result","tool_use_id":%q,"content":%s}]}`,
+	}, {
+		name: "responses", path: "/v1/responses", end: "response.completed", opening: []string{firstRequest},
+		body: `{"model":"gpt-5.5","stream":true,"store":false,"instructions":"You are a careful engineer.",` +
+			`"tools":[{"type":"function","name":"shell","parameters":{"type":"object"}}],"input":[%s]}`,
+		call:   `{"type":"function_call","call_id":%q,"name":"shell","arguments":` + fmt.Sprintf("%q", shellArguments) + `}`,
+		result: `{"type":"function_call_output","call_id":%q,"output":%s}`,
+	}}
+)
+
+func TestEveryFormatIsKilled(t *testing.T) {
+	for _, name := range wire.Names() {
+		if !slices.ContainsFunc(formats, func(f format) bool { return f.name == string(name) }) {
+			t.Errorf("formats has no row for %s", name)
+		}
+	}
+}
