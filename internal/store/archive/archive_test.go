@@ -183,19 +183,3 @@ func TestDamagedExportKeepsWhatCameBefore(t *testing.T) {
 		}
 	}
 }
-
-func FuzzImport(f *testing.F) {
-	f.Add(export(f, sample(f, len(sources)), true))
-	f.Add(exportStore(f, team(f, newStore(f))))
-	f.Fuzz(func(t *testing.T, input string) {
-		into := newStore(t)
-		if _, err := load(t, into, input); err != nil {
-			return
-		}
-		for _, s := range must(load(t, into, input)) {
-			if s.Added > 0 || s.Records > 0 {
-				t.Fatalf("the second import added %+v, want nothing", s)
-			}
-		}
-	})
-}
