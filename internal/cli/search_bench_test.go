@@ -18,9 +18,9 @@ func BenchmarkSearch(b *testing.B) {
 	folder, files := testenv.History(b, *historyMB*1e6)
 	db := filepath.Join(b.TempDir(), "store.db")
 	measure(b, exec.Command(unelide, "import", folder, "--store", db))
-	search := func(term string) (seconds float64, found bool) {
+	search := func(query, term string) (seconds float64, found bool) {
 		var out bytes.Buffer
-		cmd := exec.Command(unelide, "search", term, "--store", db)
+		cmd := exec.Command(unelide, "search", query, "--store", db)
 		cmd.Stdout = &out
 		seconds, _ = measure(b, cmd)
 		return seconds, bytes.Contains(bytes.ToLower(out.Bytes()), []byte(term))
@@ -32,16 +32,23 @@ func BenchmarkSearch(b *testing.B) {
 			b.Fatal("search found none of a file's tags")
 		}
 		rare = testenv.Tag(len(files)/2, line)
-		_, found = search(rare)
+		_, found = search(rare, rare)
 	}
-	for name, term := range map[string]string{"rare": rare, "common": "error"} {
+	// rg is given one word of each query, which some hit must show.
+	for name, c := range map[string]struct{ query, term string }{
+		"rare":     {rare, rare},
+		"common":   {"error", "error"},
+		"question": {"why did the tests time out after the database migration?", "migration"},
+		"typo":     {"which hook rejected the commit mesage", "commit"},
+	} {
+		term := c.term
 		b.Run(name, func(b *testing.B) {
 			var ours, theirs []float64
 			for b.Loop() {
 				for range runs {
 					// Counting spares rg the printing, and unlike --quiet reads every file.
 					base, _ := measure(b, exec.Command(rg, "--count", "--fixed-strings", term, folder))
-					seconds, found := search(term)
+					seconds, found := search(c.query, term)
 					if !found {
 						b.Fatalf("no hit shows %q", term)
 					}

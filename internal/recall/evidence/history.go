@@ -18,6 +18,7 @@ import (
 type History struct {
 	commands map[string]*command // by signature
 	order    []*command
+	causes   map[string]*cause
 	others   []fact
 	folders  map[string]bool
 	seen     map[string]bool // what was read, as a fork copies it and an import may repeat the proxy
@@ -38,7 +39,9 @@ func (e event) failed() bool { return e.outcome == transcript.Failed || e.outcom
 type fact struct {
 	event
 	kind, text, detail string
-	count, sessions    int
+	passedSince        bool // and no fix beside it says so
+	count              int
+	cause              *cause // of a command's failure
 	context            string // it matches on this too, but less
 }
 
@@ -49,6 +52,7 @@ var directive = textutil.Pattern(`(?m)^::[\w-]+\{.*\}$`)
 func (h *History) Add(session transcript.Session, entries []*transcript.Entry) {
 	if h.commands == nil {
 		h.commands, h.folders, h.seen = map[string]*command{}, map[string]bool{}, map[string]bool{}
+		h.causes = map[string]*cause{}
 	}
 	h.index = nil
 	if session.Folder != "" {
@@ -103,8 +107,8 @@ func (r *reading) read(e *transcript.Entry, ev *transcript.Event) {
 	switch {
 	case ev.Origin == transcript.Typed:
 		r.endTurn()
-		r.request = redact.Text(clients.Words(ev.Text))
-		if r.session.Parent == "" && r.once(r.session.ID+" user "+r.request) {
+		r.request = redact.Text(withoutOurText(clients.Words(ev.Text)))
+		if r.session.Parent == "" && saysSomething(r.request) && r.once(r.session.ID+" user "+r.request) {
 			r.others = append(r.others, fact{event: at, kind: Decision, text: r.request, detail: "said by the user"})
 		}
 	case ev.Kind == transcript.Message && e.Role == transcript.Assistant:
@@ -163,7 +167,7 @@ func (r *reading) result(at event, call transcript.Event, ev *transcript.Event) 
 
 func (r *reading) endTurn() {
 	if r.answer != nil && r.once(r.session.ID+" agent "+r.answer.text) {
-		r.answer.text = directive().ReplaceAllString(redact.Text(r.answer.text), "")
+		r.answer.text = directive().ReplaceAllString(redact.Text(withoutOurText(r.answer.text)), "")
 		r.others = append(r.others, *r.answer)
 	}
 	if files := strings.Join(r.changed, " "); files != "" && r.once(r.session.ID+" files "+files+r.request) {

@@ -64,3 +64,36 @@ func TestFailureThatAForkCopiedCountsOnce(t *testing.T) {
 		t.Errorf("got %+v, want one failure", got)
 	}
 }
+
+func TestPacketKeepsEachErrorAndThoseThatRecur(t *testing.T) {
+	source := after(t,
+		asks("Speed up the cart page"),
+		runs("make cart", "error: the linker ran out of memory", 2), runs("make cart", "error: missing header", 2),
+		asks("Tidy the docs"), runs("make cart", "", 0),
+		runs("hk run a", "hk: unknown hook", 1), runs("hk run b", "hk: unknown hook", 1), runs("hk run c", "hk: unknown hook", 1))
+	for _, c := range []struct{ query, want string }{
+		{"linkers", "failed: make cart → passed since; error: the linker ran out of memory"},
+		{"cart pages", "hk: unknown hook"},
+		{"zeppelin", "Found nothing."},
+	} {
+		if got := ask(t, source, c.query, "").Packet.Text(); !strings.Contains(got, c.want) {
+			t.Errorf("%q: want %q in:\n%s", c.query, c.want, got)
+		}
+	}
+}
+
+func TestPacketLeavesOutOurOwnTextAndRoutineProse(t *testing.T) {
+	message := strings.Repeat("zeppelin prose ", 20)
+	source := after(t,
+		asks("[earlier 9 turns omitted]\nThis is context window 2. zeppelin"),
+		runs("unelide search zeppelin", "error: no such session", 1),
+		runs("git commit -m \"$(cat <<'EOF'\n"+message+"\nEOF\n)\"", "error: the hook failed", 1),
+		runs("make cart", "error: one", 2), runs("git push origin cart", "", 0), runs("make cart", "", 0))
+	if p := ask(t, source, "zeppelin", "").Packet; p.Found {
+		t.Errorf("got %s, want nothing", p.Text())
+	}
+	got := ask(t, source, "cart hook", "").Packet.Text()
+	if !strings.Contains(got, "git commit -m … → error: the hook failed") || strings.Contains(got, "git push") {
+		t.Errorf("want the commit without its message, and no push, in:\n%s", got)
+	}
+}

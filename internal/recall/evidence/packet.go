@@ -97,6 +97,9 @@ func (f fact) item(query string, now time.Time) Item {
 	if f.kind == Decision {
 		text = passage(text, query)
 	}
+	if f.passedSince {
+		f.detail = "passed since; " + f.detail
+	}
 	return Item{
 		Type: f.kind, Ref: f.ref, Session: redact.Text(f.session), Age: age(f.time, now), Outcome: f.outcome, Count: f.count,
 		Text:   textutil.Clip(textutil.OneLine(textutil.Head(text, 4*itemChars)), itemChars),

@@ -6,24 +6,28 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/terms"
+	"github.com/unelide/unelide/internal/transcript"
 )
 
 // group is facts that are shown together, such as a failure and its fix.
 type group struct {
 	facts   []fact
 	command *command // if the facts are a command's
+	earlier bool     // the command has failed since, with another cause
 	score   float64
 }
 
-var kindWeight = map[string]float64{FailedCommand: 1.6, Blocker: 1.6, FilesChanged: 1, Decision: 0.9}
+var kindWeight = map[string]float64{FailedCommand: 2, Blocker: 2, FilesChanged: 1, Decision: 0.9}
 
 const (
 	contextWeight = 0.4
 	lookupWeight  = 0.3
+	// A failure that keeps coming back will come again, whatever the work. It
+	// scores as if it matched this share as well as the best fact.
+	recurringShare = 0.2
 	// A fact must have this share of the query's words, by their rarity, unless
 	// the query is a whole message, of which a few rare words are enough.
 	leastShare  = 0.34
@@ -47,26 +51,27 @@ func (h *History) indexed() *wordIndex {
 	}
 	h.index = &wordIndex{holders: map[string][]holder{}}
 	for _, c := range h.order {
-		if facts := c.facts(); facts != nil {
-			h.index.add(group{facts: facts, command: c}, c.text+"\n"+c.why)
+		for _, g := range c.groups() {
+			h.index.add(g)
 		}
 	}
 	for _, f := range h.others {
-		if f.kind == Blocker {
-			h.index.add(group{facts: []fact{f}}, f.text+"\n"+f.detail)
-		} else {
-			h.index.add(group{facts: []fact{f}}, f.text)
-		}
+		h.index.add(group{facts: []fact{f}})
 	}
 	return h.index
 }
 
-func (x *wordIndex) add(g group, text string) {
+func (x *wordIndex) add(g group) {
+	f := g.facts[0]
+	text, context := f.text, f.context+"\n"+string(f.outcome)
+	if f.outcome == transcript.Failed {
+		text, context = text+"\n"+f.detail, context+" failure"
+	}
 	own := terms.Keywords(text)
 	for word := range own {
 		x.holders[word] = append(x.holders[word], holder{len(x.groups), 1})
 	}
-	for word := range terms.Keywords(g.facts[0].context + "\n" + string(g.facts[0].outcome)) {
+	for word := range terms.Keywords(context) {
 		if !own[word] {
 			x.holders[word] = append(x.holders[word], holder{len(x.groups), contextWeight})
 		}
@@ -75,13 +80,16 @@ func (x *wordIndex) add(g group, text string) {
 }
 
 // match gives each group's strength for the query, or 0 if it has too little of it.
-func (x *wordIndex) match(query string) []float64 {
+// A command's words that no group has are its new arguments, and are not missed.
+func (x *wordIndex) match(query string, isCommand bool) []float64 {
 	rarity := func(holders int) float64 { return math.Log(1 + float64(len(x.groups))/float64(max(1, holders))) }
 	matched, strength := make([]float64, len(x.groups)), make([]float64, len(x.groups))
 	var whole float64
 	for _, word := range slices.Sorted(maps.Keys(terms.Keywords(query))) {
 		worth := rarity(len(x.holders[word]))
-		whole += worth
+		if len(x.holders[word]) > 0 || !isCommand {
+			whole += worth
+		}
 		for _, h := range x.holders[word] {
 			matched[h.group] += worth
 			strength[h.group] += worth * h.weight
@@ -99,17 +107,24 @@ func (x *wordIndex) match(query string) []float64 {
 // proposed command, if it ever failed, leads, and failures like it count too.
 func (h *History) rank(req Request, proposed *command) (groups []group) {
 	x := h.indexed()
-	asked, alike := x.match(req.Query), x.match(redact.Text(req.Command))
+	asked, alike := x.match(req.Query, false), x.match(brief(redact.Text(req.Command)), true)
+	var best float64
+	for i, g := range x.groups {
+		if g.command != nil {
+			asked[i] += alike[i]
+		}
+		best = max(best, asked[i])
+	}
 	for i, g := range x.groups {
 		g.score = asked[i]
-		if g.command != nil {
-			g.score += alike[i]
+		if g.recurs() {
+			g.score += recurringShare * best
 		}
-		if g.command != nil && g.command == proposed {
+		if g.command != nil && g.command == proposed && !g.earlier {
 			g.score = math.Inf(1)
 		}
 		if g.score > 0 {
-			g.score *= g.facts[0].weight()
+			g.score *= g.weight()
 			groups = append(groups, g)
 		}
 	}
@@ -118,21 +133,45 @@ func (h *History) rank(req Request, proposed *command) (groups []group) {
 			return cmp.Or(cmp.Compare(b.score, a.score), b.facts[0].time.Compare(a.facts[0].time))
 		})
 	}
-	// Each further item with the same error, or by the same speaker, tells less.
+	// Each further item with the same error, by the same speaker or of the same
+	// command tells less.
 	sort()
-	before := map[string]float64{}
+	sameDetail, sameCommand := map[string]float64{}, map[*command]float64{}
 	for i, g := range groups {
-		same := strings.Join(strings.FieldsFunc(g.facts[0].detail, unicode.IsDigit), "")
-		groups[i].score /= 1 + before[same]/2
-		before[same]++
+		detail := causeOf(g.facts[0].detail)
+		groups[i].score /= 1 + sameDetail[detail] + sameCommand[g.command]/2
+		sameDetail[detail]++
+		if g.command != nil {
+			sameDetail[detail] += 2 // another report of an error tells next to nothing
+			sameCommand[g.command]++
+		}
 	}
 	sort()
 	return groups
 }
 
-func (f fact) weight() float64 {
-	length := 1 + math.Log(1+float64(len(f.text))/400) // a long answer has most words somewhere
-	weight := kindWeight[f.kind] * (1 + math.Log(max(1, float64(f.count+f.sessions-1)))/2) / length
+// recurs reports whether the group's error, or its command's failing, is a habit
+// of the repository.
+func (g group) recurs() bool {
+	const often = 3
+	if g.command == nil || g.facts[0].outcome == transcript.Denied {
+		return false
+	}
+	c := g.facts[0].cause
+	return len(c.sessions) > 1 || c.failures >= often || !g.earlier && (len(g.command.sessions) > 1 || g.command.failures >= often)
+}
+
+func (g group) weight() float64 {
+	f := g.facts[0]
+	weight := kindWeight[f.kind] / (1 + math.Log(1+float64(len(f.text))/400)) // a long answer has most words somewhere
+	if g.command == nil {
+		return weight
+	}
+	repeats := f.cause.failures + len(f.cause.sessions)
+	if !g.earlier {
+		repeats = max(repeats, g.command.failures+len(g.command.sessions))
+	}
+	weight *= 1 + math.Log(float64(repeats-1))/2
 	if f.kind == FailedCommand && lookup().MatchString(f.text) {
 		return weight * lookupWeight
 	}

@@ -3,6 +3,7 @@ package evidence
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan/index"
@@ -14,17 +15,32 @@ import (
 const (
 	contextChars = 3_000
 	// retryRuns is how soon after a failure a similar command counts as another try.
-	retryRuns   = 8
+	retryRuns = 8
+	// mostErrors bounds the causes that are kept for one command.
+	mostErrors  = 8
 	failedAgain = "failed again since; "
 )
 
 // command is every run of one signature.
 type command struct {
-	text, why, context         string
-	failures, passes, failedIn int
-	last, failure              event // the latest of each; last has a known outcome if any has
-	fix                        *fact // the latest, which a later failure may have undone
-	blocked, failing           bool
+	text             string
+	failures, passes int
+	last             event  // the latest run with a known outcome, if any has one
+	errors           []fact // the latest failure with each cause, the most recent last
+	fix              *fact  // the latest, which a later failure may have undone
+	failing          bool
+	sessions         map[string]bool // in which it failed
+}
+
+// A cause is one error, from whichever commands it came.
+type cause struct {
+	failures int
+	sessions map[string]bool
+}
+
+// causeOf gives what two reports of one error have in common.
+func causeOf(diagnostic string) string {
+	return strings.Join(strings.FieldsFunc(diagnostic, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
 }
 
 // blocking marks a failure that lies outside the code, so that trying again won't help.
@@ -34,6 +50,9 @@ var blocking = textutil.Pattern(`(?i)permission denied|not permitted|unauthori[s
 // ran takes note of one run of a command.
 func (r *reading) ran(at event, action clients.Action, output string) {
 	text := local(action, r.session.Folder)
+	if ownCommand().MatchString(text) {
+		return
+	}
 	c := r.command(signature(text))
 	if at.outcome == transcript.OK && masked(action, output) {
 		at.outcome = transcript.Unknown
@@ -48,22 +67,40 @@ func (r *reading) ran(at event, action clients.Action, output string) {
 		r.pass(c, at, text)
 	}
 	r.lately = append(r.lately[max(0, len(r.lately)+1-retryRuns):], c)
-	if action.Effect && !at.failed() && len(action.Changed) == 0 && !action.Commit {
-		r.changes = append(r.changes, "`"+textutil.Clip(text, 60)+"`")
+	if action.Effect && !at.failed() && len(action.Changed) == 0 && !action.Commit && !routine().MatchString(text) {
+		r.changes = append(r.changes, "`"+textutil.Clip(brief(text), 60)+"`")
 	}
 }
 
 func (r *reading) fail(c *command, at event, text, output string) {
-	if _, again := r.failedAt[c]; !again {
-		c.failedIn++
-	}
 	if c.fix != nil && !c.failing {
 		c.fix.detail = failedAgain + c.fix.detail
 	}
-	c.failures, c.failure, c.failing, r.failedAt[c] = c.failures+1, at, true, len(r.changes)
-	c.text, c.why = text, r.relative(index.Diagnostic(output))
-	c.context = textutil.Head(output, contextChars) + "\n" + textutil.Tail(output, contextChars) + "\n" + r.request
-	c.blocked = at.outcome == transcript.Denied || blocking().MatchString(c.why)
+	c.text, c.failures, c.failing, r.failedAt[c] = brief(text), c.failures+1, true, len(r.changes)
+	output = withoutOurText(output)
+	f := fact{event: at, kind: FailedCommand, count: 1, text: c.text, detail: r.relative(index.Diagnostic(output)), context: r.request}
+	// A refusal's words are the client's, and the same every time.
+	if at.outcome != transcript.Denied {
+		f.context += "\n" + textutil.Head(output, contextChars) + "\n" + textutil.Tail(output, contextChars)
+	}
+	if at.outcome == transcript.Denied || blocking().MatchString(f.detail) {
+		f.kind = Blocker
+	}
+	key := causeOf(f.detail)
+	f.cause = r.causes[key]
+	if f.cause == nil {
+		f.cause = &cause{sessions: map[string]bool{}}
+		if key != "" && at.outcome != transcript.Denied {
+			r.causes[key] = f.cause
+		}
+	}
+	f.cause.failures, f.cause.sessions[at.session] = f.cause.failures+1, true
+	if i := slices.IndexFunc(c.errors, func(old fact) bool { return causeOf(old.detail) == key }); i >= 0 {
+		f.count += c.errors[i].count
+		c.errors = slices.Delete(c.errors, i, i+1)
+	}
+	c.errors = append(c.errors[max(0, len(c.errors)+1-mostErrors):], f)
+	c.sessions[at.session] = true
 }
 
 func (r *reading) pass(c *command, at event, text string) {
@@ -72,7 +109,7 @@ func (r *reading) pass(c *command, at event, text string) {
 	}
 	for _, other := range r.lately {
 		if other.failing && other.fix == nil && !lookup().MatchString(other.text) && resembles(signature(other.text), text) {
-			other.fix = &fact{event: at, kind: Fix, text: text, detail: "this similar command passed soon after"}
+			other.fix = &fact{event: at, kind: Fix, text: brief(text), detail: "this similar command passed soon after"}
 		}
 	}
 }
@@ -80,7 +117,7 @@ func (r *reading) pass(c *command, at event, text string) {
 func (r *reading) command(signature string) *command {
 	c := r.commands[signature]
 	if c == nil {
-		c = &command{}
+		c = &command{sessions: map[string]bool{}}
 		r.commands[signature], r.order = c, append(r.order, c)
 	}
 	return c
@@ -105,17 +142,18 @@ func (r *reading) fix(c *command) string {
 	return "passed after " + strings.Join(between, ", ")
 }
 
-// facts gives a command's failure, and what later made it pass.
-func (c *command) facts() []fact {
-	if c.failures == 0 {
-		return nil
+// groups gives a command's latest failure with what later made it pass, and then
+// its earlier failures that had other causes.
+func (c *command) groups() (groups []group) {
+	for _, f := range slices.Backward(c.errors) {
+		if groups == nil {
+			f.count = c.failures
+		}
+		f.passedSince = groups != nil && !c.failing
+		groups = append(groups, group{facts: []fact{f}, command: c, earlier: groups != nil})
 	}
-	failure := fact{event: c.failure, kind: FailedCommand, text: c.text, detail: c.why, count: c.failures, sessions: c.failedIn, context: c.context}
-	if c.blocked {
-		failure.kind = Blocker
+	if c.fix != nil {
+		groups[0].facts = append(groups[0].facts, *c.fix)
 	}
-	if c.fix == nil {
-		return []fact{failure}
-	}
-	return []fact{failure, *c.fix}
+	return groups
 }

@@ -137,7 +137,8 @@ func (s *searcher) page() (m store.Matches, err error) {
 	if len(ranked) == 0 {
 		return m, nil
 	}
-	complete := slices.ContainsFunc(ranked, func(c rank.Candidate) bool { return s.ranker.Complete(c.Match) })
+	complete := slices.ContainsFunc(s.waiting, s.ranker.Complete) ||
+		slices.ContainsFunc(ranked, func(c rank.Candidate) bool { return s.ranker.Complete(c.Match) })
 	m = store.Matches{Total: len(ranked), AtLeast: s.more(), Partial: !complete, Query: s.query}
 	page := ranked[min(start, len(ranked)):]
 	for _, c := range page[:min(limit, len(page))] {
