@@ -17,6 +17,11 @@ const (
 )
 
 func (c *conn) Retire(bodies []int64) error {
+	// FTS5 would rewrite a segment whenever a tenth of it is deleted. Nothing needs
+	// that, since a rebuild and an erasure both end by merging all segments.
+	if err := c.Exec(`INSERT INTO search (search, rank) VALUES ('deletemerge', 0)`); err != nil {
+		return err
+	}
 	for _, body := range bodies {
 		if err := c.deleteTerms(body); err != nil {
 			return err
