@@ -28,9 +28,11 @@ linters:
             - slices
             - strconv
             - strings
+            - time$ # for durations; the planner reads no clock
             - unicode
             - github.com/tidwall/gjson
             - github.com/unelide/unelide/internal/clients
+            - github.com/unelide/unelide/internal/engine/cost
             - github.com/unelide/unelide/internal/recall/notes
             - github.com/unelide/unelide/internal/plan
             - github.com/unelide/unelide/internal/text/redact

@@ -3,7 +3,7 @@ package clients
 import (
 	"cmp"
 	"fmt"
-	"os"
+	"os" //nolint:depguard // Only for Expand, which does no I/O.
 	"path/filepath"
 	"runtime"
 	"slices"

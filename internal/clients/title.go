@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -25,6 +26,10 @@ func Titles(agent string) []TitleRecord {
 
 // Read gives the title in a record of a transcript, or "".
 func (t TitleRecord) Read(record []byte) string {
+	// This spares nearly every record a parse. It stops at a slash, which JSON may escape.
+	if start, _, _ := strings.Cut(t.is, "/"); !bytes.Contains(record, []byte(start)) {
+		return ""
+	}
 	if mark := gjson.GetBytes(record, t.where); !mark.Exists() || t.is != "" && mark.Str != t.is {
 		return ""
 	}

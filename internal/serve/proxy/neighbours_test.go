@@ -44,7 +44,7 @@ func TestOtherSessionsDoNotTakeTheNoticeOfAPurge(t *testing.T) {
 		a := r.agent("s")
 		a.ask()
 		a.answer(privateResult)
-		a.work(2).purge(privateName)
+		a.work(2).purge()
 		a.work(1)
 		before := r.last().Request
 		for other := range 4 {

@@ -35,9 +35,9 @@ func (r *rig) elsewhere() store.Store {
 	return db
 }
 
-func (r *rig) purge(word string) {
+func (r *rig) purge() {
 	db := r.elsewhere()
-	found := orFail(db.Search(r.t.Context(), store.Scope{All: true}, store.Query{Text: word}))(r.t).Found
+	found := orFail(db.Search(r.t.Context(), store.Scope{All: true}, store.Query{Text: privateName}))(r.t).Found
 	orFail(db.PurgeEvent(r.t.Context(), "", found[0].Ref))(r.t)
 }
 
@@ -78,7 +78,7 @@ func TestAPurgedResultLeavesTheViewAndTheFiles(t *testing.T) {
 					window = r.window()
 				}
 				r.wantIn("the store", r.onDisk(), privateName)
-				r.purge(privateName)
+				r.purge()
 				r.wantNotIn("the store", r.onDisk(), privateName[2:])
 
 				a.work(1)
@@ -151,7 +151,7 @@ func TestPurgedTermsLeaveTheFilesWhereverTheyWere(t *testing.T) {
 				if whole {
 					orFail(db.PurgeSession(t.Context(), "", "private"))(t)
 				} else {
-					r.purge(privateName)
+					r.purge()
 				}
 				r.wantNotIn("the store", r.onDisk(), term, strings.ToUpper(term))
 				if damage := orFail(db.Check(t.Context()))(t).Damage; len(damage) > 0 {
@@ -176,7 +176,7 @@ func TestPurgedTextStaysOutOfARequestThatIsNotStored(t *testing.T) {
 			a := r.agent("s")
 			a.ask()
 			a.answer(privateResult)
-			a.work(2).purge(privateName)
+			a.work(2).purge()
 			a.say("Carry on.")
 			for _, exchange := range r.during(func() { send(a); a.work(1) }) {
 				r.wantIn("the request", string(exchange.Request.Body), transcript.PurgedText)

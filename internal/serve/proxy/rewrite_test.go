@@ -90,7 +90,7 @@ func TestAClientThatRewritesItsHistoryKeepsItsFoldsAndOriginals(t *testing.T) {
 }
 
 func TestWhatTheClientClearedIsNotPutBack(t *testing.T) {
-	eachWay(t, func(t *testing.T, r *rig) {
+	eachWay(t, func(_ *testing.T, r *rig) {
 		a := r.agent("s").work(5)
 		at := slices.IndexFunc(a.messages, resultText.MatchString)
 		a.messages[at] = resultText.ReplaceAllString(a.messages[at], quoted(placeholder))

@@ -138,7 +138,7 @@ func TestProxiedSessionShowsWhatWasSentAndRecalled(t *testing.T) {
 	}
 	_, _ = io.Copy(io.Discard, response.Body)
 	response.Body.Close()
-	s.Engine.Flush()
+	s.Flush()
 
 	// The proxy stores as the local user, whose name is empty.
 	for path, wants := range map[string][]string{

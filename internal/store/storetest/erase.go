@@ -19,8 +19,9 @@ func (f fixture) reads(ref transcript.Ref, want error) {
 	f.is(err, want)
 }
 
-// lacks checks all that can be read of a session.
-func (f fixture) lacks(session, word string) {
+// lacksErased checks all that can be read of a session for the word that the tests erase.
+func (f fixture) lacksErased(session string) {
+	const word = "quokkapass"
 	f.Helper()
 	records, err := f.store.Records(f.Context(), "", session)
 	f.ok(err)
@@ -39,9 +40,9 @@ func (f fixture) lacks(session, word string) {
 	f.finds(store.Scope{Sessions: []string{session}}, store.Query{Text: word})
 }
 
-func (f fixture) record(session string, r transcript.Record) bool {
+func (f fixture) record(r transcript.Record) bool {
 	f.Helper()
-	won, err := f.store.AddRecords(f.Context(), "", session, []transcript.Record{r})
+	won, err := f.store.AddRecords(f.Context(), "", "s", []transcript.Record{r})
 	f.ok(err)
 	return won
 }
@@ -60,7 +61,7 @@ func changesFollowACursor(f fixture) {
 	}
 	next("at first", 0, 0, 0)
 	for _, e := range entries {
-		f.record("s", transcript.Record{Anchor: e.ID, Kind: transcript.ThinkingRecord})
+		f.record(transcript.Record{Anchor: e.ID, Kind: transcript.ThinkingRecord})
 		f.ok(f.store.AddRequest(f.Context(), "", "s", transcript.Request{Leaf: e.ID, Model: "m", Prompt: "p"}))
 		next("after a request", 1, 1, 0)
 		next("again", 0, 0, 0)
@@ -90,7 +91,7 @@ func purgeTakesCopiesAndAnswers(f fixture) {
 	f.append("", "later", Chain("later", transcript.Event{Kind: transcript.Result, Tool: "history_evidence", Text: string(ref) + ": quokkapass"}))
 	fold := transcript.Record{Anchor: entries[3].ID, Kind: transcript.FoldRecord, Key: "2", Text: "names: quokkapass",
 		Detail: transcript.Detail{Fold: &transcript.Fold{Window: 2, Summary: "it is quokkapass"}}}
-	f.record("s", fold)
+	f.record(fold)
 	f.ok(f.store.AddRequest(f.Context(), "", "s", transcript.Request{Prompt: private}))
 
 	erased, err := f.store.PurgeEvent(f.Context(), "", ref)
@@ -103,10 +104,10 @@ func purgeTakesCopiesAndAnswers(f fixture) {
 	again := f.say("s", "a new root", private+"\n")
 	f.equal("marks on the caller's copy", []bool{again[0].HasPurged(), again[1].HasPurged()}, []bool{false, true})
 	fold.Key = "3"
-	f.equal("a fold from before the purge is taken", f.record("s", fold), false)
+	f.equal("a fold from before the purge is taken", f.record(fold), false)
 	f.ok(f.store.AddRequest(f.Context(), "", "s", transcript.Request{Prompt: private}))
-	f.lacks("s", "quokkapass")
-	f.lacks("later", "quokkapass")
+	f.lacksErased("s")
+	f.lacksErased("later")
 
 	// Tombstones work under another key, which another owner has too.
 	tombstones, err := f.store.Tombstones(f.Context(), "")
@@ -129,7 +130,7 @@ func purgedSessionsStayAway(f fixture) {
 	for _, s := range []transcript.Session{{ID: "s"}, {ID: "sub"}, {ID: "late", Parent: "s"}} {
 		_, err = f.store.Append(f.Context(), s, Chain(s.ID, Messages("quokkapass")...))
 		f.is(err, transcript.ErrPurged)
-		f.lacks(s.ID, "quokkapass")
+		f.lacksErased(s.ID)
 	}
 	added, err := f.store.Import(f.Context(), "", []store.Log{
 		{Session: transcript.Session{ID: "s"}, Entries: entries},

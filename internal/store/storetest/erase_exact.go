@@ -95,7 +95,7 @@ func purgeTakesRelativesQuotes(f fixture) {
 	f.equal("events and what remains", []any{len(erased.Singles), erased.Remains}, []any{4, []string{"stranger"}})
 	for _, session := range []string{"main", "sub", "deep", "sibling"} {
 		f.equal(session, purged(f.entries("", session)), "-x")
-		f.lacks(session, "quokkapass")
+		f.lacksErased(session)
 	}
 }
 
@@ -121,9 +121,9 @@ func olderRecordsGetThePresentRules(f fixture) {
 	const value = "9f2c41d7" + "b8e3a6059c1d" + "7e4f2a8b3c6d"
 	entries := f.say("s", "API_KEY_MAPS="+value, "thanks")
 	// A record that has its time is a copy, which says no more of its rules than an old one.
-	f.record("s", transcript.Record{Anchor: entries[1].ID, Kind: transcript.FoldRecord, Text: "names: " + value + ", main.go", Time: noon,
+	f.record(transcript.Record{Anchor: entries[1].ID, Kind: transcript.FoldRecord, Text: "names: " + value + ", main.go", Time: noon,
 		Detail: transcript.Detail{Fold: &transcript.Fold{Window: 2, Summary: "the key is " + value}}})
-	f.record("s", transcript.Record{Anchor: entries[1].ID, Kind: transcript.SpillRecord, Text: "as it was sent: PASSWORD=example1"})
+	f.record(transcript.Record{Anchor: entries[1].ID, Kind: transcript.SpillRecord, Text: "as it was sent: PASSWORD=example1"})
 	changes, err := f.store.Changes(f.Context(), "", "s", store.Cursor{})
 	f.ok(err)
 	old, current := changes.Records[0], changes.Records[1]

@@ -48,7 +48,7 @@ var (
 
 func TestEveryFormatIsKilled(t *testing.T) {
 	for _, name := range wire.Names() {
-		if !slices.ContainsFunc(formats, func(f format) bool { return f.name == string(name) }) {
+		if !slices.ContainsFunc(formats, func(f format) bool { return f.name == name }) {
 			t.Errorf("formats has no row for %s", name)
 		}
 	}
