@@ -16,6 +16,7 @@ import (
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
+	"github.com/unelide/unelide/internal/serve/awssign"
 	"github.com/unelide/unelide/internal/serve/launch"
 	"github.com/unelide/unelide/internal/serve/mcpserver"
 	"github.com/unelide/unelide/internal/serve/proxy"
@@ -83,9 +84,11 @@ func (a *app) run(ctx context.Context, argv []string, from string) error {
 	if err != nil {
 		a.notef("unelide: warning: %v", err)
 	}
+	var signer awssign.Signer
+	c.Signer = signer.Over
 	transport := proxy.NewTransport(e, base, c)
 	arrivals := &countingTransport{RoundTripper: transport}
-	served := launch.Config{Transport: arrivals, Shadow: c.Shadow, Log: c.Logger}
+	served := launch.Config{Transport: arrivals, UseAWSLogin: signer.Use, Shadow: c.Shadow, Log: c.Logger}
 	if s, err := loadSetup(); err == nil { // a run needs no set-up
 		served.Behind, served.Lasting = s.Upstreams(), setup.RunsFolder(s.Folder)
 	}

@@ -38,6 +38,19 @@ const (
 
 func (c realClient) program() string { return strings.Fields(c.name)[0] }
 
+const awsSecret = "made-up-secret"
+
+// claudeOn is Claude Code on a cloud. Neither cloud's packages may ask the machine for a login.
+func claudeOn(cloud, baseURL string, env ...string) realClient {
+	return realClient{
+		name: "claude on " + cloud, budget: 30000, shell: "Bash", input: `{"command":%q}`,
+		args: []string{"-p", jobPrompt, "--settings", `{"permissions":{"allow":["Bash"]}}`, "--permission-mode", "dontAsk"},
+		env: append(env, "AWS_EC2_METADATA_DISABLED=true", "METADATA_SERVER_DETECTION=none",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1"),
+		files: map[string]string{".claude/settings.json": `{"env":{"GCE_METADATA_HOST":"$UPSTREAM",` + baseURL + `}}`},
+	}
+}
+
 var realClients = []realClient{
 	{
 		name: "claude", budget: 30000, shell: "Bash", input: `{"command":%q}`,
@@ -45,6 +58,10 @@ var realClients = []realClient{
 		env:   []string{"ANTHROPIC_API_KEY=made-up", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1"},
 		files: map[string]string{".claude/settings.json": `{"env":{"ANTHROPIC_BASE_URL":"$UPSTREAM"}}`},
 	},
+	claudeOn("bedrock", `"ANTHROPIC_BEDROCK_BASE_URL":"$UPSTREAM"`,
+		"CLAUDE_CODE_USE_BEDROCK=1", "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=MADEUP", "AWS_SECRET_ACCESS_KEY="+awsSecret),
+	claudeOn("vertex", `"ANTHROPIC_VERTEX_BASE_URL":"$UPSTREAM/v1"`,
+		"CLAUDE_CODE_USE_VERTEX=1", "CLAUDE_CODE_SKIP_VERTEX_AUTH=1", "CLOUD_ML_REGION=us-east5", "ANTHROPIC_VERTEX_PROJECT_ID=made-up"),
 	{
 		name: "codex", budget: 22000, shell: "exec_command", input: `{"cmd":%q,"login":false}`,
 		args:  []string{"exec", "--skip-git-repo-check", "-c", "sandbox_mode=danger-full-access", "-m", "gpt-5.5", jobPrompt},
@@ -105,7 +122,7 @@ func TestRealClientsFinishALongJobAndRecall(t *testing.T) {
 		t.Run(client.name, func(t *testing.T) {
 			testenv.Program(t, client.program())
 			job := &scriptedJob{client: client}
-			provider := fakeprovider.New(fakeprovider.Config{Reply: job.reply})
+			provider := fakeprovider.New(fakeprovider.Config{Reply: job.reply, AWSSecret: awsSecret})
 			upstream := httptest.NewServer(provider)
 			defer upstream.Close()
 

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unelide/unelide/internal/config"
+	"github.com/unelide/unelide/internal/serve/awssign"
 	"github.com/unelide/unelide/internal/serve/proxy"
 	"github.com/unelide/unelide/internal/serve/server"
 	"github.com/unelide/unelide/internal/store"
@@ -102,6 +103,9 @@ func (a *app) serve(ctx context.Context) (err error) {
 func (a *app) serverConfig() server.Config {
 	c, transport := a.config, a.proxyConfig()
 	transport.Logger = a.serveLogger(c.LogLevel)
+	if c.AWSSign {
+		transport.Signer = (&awssign.Signer{Unsigned: true}).Over
+	}
 	return server.Config{
 		Upstream: c.Upstream, Proxy: transport, Auth: c.Auth,
 		MaxRequests: c.MaxRequests, MaxOwnerRequests: c.MaxOwnerRequests, MaxOwnerBytes: c.MaxOwnerBytes,

@@ -97,6 +97,10 @@ func launchClaude(l *Launch) error {
 		return err
 	}
 	ours := given.withText(base, "env", claudeBaseURL).withText("1", "env", "CLAUDE_CODE_GATEWAY_HINT_HEADERS")
+	ours, err = routeClaudeClouds(l, ours)
+	if err != nil {
+		return err
+	}
 	claudeBypasses(l)
 	// On leaving a terminal session, Claude Code prints a command that names both files.
 	write := l.WriteLasting
@@ -125,16 +129,17 @@ func launchClaude(l *Launch) error {
 // claudeBypasses notes the settings that beat ours.
 func claudeBypasses(l *Launch) {
 	user, _ := l.readSettings(filepath.Join(l.home, "settings.json")) // a fault in it is reported elsewhere
-	for _, cloud := range []string{"BEDROCK", "VERTEX", "FOUNDRY"} {
-		name := "CLAUDE_CODE_USE_" + cloud
-		if value := cmp.Or(user.text("env", name), l.Getenv(name)); value != "" && value != "0" && value != "false" {
-			l.bypass(name + " is set")
-		}
+	if (claudeEnv{l, []settings{user}}).isOn("CLAUDE_CODE_USE_FOUNDRY") {
+		l.bypass("CLAUDE_CODE_USE_FOUNDRY is set")
 	}
-	managed, _ := l.readSettings("/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
-	if managed.text("env", claudeBaseURL) != "" {
+	if claudeManaged(l).text("env", claudeBaseURL) != "" {
 		l.bypass("its managed settings name a base URL")
 	}
+}
+
+func claudeManaged(l *Launch) settings {
+	managed, _ := l.readSettings("/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
+	return managed
 }
 
 // claudeGivenSettings reads the value of --settings: JSON, or a file's path.
@@ -148,33 +153,41 @@ func claudeGivenSettings(l *Launch, value string) (settings, error) {
 	return l.readSettings(value)
 }
 
-// claudeUpstream finds the base URL in the settings files and the environment.
-func claudeUpstream(l *Launch) (string, error) {
+type claudeFile struct{ source, path string }
+
+// claudeFiles lists the settings files that Claude Code will read. Later ones win.
+func claudeFiles(l *Launch) []claudeFile {
 	sources := "user,project,local"
 	if len(l.Args.find("--setting-sources")) > 0 {
 		sources = l.Args.last("--setting-sources")
 	}
-	upstream := cmp.Or(l.Getenv(claudeBaseURL), anthropicURL)
-	for _, file := range []struct{ source, path string }{
+	return slices.DeleteFunc([]claudeFile{
 		{"user", filepath.Join(l.home, "settings.json")},
 		{"project", filepath.Join(l.Dir, ".claude", "settings.json")},
 		{"local", filepath.Join(l.Dir, ".claude", "settings.local.json")},
-	} {
-		if !strings.Contains(sources, file.source) {
-			continue
-		}
+	}, func(file claudeFile) bool { return !strings.Contains(sources, file.source) })
+}
+
+// claudeUpstream finds the base URL in the settings files and the environment.
+func claudeUpstream(l *Launch) (string, error) {
+	upstream := cmp.Or(l.Getenv(claudeBaseURL), anthropicURL)
+	for _, file := range claudeFiles(l) {
 		s, err := l.readSettings(file.path)
 		if err != nil {
 			return "", err
 		}
 		named := cmp.Or(s.text("env", claudeBaseURL), upstream)
 		if named != upstream && file.source != "user" && !claudeTrusts(l) {
-			return "", errors.New(file.path + " names an upstream, but Claude Code does not trust this folder yet: " +
-				"start it here once by itself, or pass --upstream")
+			return "", claudeDistrusts(file.path, "an upstream")
 		}
 		upstream = named
 	}
 	return upstream, nil
+}
+
+func claudeDistrusts(path, named string) error {
+	return errors.New(path + " names " + named + ", but Claude Code does not trust this folder yet: " +
+		"start it here once by itself, or pass --upstream")
 }
 
 // claudeTrusts reports whether Claude Code would apply the project's settings

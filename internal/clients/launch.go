@@ -67,6 +67,7 @@ type Launch struct {
 	FixedUpstream bool // Route ignores the upstream that it is given
 
 	Bypasses []string // the reasons why requests will go straight to a provider
+	AWS      AWSLogin // for the proxy to sign with
 
 	home string // the client's
 }

@@ -38,7 +38,7 @@ type Config struct {
 	SummaryModel     string
 	SummaryTimeout   time.Duration
 
-	Auth                          bool
+	Auth, AWSSign                 bool
 	TLSCert, TLSKey               string
 	MaxRequests, MaxOwnerRequests int
 	MaxOwnerBytes                 int64 // zero for no limit

@@ -100,6 +100,8 @@ var settings = []setting{
 
 	{"auth", Server, onOff, "false", "demand an access token, and also serve /mcp and /ui/",
 		into(parseBool, func(c *Config) *bool { return &c.Auth })},
+	{"aws-sign", Server, onOff, "false", "sign requests to Amazon Bedrock with this process's AWS credentials, unless they carry a key",
+		into(parseBool, func(c *Config) *bool { return &c.AWSSign })},
 	{"tls-cert", Server, path, "", "serve HTTPS with the certificate chain in this PEM `FILE`",
 		into(parseText, func(c *Config) *string { return &c.TLSCert })},
 	{"tls-key", Server, path, "", "the PEM `FILE` with the certificate's private key",

@@ -27,6 +27,8 @@ import (
 var formats = []*Format{
 	chat.Format,
 	anthropic.Format,
+	anthropic.OnBedrock,
+	anthropic.OnVertex,
 	responses.Format,
 }
 
@@ -41,6 +43,9 @@ type (
 	// Refusal is what an error says about a request that a rewrite could mend.
 	Refusal = codec.Refusal
 )
+
+// ErrOtherFormat is the error for a body that shares a format's route, and is not in that format.
+var ErrOtherFormat = codec.ErrOtherFormat
 
 // Formats gives every format. The caller must not change them.
 func Formats() []*Format { return formats }

@@ -39,6 +39,9 @@ func (s *Server) Command(argv []string) (*exec.Cmd, error) {
 		return nil, fmt.Errorf("set up %s: %w", name, err)
 	}
 	s.bypasses = l.Bypasses
+	if s.config.UseAWSLogin != nil {
+		s.config.UseAWSLogin(l.AWS)
+	}
 	cmd := exec.Command(path, l.Args...)
 	cmd.Env = slices.Concat(os.Environ(), l.Env, bypassWebProxy())
 	return cmd, nil

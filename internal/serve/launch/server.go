@@ -25,6 +25,8 @@ const loopback = "127.0.0.1"
 type Config struct {
 	// Transport carries the requests to every upstream.
 	Transport http.RoundTripper
+	// UseAWSLogin, if set, is told the login that the client's own settings name.
+	UseAWSLogin func(clients.AWSLogin)
 	// Tools is the MCP server, or nil to attach none.
 	Tools http.Handler
 	// Shadow leaves the client's own clearing of old results as it is.
@@ -128,7 +130,7 @@ func (s *Server) Route(upstream string, style clients.BaseStyle) (string, error)
 		return "", err
 	}
 	origin := &url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host}
-	s.mount(name, proxy.Handler(origin, s.config.Transport, s.config.Log))
+	s.mount(name, proxy.Handler(origin, regional{s.config.Transport}, s.config.Log))
 	return BaseURL(s.address, s.id, upstream)
 }
 

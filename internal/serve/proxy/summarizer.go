@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 
@@ -35,9 +36,12 @@ func (s *summarizer) TakeUsage() (used transcript.Usage) {
 
 func (s *summarizer) Summarize(ctx context.Context, prompt string, maxTokens int) (string, error) {
 	t := s.transport
-	path, body := s.body.Question(cmp.Or(t.config.SummaryModel, s.body.Model), prompt, maxTokens)
+	model := cmp.Or(t.config.SummaryModel, s.body.Model)
+	path, body := s.body.Question(model, prompt, maxTokens)
 	req := s.request.Clone(ctx)
-	req.URL.Path = path
+	if path != req.URL.Path { // a slash in the model's name must stay escaped
+		req.URL.Path, req.URL.RawPath = path, strings.Replace(path, model, url.PathEscape(model), 1)
+	}
 	c := &call{transport: t, request: req, format: s.format}
 	resp, err := c.post(ctx, body)
 	if err != nil {

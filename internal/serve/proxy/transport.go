@@ -42,6 +42,9 @@ type Config struct {
 	Agent, Repo  string // in place of what requests suggest
 	Allow        func(ctx context.Context, session, ref string) error
 
+	// Signer wraps the base transport in one that signs requests for AWS.
+	Signer func(base http.RoundTripper) http.RoundTripper
+
 	Evidence    engine.EvidenceAccess
 	RecallScope engine.RecallScope
 	Briefing    string // to open the first conversation with
@@ -60,6 +63,8 @@ type Transport struct {
 	base   http.RoundTripper
 	slots  slots // nil for no limit
 
+	warnSigned sync.Once
+
 	mu           sync.Mutex
 	stats        Stats
 	conversation string
@@ -70,6 +75,9 @@ type Transport struct {
 func NewTransport(e *engine.Engine, base http.RoundTripper, c Config) *Transport {
 	if base == nil {
 		base = defaultBase()
+	}
+	if c.Signer != nil {
+		base = c.Signer(base)
 	}
 	c.Counter, c.Logger = cmp.Or(c.Counter, &plan.Estimate), cmp.Or(c.Logger, slog.Default())
 	c.MaxBodyBytes, c.StallTimeout = cmp.Or(c.MaxBodyBytes, DefaultMaxBodyBytes), cmp.Or(c.StallTimeout, DefaultStallTimeout)
@@ -119,7 +127,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	out.Header.Del(TokenHeader)
 	out.Header.Del(PinHeader)
 	route, ok := routeOf(req)
-	if !ok {
+	if !ok || t.mustKeepSignature(req) {
 		return t.base.RoundTrip(out)
 	}
 	visit := t.visitOf(req.Context())
@@ -142,7 +150,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return refuse(req, http.StatusBadRequest, "invalid_request_error", err.Error()), nil
 	}
 	if x == nil {
-		if err != nil {
+		if err != nil && !errors.Is(err, wire.ErrOtherFormat) {
 			t.config.Logger.Warn("passing on a request that could not be read", "cause", err)
 		}
 		if body := t.withOwed(visit.Owner, req, r); body != nil {

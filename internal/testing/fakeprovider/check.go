@@ -39,6 +39,8 @@ func Check(api string, body []byte) error {
 	switch api {
 	case "anthropic":
 		return check(body, anthropicRules)
+	case "converse":
+		return checkConverse(body)
 	case "chat":
 		return check(body, chatRules)
 	case "responses":

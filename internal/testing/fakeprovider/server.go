@@ -33,6 +33,8 @@ type Config struct {
 	// Key, if set, is the credential that requests must carry. Anthropic's must
 	// then name their version too.
 	Key string
+	// AWSSecret, if set, is what a request to Bedrock must be signed with, unless it has a bearer key.
+	AWSSecret string
 	// Serial is where ids start counting, for servers that share a conversation.
 	Serial int
 }
@@ -122,7 +124,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	http.NotFound(w, r)
+	if !s.serveCloud(w, r) {
+		http.NotFound(w, r)
+	}
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, req *Request) {

@@ -13,6 +13,7 @@ import (
 // A format is a client of one API. Messages are JSON text.
 type format struct {
 	api     unelide.API
+	cloud   string // that serves the API at routes of its own
 	request func(c call) (path, body string)
 	user    func(quotedText string) string
 	results func([]turn) []string
@@ -145,6 +146,9 @@ func (p *parts) add(index, fields gjson.Result) {
 }
 
 func eventData(stream string) (events []gjson.Result) {
+	if strings.HasPrefix(stream, "\x00") { // the length of a frame
+		return frameData(stream)
+	}
 	for line := range strings.Lines(stream) {
 		if data, ok := strings.CutPrefix(line, "data: "); ok {
 			events = append(events, gjson.Parse(data))

@@ -2,6 +2,7 @@ package guarantees
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -86,11 +87,14 @@ type run struct {
 
 // runs are made on first use, and shared by all tests.
 var runs = sync.OnceValue(func() (all []namedRun) {
-	for _, f := range formats {
+	for _, f := range slices.Concat(formats, clouds) {
 		for _, streamed := range []bool{false, true} {
 			for _, c := range conditions {
+				if f.cloud != "" && c.ceiling == 0 && testenv.Scale(1, 2) == 1 {
+					continue
+				}
 				for seed := range testenv.Scale(1, 3) {
-					name := fmt.Sprintf("%s,streamed=%t,%s,seed=%d", f.api, streamed, c.name, seed)
+					name := fmt.Sprintf("%s,streamed=%t,%s,seed=%d", cmp.Or(f.cloud, string(f.api)), streamed, c.name, seed)
 					all = append(all, namedRun{name, sync.OnceValues(func() (*run, error) {
 						r := &run{condition: c, format: f, streamed: streamed, random: seeded(name)}
 						return r, r.play()

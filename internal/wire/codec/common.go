@@ -29,6 +29,9 @@ var histories rawjson.Memo
 // ErrNoList is the error for a body without a list of messages.
 var ErrNoList = errors.New("has no")
 
+// ErrOtherFormat is the error for a body that shares a format's route, and is not in that format.
+var ErrOtherFormat = errors.New("it is in another format")
+
 // Parse finds the model and the streaming flag in the body. With [ErrNoList] it
 // still gives the rest of the request.
 func (c Common) Parse(path string, body []byte) (Request, error) {
