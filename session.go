@@ -15,6 +15,7 @@ type API string
 // The formats.
 const (
 	Anthropic API = "anthropic" // Anthropic Messages
+	Converse  API = "converse"  // Amazon Bedrock Converse
 	Chat      API = "chat"      // OpenAI Chat Completions, and the servers that copy it
 	Responses API = "responses" // OpenAI Responses
 )

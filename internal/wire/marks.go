@@ -15,6 +15,10 @@ const markKey = "cache_control"
 func CarryMark(message []byte, turns [][]byte) {
 	var mark []byte
 	for _, block := range codec.Blocks(rawjson.AsObject(message).Get("content")) {
+		if codec.IsCachePoint(block) {
+			last := rawjson.AsObject(WithoutMarks(turns[len(turns)-1]))
+			turns[len(turns)-1] = last.Set("content", rawjson.Array(append(rawjson.AsArray(last.Get("content")), block.Raw)...)).Raw
+		}
 		if block.Has(markKey) {
 			mark = block.Get(markKey)
 		}
@@ -45,6 +49,7 @@ func WithoutMarks(message []byte) []byte {
 	if len(blocks) == 0 || !MayHoldMark(message) {
 		return message
 	}
+	blocks = slices.DeleteFunc(blocks, func(raw []byte) bool { return codec.IsCachePoint(rawjson.AsObject(raw)) })
 	for i, raw := range blocks {
 		if block := rawjson.AsObject(raw); block.Has(markKey) {
 			blocks[i] = block.Delete(markKey).Raw

@@ -23,6 +23,9 @@ var mayName = map[string][]string{
 	"internal/testing":         wire.Names(), // the fake provider and other rigs
 	"internal/store/storetest": wire.Names(),
 
+	// Converse hands its settings to these models, and follows their rules.
+	"internal/wire/converse": {"anthropic"},
+
 	// These transcripts hold one provider's messages, and so import its package.
 	"internal/source/claude.go": {"anthropic"},
 	"internal/source/codex.go":  {"responses"},

@@ -69,6 +69,9 @@ func readSettings(e *transcript.Entry, m codec.Message) {
 				}
 			}
 		default:
+			if name := native.Get("toolAddition.tool.name").Str + native.Get("toolRemoval.tool.name").Str; name != "" {
+				set(i, "", name)
+			}
 			for _, path := range []string{"content", "content.tool_references"} {
 				for _, name := range native.Get(path + `.#(type=="tool_reference")#.tool_name`).Array() {
 					set(i, "tool "+name.Str, name.Str)

@@ -20,12 +20,14 @@ import (
 	"github.com/unelide/unelide/internal/wire/anthropic"
 	"github.com/unelide/unelide/internal/wire/chat"
 	"github.com/unelide/unelide/internal/wire/codec"
+	"github.com/unelide/unelide/internal/wire/converse"
 	"github.com/unelide/unelide/internal/wire/responses"
 )
 
 // formats has one line for each format. The first is taken where nothing points to another.
 var formats = []*Format{
 	chat.Format,
+	converse.Format, // before Messages, which any body with a "system" suggests
 	anthropic.Format,
 	anthropic.OnBedrock,
 	anthropic.OnVertex,

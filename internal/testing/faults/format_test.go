@@ -38,6 +38,13 @@ var (
 		call:   `{"role":"assistant","content":[{"type":"tool_use","id":%q,"name":"shell","input":` + shellArguments + `}]}`,
 		result: `{"role":"user","content":[{"type":"tool_result","tool_use_id":%q,"content":%s}]}`,
 	}, {
+		name: "converse", path: "/model/anthropic.claude-sonnet-4-5/converse-stream", end: "metadata",
+		opening: []string{`{"role":"user","content":[{"text":"Mend the build."}]}`},
+		body: `{"system":[{"text":"You are a careful engineer."}],` +
+			`"toolConfig":{"tools":[{"toolSpec":{"name":"shell","inputSchema":{"json":{"type":"object"}}}}]},"messages":[%s]}`,
+		call:   `{"role":"assistant","content":[{"toolUse":{"toolUseId":%q,"name":"shell","input":` + shellArguments + `}}]}`,
+		result: `{"role":"user","content":[{"toolResult":{"toolUseId":%q,"content":[{"text":%s}]}}]}`,
+	}, {
 		name: "responses", path: "/v1/responses", end: "response.completed", opening: []string{firstRequest},
 		body: `{"model":"gpt-5.5","stream":true,"store":false,"instructions":"You are a careful engineer.",` +
 			`"tools":[{"type":"function","name":"shell","parameters":{"type":"object"}}],"input":[%s]}`,

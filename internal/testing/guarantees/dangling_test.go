@@ -23,6 +23,10 @@ var attachments = map[unelide.API][2]string{
 		`{"role":"user","content":[{"type":"image","source":{"type":"base64","media_type":"image/png","data":%[2]q}},{"type":"text","text":%[1]q}]}`,
 		`{"role":"user","content":[{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":%[2]q}},{"type":"text","text":%[1]q}]}`,
 	},
+	unelide.Converse: {
+		`{"role":"user","content":[{"text":%q},{"image":{"format":"png","source":{"bytes":%q}}}]}`,
+		`{"role":"user","content":[{"text":%[1]q},{"document":{"format":"pdf","name":%.9[1]q,"source":{"bytes":%[2]q}}}]}`,
+	},
 	unelide.Chat: {
 		`{"role":"user","content":[{"type":"text","text":%q},{"type":"image_url","image_url":{"url":"data:image/png;base64,%s"}}]}`,
 		`{"role":"user","content":[{"type":"text","text":%q},{"type":"file","file":{"filename":"a.pdf","file_data":"data:application/pdf;base64,%s"}}]}`,

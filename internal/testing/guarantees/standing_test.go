@@ -26,6 +26,7 @@ type item struct {
 var systemMessages = map[unelide.API]string{
 	unelide.Anthropic: `{"role":"system","content":[{"type":"text","text":%s}]}`,
 	unelide.Chat:      `{"role":"system","content":%s}`,
+	unelide.Converse:  `{"role":"system","content":[{"text":%s}]}`,
 	unelide.Responses: `{"type":"message","role":"developer","content":[{"type":"input_text","text":%s}]}`,
 }
 

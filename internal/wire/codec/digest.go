@@ -33,6 +33,7 @@ func digestObject(o rawjson.Object, levels int) rawjson.Sum {
 }
 
 func digestBlocks(blocks []rawjson.Object, levels int) rawjson.Sum {
+	blocks = slices.DeleteFunc(blocks, IsCachePoint)
 	if len(blocks) == 1 && isBareText(blocks[0]) {
 		return hash(blocks[0].Get("text"))
 	}
@@ -58,6 +59,11 @@ var cacheMarks = []string{"cache_control", "prompt_cache_breakpoint"}
 
 func isCacheMark(key string) bool { return slices.Contains(cacheMarks, key) }
 
+// IsCachePoint reports whether block is a cache mark that stands by itself.
+func IsCachePoint(block rawjson.Object) bool {
+	return len(block.Members) == 1 && block.Has("cachePoint")
+}
+
 func hash(value []byte) rawjson.Sum {
 	sum, _ := rawjson.Hash(value) // checked with its message
 	return sum
@@ -65,4 +71,6 @@ func hash(value []byte) rawjson.Sum {
 
 // MayHoldMark is false of a message that certainly has no cache mark. It looks for
 // the key's end, since a search is fast when its first byte is rare.
-func MayHoldMark(holder []byte) bool { return bytes.Contains(holder, []byte(`_control"`)) }
+func MayHoldMark(holder []byte) bool {
+	return bytes.Contains(holder, []byte(`_control"`)) || bytes.Contains(holder, []byte(`Point"`))
+}
