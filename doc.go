@@ -16,8 +16,8 @@
 //	}}
 //
 // Your agent goes on sending its whole history, and the model is sent a view of
-// it that fits. The transport speaks Anthropic Messages, OpenAI Chat Completions
-// and OpenAI Responses, streamed and not.
+// it that fits. The transport speaks Anthropic Messages, OpenAI Chat Completions,
+// OpenAI Responses and Gemini, streamed and not.
 //
 // If you own the agent's loop, a [Session] can take the place of its list of
 // messages instead: [Session.Append] each one, and send the model [Session.View].

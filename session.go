@@ -18,6 +18,7 @@ const (
 	Converse  API = "converse"  // Amazon Bedrock Converse
 	Chat      API = "chat"      // OpenAI Chat Completions, and the servers that copy it
 	Responses API = "responses" // OpenAI Responses
+	Gemini    API = "gemini"    // Google's generateContent, on the Gemini API or Vertex AI
 )
 
 // A Session is one conversation, for an agent that owns its loop. It takes the

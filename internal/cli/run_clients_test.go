@@ -86,6 +86,14 @@ model_providers.mine = { name = "Mine", base_url = "$UPSTREAM/v1", env_key = "KE
 			"memory": {"enableManagedAutoMemory": false}}`},
 	},
 	{
+		name: "gemini", budget: 26000, shell: "run_shell_command", input: `{"command":%q}`,
+		args: []string{"-m", "gemini-3-pro-preview", "--approval-mode", "yolo", "-p", jobPrompt},
+		env:  []string{"GEMINI_API_KEY=made-up", "GEMINI_CLI_TRUST_WORKSPACE=true", "NO_PROXY=127.0.0.1"},
+		files: map[string]string{".gemini/.env": "GOOGLE_GEMINI_BASE_URL=$UPSTREAM", ".gemini/settings.json": `{
+			"privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false},
+			"security": {"auth": {"selectedType": "gemini-api-key"}}, "model": {"disableLoopDetection": true}}`},
+	},
+	{
 		name: "opencode", budget: 22000, shell: "bash", input: `{"command":%q,"description":"Check a part"}`,
 		args: []string{"run", "-m", "anthropic/claude-sonnet-4-5", "--variant", "high", jobPrompt},
 		env: []string{
@@ -211,6 +219,8 @@ func (j *scriptedJob) reply(r *fakeprovider.Request) fakeprovider.Reply {
 		j.folds++
 	}
 	j.lastLength, j.largest = len(r.Messages), max(j.largest, r.Tokens)
+	// Gemini CLI sends back its thinking's signatures, and not its text.
+	j.thought = j.thought || strings.Contains(string(r.Body), `"thoughtSignature":"ZmFrZS`)
 	var newest fakeprovider.Result
 	for _, m := range r.Messages {
 		j.thought = j.thought || m.Thinking != ""

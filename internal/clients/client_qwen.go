@@ -112,7 +112,7 @@ func readQwenConfig(l *Launch, defaultsFile string, system settings) (q qwenConf
 		return q, err
 	}
 	var project settings
-	if !q.merge(system).isTrue("security", "folderTrust", "enabled") || qwenTrusts(l) {
+	if !q.merge(system).isTrue("security", "folderTrust", "enabled") || l.trustsFolder(l.home) {
 		project, err = l.readSettings(filepath.Join(l.Dir, ".qwen", "settings.json"))
 		if err != nil {
 			return q, err
@@ -134,9 +134,10 @@ func readQwenConfig(l *Launch, defaultsFile string, system settings) (q qwenConf
 	return q, nil
 }
 
-// qwenTrusts follows the nearest rule about the working folder or one above it.
-func qwenTrusts(l *Launch) bool {
-	rules, _ := l.readSettings(filepath.Join(l.home, "trustedFolders.json"))
+// trustsFolder follows the nearest rule about the working folder or one above it,
+// among those that Qwen Code or Gemini CLI keeps in home.
+func (l *Launch) trustsFolder(home string) bool {
+	rules, _ := l.readSettings(filepath.Join(home, "trustedFolders.json"))
 	for _, dir := range ancestors(l.Dir) {
 		if rule := rules.text(dir); rule != "" {
 			return rule != "DO_NOT_TRUST"

@@ -6,6 +6,7 @@ import "github.com/unelide/unelide/internal/transcript"
 type Tracker struct {
 	open      map[string][]waiting // by call id, oldest reply first
 	reply     int                  // counts replies
+	calls     int                  // and calls
 	lastReply *transcript.Entry
 	replying  bool // the last conversation entry was the assistant's
 	launching int  // skills that were launched since the last reply, whose bodies are still to come
@@ -18,8 +19,9 @@ type waiting struct {
 }
 
 type openCall struct {
-	id   transcript.ID
-	tool string
+	id    transcript.ID
+	tool  string
+	place int // among all calls
 }
 
 // Annotate pairs the entry's results with their calls, settles their outcomes
@@ -89,12 +91,14 @@ func (t *Tracker) push(call *transcript.Event) {
 		replies = append(replies, waiting{reply: t.reply})
 	}
 	last := &replies[len(replies)-1]
-	last.calls = append(last.calls, openCall{call.ID, call.Tool})
+	last.calls = append(last.calls, openCall{call.ID, call.Tool, t.calls})
+	t.calls++
 	t.open[call.CallID] = replies
 }
 
 func (t *Tracker) pair(result *transcript.Event) {
-	replies := t.open[result.CallID]
+	id := t.answeredID(result)
+	replies := t.open[id]
 	if len(replies) == 0 {
 		result.Call = transcript.ID{}
 		return
@@ -105,10 +109,33 @@ func (t *Tracker) pair(result *transcript.Event) {
 	switch {
 	case len(last.calls) > 0:
 	case len(replies) > 1:
-		t.open[result.CallID] = replies[:len(replies)-1]
+		t.open[id] = replies[:len(replies)-1]
 	default:
-		delete(t.open, result.CallID)
+		delete(t.open, id)
 	}
+}
+
+// MayAnswer reports whether an event could be the result of a call. Where ids are
+// optional, the tool's name stands for a missing one, and then only the tools must agree.
+func MayAnswer(ev, call *transcript.Event) bool {
+	return ev.Kind == transcript.Result &&
+		(ev.CallID == call.CallID || ev.Tool != "" && ev.Tool == call.Tool && (ev.CallID == ev.Tool || call.CallID == call.Tool))
+}
+
+// answeredID gives the id of the open call that a result answers: its own, or else
+// that of the latest reply's first call that it [MayAnswer].
+func (t *Tracker) answeredID(result *transcript.Event) string {
+	found, first := result.CallID, t.calls
+	if result.Tool == "" || len(t.open[found]) > 0 {
+		return found
+	}
+	for id, replies := range t.open {
+		last := replies[len(replies)-1]
+		if call := last.calls[0]; last.reply == t.reply && call.place < first && MayAnswer(result, &transcript.Event{CallID: id, Tool: call.tool}) {
+			found, first = id, call.place
+		}
+	}
+	return found
 }
 
 // Replay takes note of an entry that is already annotated, and leaves it as it is.

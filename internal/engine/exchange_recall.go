@@ -103,7 +103,7 @@ func (x *Exchange) Receive(ctx context.Context, round wire.Round) Step {
 			if ev.Kind == transcript.Call {
 				theirs++
 			}
-			x.hidden.visible.add(ev)
+			x.hidden.visible.add(e.API, ev)
 		}
 	}
 	var answer []*transcript.Entry
@@ -133,7 +133,7 @@ func (x *Exchange) Receive(ctx context.Context, round wire.Round) Step {
 			return step
 		}
 		step.Notice, r.turns = limitNotice, append(r.turns, x.frame.request.Say(limitNotice))
-		r.visible.add(transcript.Event{Kind: transcript.Message, Text: limitNotice})
+		r.visible.add(x.frame.request.API, transcript.Event{Kind: transcript.Message, Text: limitNotice})
 	}
 	x.keepHiddenTurns(ctx, c)
 	x.keepResumed(ctx, c, r.turns)
@@ -170,17 +170,17 @@ func (x *Exchange) answer(ctx context.Context, c *Conversation, calls []transcri
 		if x.hidden.rounds < mostRounds && unreadable == nil {
 			answer, err = reader.Answer(ctx, call.Tool, []byte(call.Text))
 		}
-		results[i] = resultOf(call.CallID, answer, err)
+		results[i] = resultOf(&call, answer, err)
 	}
 	return results
 }
 
 // resultOf shows the model an answer, or why there is none.
-func resultOf(callID string, answer recall.Answer, err error) wire.Result {
+func resultOf(call *transcript.Event, answer recall.Answer, err error) wire.Result {
 	if err != nil {
-		return wire.Result{CallID: callID, Text: err.Error(), Failed: true}
+		return wire.Result{CallID: call.CallID, Tool: call.Tool, Text: err.Error(), Failed: true}
 	}
-	return wire.Result{CallID: callID, Text: answer.Text, Media: answer.Media}
+	return wire.Result{CallID: call.CallID, Tool: call.Tool, Text: answer.Text, Media: answer.Media}
 }
 
 // keepHiddenTurns stores the turns, under the reply that the client will send back.

@@ -16,7 +16,7 @@ func (p *past) hiddenTurns(api transcript.API, anchor transcript.ID, reply []*tr
 	record := p.hiddenRecord(anchor, func() string {
 		var f fingerprint
 		for _, e := range reply {
-			f.add(e.Events...)
+			f.add(api, e.Events...)
 		}
 		return f.sum()
 	})
@@ -46,14 +46,14 @@ func (p *past) hiddenRecord(anchor transcript.ID, sum func() string) *transcript
 }
 
 // fingerprint knows a reply again after a client has had it. Clients alter
-// arguments, white space and the breaks between blocks, but keep call ids.
+// arguments, white space and the breaks between blocks, but keep a call's key.
 type fingerprint struct{ calls, text string }
 
-func (f *fingerprint) add(events ...transcript.Event) {
+func (f *fingerprint) add(api transcript.API, events ...transcript.Event) {
 	for _, ev := range events {
 		switch ev.Kind {
 		case transcript.Call:
-			f.calls += ev.CallID + "\x00"
+			f.calls += wire.CallKey(api, &ev) + "\x00"
 		case transcript.Message:
 			f.text += strings.Join(strings.Fields(ev.Text), "")
 		}

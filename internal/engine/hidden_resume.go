@@ -45,7 +45,7 @@ func (x *Exchange) keepResumed(ctx context.Context, c *Conversation, rest [][]by
 	var whole fingerprint
 	for _, message := range r.shown {
 		if e, err := wire.DecodeEvents(x.frame.request.API, message); err == nil {
-			whole.add(e.Events...)
+			whole.add(e.API, e.Events...)
 		}
 	}
 	whole.calls += x.hidden.visible.calls

@@ -32,7 +32,7 @@ func (s *Session) Answer(ctx context.Context) error {
 			return err
 		}
 		answer, err := r.Answer(ctx, call.Tool, []byte(call.Text))
-		results[i] = resultOf(call.CallID, answer, err)
+		results[i] = resultOf(call.Event, answer, err)
 	}
 	_, err = s.Append(ctx, Addition{Values: s.blank.Answer(results...)})
 	return err

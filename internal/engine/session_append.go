@@ -206,10 +206,10 @@ func (t *tail) note(e *transcript.Entry) {
 func (t *tail) abandon(next []transcript.Event) error {
 	blank := t.session.blank
 	for _, call := range slices.Clone(t.waiting) {
-		if slices.ContainsFunc(next, func(ev transcript.Event) bool { return ev.Kind == transcript.Result && ev.CallID == call.CallID }) {
+		if slices.ContainsFunc(next, func(ev transcript.Event) bool { return clients.MayAnswer(&ev, call.Event) }) {
 			continue
 		}
-		message, ok := blank.AnswerCall(call.in.Wire, wire.Result{CallID: call.CallID, Text: noResult})
+		message, ok := blank.AnswerCall(call.in.Wire, wire.Result{CallID: call.CallID, Tool: call.Tool, Text: noResult})
 		if !ok {
 			return invalid("history", fmt.Errorf("the call %.80q needs its result first", call.CallID))
 		}

@@ -41,7 +41,7 @@ func detectHistory(records []record) (transcript.API, bool) {
 			continue
 		case strings.HasPrefix(role, "_"), rec.fields.has("tool_call_ids"):
 			return "", false // Kimi and SWE-agent, whose messages only look plain
-		case isMessage(rec.fields), role == "" && isItem(rec):
+		case isMessage(rec.fields), hasParts(rec), role == "" && isItem(rec):
 			messages = append(messages, rec.raw)
 		case role != "":
 			strangers++
@@ -59,6 +59,11 @@ func isMessage(o object) bool {
 		(o.get("content") != nil || o.has("tool_calls") || o.has("function_call") || o.has("refusal"))
 }
 
+// hasParts reports whether rec is a message of a format that has parts in place of content.
+func hasParts(rec record) bool {
+	return rec.fields.has("parts") && rec.fields.get("content") == nil && isItem(rec)
+}
+
 // isItem reports whether rec is a Responses item of a type that we know.
 func isItem(rec record) bool {
 	_, ok := wire.Detect([][]byte{rec.raw})
@@ -71,7 +76,7 @@ func (d *draft) readHistory(api transcript.API, records []record) {
 	typedItems := err == nil && format.TypedItems
 	for _, rec := range records {
 		// A provider adds item types often, and wants each one back.
-		if !isMessage(rec.fields) && (!typedItems || !rec.fields.has("type")) {
+		if !isMessage(rec.fields) && !hasParts(rec) && (!typedItems || !rec.fields.has("type")) {
 			d.keepOther(rec, false)
 		} else if e, err := wire.Decode(api, rec.raw); err != nil {
 			d.keepDamaged(rec, "the record is not a readable message")

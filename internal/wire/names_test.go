@@ -30,8 +30,11 @@ var mayName = map[string][]string{
 	"internal/source/claude.go": {"anthropic"},
 	"internal/source/codex.go":  {"responses"},
 
+	// Here it is the type of a record.
+	"internal/source/gemini.go": {"gemini"},
+
 	// Here the word is a vendor's name in a client's own settings.
-	"internal/clients":      {"anthropic"},
+	"internal/clients":      {"anthropic", "gemini"},
 	"internal/serve/launch": {"anthropic"},
 }
 

@@ -178,7 +178,7 @@ func (r *Relay) Overstate(tokens int) { r.overstated = tokens }
 func (r *Relay) join(notice string) rawjson.Object {
 	if r.lastOnly {
 		for i := range len(r.rounds) - 1 {
-			r.rounds[i] = r.rounds[i].Only("usage")
+			r.rounds[i] = r.format.UsageOnly(r.rounds[i])
 		}
 	}
 	joined := r.format.Join(&r.stream, r.rounds, notice)

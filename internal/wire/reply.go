@@ -53,7 +53,10 @@ func Unwrap(api transcript.API, value []byte) (Reply, error) {
 			return Reply{}, fmt.Errorf("it is in the %s format, not %s", other.Name, api)
 		}
 	}
-	if role != "user" && codec.Role(role) == transcript.User && (!f.TypedItems || kind == "") {
+	switch {
+	case f.OwnRoles && !f.Claims(object):
+		return Reply{}, fmt.Errorf("it is not a %s message", api)
+	case !f.OwnRoles && role != "user" && codec.Role(role) == transcript.User && (!f.TypedItems || kind == ""):
 		return Reply{}, errors.New("it has no known role")
 	}
 	return Reply{Messages: [][]byte{value}}, nil
@@ -89,5 +92,12 @@ func (r *Request) AnswerCall(message []byte, result Result) ([]byte, bool) {
 // Continue gives the next request of a tool loop that [Convert] began: this
 // one, then the reply, then the results of its calls.
 func (r *Request) Continue(reply Reply, results []Result) *Request {
+	results = slices.Clone(results)
+	for _, ev := range Events(r.format, reply) {
+		unnamed := func(result Result) bool { return result.CallID == ev.CallID && result.Tool == "" }
+		if i := slices.IndexFunc(results, unnamed); i >= 0 && ev.Kind == transcript.Call {
+			results[i].Tool = ev.Tool
+		}
+	}
 	return r.With(slices.Concat(r.Messages, r.format.Resendable(reply.Messages), r.Answer(results...)))
 }

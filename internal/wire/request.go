@@ -162,7 +162,7 @@ func (r *Request) Question(model, text string, answerTokens int) (path string, b
 	f, q := r.format, codec.Request{Path: r.Path}
 	f.SetModel(&q, model)
 	frame := f.Start(q.Object, answerTokens)
-	for _, key := range []string{"stream", "stream_options"} {
+	for _, key := range []string{"stream", "stream_options", "project"} {
 		if r.Object.Has(key) {
 			frame = frame.Set(key, r.Object.Get(key))
 		}

@@ -21,6 +21,7 @@ import (
 	"github.com/unelide/unelide/internal/wire/chat"
 	"github.com/unelide/unelide/internal/wire/codec"
 	"github.com/unelide/unelide/internal/wire/converse"
+	"github.com/unelide/unelide/internal/wire/gemini"
 	"github.com/unelide/unelide/internal/wire/responses"
 )
 
@@ -32,6 +33,7 @@ var formats = []*Format{
 	anthropic.OnBedrock,
 	anthropic.OnVertex,
 	responses.Format,
+	gemini.Format,
 }
 
 // The types that the formats share with our callers.
@@ -124,6 +126,16 @@ func Decode(api transcript.API, message []byte) (*transcript.Entry, error) {
 	return entry, err
 }
 
+// CallKey gives what a call still has when a client sends it back: its id, or its
+// tool and arguments in a format where clients make up ids.
+func CallKey(api transcript.API, call *transcript.Event) string {
+	if f, err := Lookup(api); err != nil || !f.LooseIDs {
+		return call.CallID
+	}
+	sum, _ := rawjson.Hash([]byte(call.Text)) // checked with its message
+	return fmt.Sprintf("%s %x", call.Tool, sum)
+}
+
 // Digest hashes what a decoded message says, however it is written.
 func Digest(message []byte) [32]byte { return codec.Digest(rawjson.AsObject(message)) }
 
@@ -137,7 +149,7 @@ func DecodeEvents(api transcript.API, message []byte) (*transcript.Entry, error)
 	if err != nil {
 		return nil, fmt.Errorf("%s message: %w", api, err)
 	}
-	if !f.TypedItems && object.Text("role") == "" {
+	if !f.TypedItems && object.Text("role") == "" && (!f.OwnRoles || !f.Claims(object)) {
 		return nil, errors.New(string(api) + " message has no role")
 	}
 	role, parts := f.Decode(object)

@@ -60,6 +60,8 @@ func NewProvider(upstream, model string, api transcript.API) (*Provider, error) 
 		return nil, fmt.Errorf("unknown API %q: use %s", api, wire.Choices())
 	}
 	switch endpoint := format.Routes[0].Suffix; {
+	case format.Endpoint != nil:
+		u.Path = format.Endpoint(u.Path, model)
 	case strings.HasSuffix(u.Path, endpoint):
 	case versioned().MatchString(u.Path):
 		u.Path += endpoint

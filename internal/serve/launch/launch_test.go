@@ -142,6 +142,17 @@ func TestClientsKeepTheUsersSetUp(t *testing.T) {
 			user: user{argv: []string{"codex", "-c", "model_provider=openai", "--config=openai_base_url=https://flag.test/v1"}, files: pairs{".codex/config.toml": gateway}},
 			want: []string{`-c openai_base_url="RUN/https-flag.test/v1"`},
 		},
+		"gemini's logins": {
+			user: user{argv: []string{"gemini"}, env: pairs{"GOOGLE_CLOUD_LOCATION": "us-east5"}, files: pairs{
+				".gemini/settings.json": `{"security":{"auth":{"selectedType":"vertex-ai"}}}`, "work/.env": "GOOGLE_GEMINI_BASE_URL=https://project.test",
+			}},
+			want: []string{
+				"GOOGLE_VERTEX_BASE_URL=RUN/https-us-east5-aiplatform.googleapis.com", "CODE_ASSIST_ENDPOINT=RUN/https-cloudcode-pa.googleapis.com",
+				"GOOGLE_GEMINI_BASE_URL=RUN/https-generativelanguage.googleapis.com",
+			},
+			absent: []string{"project.test"},
+		},
+		"gemini before a login is chosen": {user: user{argv: []string{"gemini"}}, absent: []string{"GOOGLE_GEMINI_BASE_URL"}},
 		"qwen's models": {
 			user: user{argv: []string{"qwen"}, env: pairs{"QWEN_CODE_SYSTEM_SETTINGS_PATH": "system.json"}, files: pairs{
 				"work/system.json": `{"tools":{"exclude":["x"]}}`, "work/.env": "export HOST='a.test' # mine\r\nOPENAI_BASE_URL=https://b.test/v1",

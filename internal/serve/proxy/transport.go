@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -109,7 +110,7 @@ func (t *Transport) Conversation() string {
 // routeOf gives the route of a request that holds a history.
 func routeOf(req *http.Request) (wire.Route, bool) {
 	route, ok := wire.RouteOf(req.URL.Path)
-	return route, ok && req.Method == http.MethodPost && req.Body != nil
+	return route, ok && req.Method == http.MethodPost && req.Body != nil && strings.Contains(req.URL.RawQuery, route.Query)
 }
 
 // Stores reports whether a transport would add req to the log.

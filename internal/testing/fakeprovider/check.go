@@ -29,8 +29,8 @@ func invalid(format string, args ...any) error {
 	return &Error{http.StatusBadRequest, fmt.Sprintf(format, args...)}
 }
 
-// Check returns an *Error if the provider of api, which is "anthropic", "chat"
-// or "responses", would refuse the request body.
+// Check returns an *Error if the provider of api, which is "anthropic", "chat",
+// "gemini" or "responses", would refuse the request body.
 //
 // A body need not be ready to send: it may leave out max_tokens, and the model,
 // in which case the rules of the newest models apply, except that it may end
@@ -45,8 +45,10 @@ func Check(api string, body []byte) error {
 		return check(body, chatRules)
 	case "responses":
 		return check(body, responsesRules)
+	case "gemini":
+		return check(body, geminiRules)
 	}
-	return fmt.Errorf("unknown API %q: want anthropic, chat or responses", api)
+	return fmt.Errorf("unknown API %q: want anthropic, chat, gemini or responses", api)
 }
 
 func check[R any](body []byte, rules []func(*R) error) error {

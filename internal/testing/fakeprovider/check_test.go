@@ -70,6 +70,7 @@ var (
 )
 
 var twins = map[string][]twin{
+	"gemini": geminiTwins,
 	"anthropic": {
 		{"cut off", edit(loop, "]}]}", ""), "not valid JSON"},
 		{"not UTF-8", edit(loop, "hi", "\xff"), "not valid UTF-8"},

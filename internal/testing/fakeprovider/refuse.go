@@ -8,7 +8,7 @@ import (
 
 func (s *Server) checkKey(r *Request) error {
 	switch key := s.config.Key; {
-	case key == "":
+	case key == "", r.API == "gemini" && r.Header.Get("X-Goog-Api-Key") == key:
 	case r.Header.Get("Authorization") != "Bearer "+key && (r.API != "anthropic" || r.Header.Get("X-Api-Key") != key):
 		return &Error{http.StatusUnauthorized, "Incorrect API key provided."}
 	case r.API == "anthropic" && r.Header.Get("Anthropic-Version") == "":
@@ -85,6 +85,8 @@ func (s *Server) checkWindow(r *Request) error {
 		return s.config.Overflow
 	case r.API == "anthropic":
 		return invalid("prompt is too long: %d tokens > %d maximum", r.Tokens, limit)
+	case r.API == "gemini":
+		return invalid("The input token count (%d) exceeds the maximum number of tokens allowed (%d).", r.Tokens, limit)
 	case r.API == "chat":
 		return invalid("This model's maximum context length is %d tokens. However, your messages resulted in %d tokens. Please reduce the length of the messages.", limit, r.Tokens)
 	}
@@ -124,6 +126,9 @@ func (e *Error) code() string {
 }
 
 func (e *Error) body(api string) json.RawMessage {
+	if api == "gemini" {
+		return e.geminiBody()
+	}
 	if api == "anthropic" {
 		kind, known := anthropicErrorTypes[e.Status]
 		if !known {

@@ -75,6 +75,8 @@ func (s *Server) answer(w http.ResponseWriter, r *Request, reply Reply) {
 		out = s.chatResponse(r, reply, usage)
 	case "responses":
 		out = s.responsesResponse(r, reply, usage)
+	case "gemini":
+		out = geminiResponse(r, reply, usage)
 	}
 	switch {
 	case r.Stream:
@@ -95,7 +97,7 @@ func (s *Server) complete(r *Request, reply Reply) Reply {
 		c.Arguments = cmp.Or(c.Arguments, "{}")
 		if c.ID == "" && r.API == "anthropic" {
 			c.ID = s.newID("toolu_")
-		} else if c.ID == "" {
+		} else if c.ID == "" && r.API != "gemini" {
 			c.ID = s.newID("call_")
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // A Request is what a client sent, in the same terms for every API.
 type Request struct {
-	API      string // "anthropic", "chat" or "responses"
+	API      string // "anthropic", "chat", "gemini" or "responses"
 	Path     string
 	Header   http.Header
 	Body     []byte // decompressed
@@ -44,7 +44,7 @@ type Message struct {
 
 // A Call is the model's use of a tool.
 type Call struct {
-	ID        string // made up if a Reply leaves it empty
+	ID        string // made up if a Reply leaves it empty, except in Gemini
 	Name      string
 	Namespace string // Responses only
 	Arguments string // a JSON object, by default {}; free text if Custom
@@ -132,9 +132,12 @@ func (r *Request) read(count func(string) int) {
 	r.fields = gjson.ParseBytes(r.Body).Map()
 	r.Model, r.Stream = r.fields["model"].Str, r.fields["stream"].Bool()
 	r.readTools(r.fields["tools"])
-	if r.API == "anthropic" {
+	switch r.API {
+	case "anthropic":
 		r.readAnthropic()
-	} else {
+	case "gemini":
+		r.readGemini()
+	default:
 		r.readOpenAI()
 	}
 	for i := range r.pieces {

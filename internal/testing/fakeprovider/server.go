@@ -46,7 +46,7 @@ type Exchange struct {
 	Usage     Usage
 }
 
-// A Server speaks Anthropic Messages, Chat Completions and Responses, and tells
+// A Server speaks Anthropic Messages, Chat Completions, Responses and Gemini, and tells
 // them apart by the end of the path. Other routes get 404 and are not logged.
 type Server struct {
 	config Config
@@ -111,6 +111,9 @@ var routes = []struct {
 	{"/chat/completions", "chat", false},
 	{"/responses", "responses", false},
 	{"/responses/input_tokens", "responses", true},
+	{":generateContent", "gemini", false},
+	{":streamGenerateContent", "gemini", false},
+	{":countTokens", "gemini", true},
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -140,9 +143,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, req *Request) {
 	}
 	if req.Counting {
 		s.record(Exchange{Request: req, Usage: Usage{Prompt: req.Tokens}})
-		if req.API == "responses" {
+		switch req.API {
+		case "gemini":
+			writeJSON(w, http.StatusOK, jsonf(`{"totalTokens":%s}`, req.Tokens))
+		case "responses":
 			writeJSON(w, http.StatusOK, jsonf(`{"object":"response.input_tokens","input_tokens":%s}`, req.Tokens))
-		} else {
+		default:
 			writeJSON(w, http.StatusOK, jsonf(`{"input_tokens":%s}`, req.Tokens))
 		}
 		return

@@ -23,7 +23,8 @@ type turn struct {
 	text string
 	mark string // a word that no other turn has
 
-	callID  string // these two are for a result
+	callID  string // these are for a result
+	tool    string
 	outcome unelide.Outcome
 }
 
@@ -77,7 +78,7 @@ func (r *run) step() error {
 	var results []turn
 	use := func(c fake.Call, t turn) {
 		c.ID = "call_" + t.mark
-		t.callID = c.ID
+		t.callID, t.tool = c.ID, c.Name
 		calls, results = append(calls, c), append(results, t)
 	}
 	switch n := r.random.IntN(10); {

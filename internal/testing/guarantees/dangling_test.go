@@ -31,6 +31,10 @@ var attachments = map[unelide.API][2]string{
 		`{"role":"user","content":[{"type":"text","text":%q},{"type":"image_url","image_url":{"url":"data:image/png;base64,%s"}}]}`,
 		`{"role":"user","content":[{"type":"text","text":%q},{"type":"file","file":{"filename":"a.pdf","file_data":"data:application/pdf;base64,%s"}}]}`,
 	},
+	unelide.Gemini: {
+		`{"role":"user","parts":[{"text":%q},{"inlineData":{"mimeType":"image/png","data":%q}}]}`,
+		`{"role":"user","parts":[{"text":%q},{"inlineData":{"mimeType":"application/pdf","data":%q}}]}`,
+	},
 	unelide.Responses: {
 		`{"role":"user","content":[{"type":"input_text","text":%q},{"type":"input_image","image_url":"data:image/png;base64,%s"}]}`,
 		`{"role":"user","content":[{"type":"input_text","text":%q},{"type":"input_file","filename":"a.pdf","file_data":"data:application/pdf;base64,%s"}]}`,
@@ -138,7 +142,7 @@ func (r *referring) use(tool, arguments, output string) (callID string) {
 	r.marks++
 	callID = fmt.Sprint("call_", r.marks)
 	r.exchange(fake.Reply{Calls: []fake.Call{{ID: callID, Name: tool, Arguments: arguments}}})
-	r.messages = append(r.messages, r.format.results([]turn{{callID: callID, text: output}})...)
+	r.messages = append(r.messages, r.format.results([]turn{{callID: callID, tool: tool, text: output}})...)
 	return callID
 }
 

@@ -30,7 +30,7 @@ type call struct {
 	streamed, thinking bool
 }
 
-var formats = []format{anthropic, converse, chat, responses}
+var formats = []format{anthropic, converse, chat, responses, gemini}
 
 var anthropic = format{
 	api: unelide.Anthropic,

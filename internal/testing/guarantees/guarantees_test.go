@@ -89,7 +89,7 @@ func TestGuaranteePinsStayVerbatimAndInOrder(t *testing.T) {
 }
 
 func TestGuaranteeEveryViewIsValid(t *testing.T) {
-	overflow := regexp.MustCompile(`too long|context (length|window)`)
+	overflow := regexp.MustCompile(`too long|context (length|window)|exceeds the maximum`)
 	eachRun(t, func(t *testing.T, r *run) {
 		// The fake enforces the provider's rules. A refusal counts even if a retry hid it.
 		for _, refusal := range r.refusals {

@@ -111,7 +111,7 @@ func (r *standingRun) newItem(place string) string {
 func (r *standingRun) call(output string) *fake.Request {
 	id := "call_" + r.newMark()
 	view := r.request(fake.Reply{Calls: []fake.Call{{ID: id, Name: "shell", Arguments: `{"command":"make"}`}}})
-	r.messages = append(r.messages, r.format.results([]turn{{callID: id, text: output}})...)
+	r.messages = append(r.messages, r.format.results([]turn{{callID: id, tool: "shell", text: output}})...)
 	return view
 }
 
@@ -225,6 +225,9 @@ func TestGuaranteeWhatIsInForceStaysInForce(t *testing.T) {
 					switch name {
 					case "no room":
 						r.itemBytes = 4000
+						if systemMessages[f.api] == "" { // it has fewer items
+							r.itemBytes = 6000
+						}
 					case "opening thought":
 						r.noSystem, r.format.request = true, func(c call) (string, string) {
 							path, body := f.request(c)

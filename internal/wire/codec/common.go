@@ -144,6 +144,9 @@ func (c Common) IsReply(value rawjson.Object) bool {
 	return value.Text("role") == "" && value.Text("type") == "" && value.Has(c.ReplyKey)
 }
 
+// UsageOnly keeps the member "usage".
+func (Common) UsageOnly(reply rawjson.Object) rawjson.Object { return reply.Only("usage") }
+
 // Resendable changes nothing.
 func (Common) Resendable(messages [][]byte) [][]byte { return messages }
 

@@ -23,14 +23,20 @@ type Format struct {
 	Framing     Framing
 	InputCounts [][]string // the keys that lead to each count in a reply that a client adds up as its input
 
+	// Endpoint, if it is set, gives the path that asks model for a reply, under a base URL's path.
+	Endpoint func(base, model string) string
+
 	Rules             transcript.Rules
 	StrictestThinking transcript.ThinkingRule // safe for any of its models
 	TypedItems        bool                    // its list also holds items with a type and no role
+	OwnRoles          bool                    // it has its own names for roles, and may leave the user's out
+	LooseIDs          bool                    // a call may have no id, and clients make one up
 }
 
 // Route is a POST request that holds a history.
 type Route struct {
 	Suffix string // of its path
+	Query  string // a parameter that its URL must have, if any
 	Dry    bool   // it only counts tokens
 	Opaque bool   // its answer is not a reply
 }
@@ -129,6 +135,8 @@ type replies interface {
 	Refusal(status int, body []byte) Refusal
 	// Truncated reports whether a reply stopped before the model had finished.
 	Truncated(reply rawjson.Object) bool
+	// UsageOnly gives a reply without all but its usage.
+	UsageOnly(reply rawjson.Object) rawjson.Object
 	// Resendable gives a reply's messages as a body from Start can hold them.
 	Resendable(messages [][]byte) [][]byte
 	// Answer gives the messages that hold one or more results, with their media.

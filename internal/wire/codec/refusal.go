@@ -41,6 +41,7 @@ var (
 		"greater than the context length", "reduce the length of the messages", "range of input length should be",
 		"exceeds the model's maximum context length", "context size has been exceeded", "prompt too long",
 		"longer than the model's context length", "prompt exceeds max length", "model_max_prompt_tokens_exceeded",
+		"but model only supports up to", "request payload size exceeds the limit",
 	}
 	// Any setting may exceed a limit, so these words count only of the prompt.
 	overLimitPattern = textutil.Pattern(`(?:prompt|input|token count)[^."]* exceeds the limit of \d`)
@@ -51,8 +52,8 @@ var (
 
 	limitPattern = textutil.Pattern(`\d(?: tokens)? > (\d+)(?: maximum|,|"|$)|context length is (?:only )?(\d+)|configured limit of (\d+)|` +
 		`"n_ctx": ?(\d+)|(?:context size|tokens allowed) \(?(\d+)|length should be \[\d+, ?(\d+)|` +
-		`(?:prompt length is|for model with|model token limit:|exceeds the limit of|maximum context length of) (\d+)`)
-	promptPattern = textutil.Pattern(`(?:too long:|context limit:|resulted in|request has|you passed|(?:prompt|request) contains|token count of|requested:) (\d+)|` +
+		`(?:prompt length is|for model with|model token limit:|exceeds the limit of|maximum context length of|only supports up to) (\d+)`)
+	promptPattern = textutil.Pattern(`(?:too long:|context limit:|resulted in|request has|you passed|(?:prompt|request) contains|token count (?:of|is)|requested:) (\d+)|` +
 		`"n_prompt_tokens": ?(\d+)|(?:token count|request) \((\d+)`)
 	totalPattern  = textutil.Pattern(`you requested (?:about )?(\d+) tokens`)
 	outputPattern = textutil.Pattern(`\d \+ (\d+) >|(\d+) in the (?:completion|output)|requested (\d+) output tokens|is too large: (\d+)`)
@@ -78,7 +79,7 @@ func (Common) Refusal(status int, body []byte) Refusal {
 	refusal := Refusal{
 		Overflow:    status == http.StatusRequestEntityTooLarge,
 		Thinking:    says("bound to a different conversation") || says("thinking") && says(thinkingWords...),
-		Alternation: says("roles must alternate", "role 'user' after role 'tool'"),
+		Alternation: says("roles must alternate", "role 'user' after role 'tool'", "alternate between user and model"),
 		Usage:       says("stream_options", "include_usage"),
 	}
 	if imagesPattern().MatchString(text) && !says(rateWords...) {

@@ -74,6 +74,7 @@ func (t Tool) Define(object rawjson.Object, schemaKey string) rawjson.Object {
 // Result answers one call.
 type Result struct {
 	CallID, Text string
+	Tool         string // the call's
 	Failed       bool
 	Media        []transcript.Media // to follow Text, as blocks of their own
 }
