@@ -12,8 +12,8 @@ import (
 func TestFoldCutsDeep(t *testing.T) {
 	c := newChat(t, 12000)
 	c.user("Port the parser.")
-	if got := c.workUntil(4).Tokens; got > 12000*2/3 {
-		t.Errorf("%d tokens after a fold, want at most two thirds of the budget", got)
+	if got := c.workUntil(4).Tokens; got > 12000*4/5 {
+		t.Errorf("%d tokens after a fold, want at most four fifths of the budget", got)
 	}
 }
 

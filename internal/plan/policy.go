@@ -26,7 +26,7 @@ type Policy interface {
 type Deep struct{}
 
 // keptShare is the part of the free room that recent iterations keep.
-const keptShare = 0.08
+const keptShare = 0.05
 
 // FoldAt lets the messages fill their room, unless the cache has lapsed.
 func (Deep) FoldAt(room int, call Call) int {
@@ -39,12 +39,16 @@ func (Deep) FoldAt(room int, call Call) int {
 // Keep leaves a few recent iterations.
 func (Deep) Keep(free, _ int) int { return share(free, keptShare) }
 
-// Sections gives the index, in every mode but Marker.
+// Sections gives the index and the working set, in every mode but Marker.
 func (Deep) Sections(mode Mode) []Section {
 	if mode == Marker {
 		return nil
 	}
-	return []Section{IndexSection(), WorkingSection()}
+	index, files := IndexSection(), WorkingSection()
+	if mode != Index { // notes or a summary share the index's room
+		index.Share, index.MostTokens, index.Growth, files.Share = 0.30, 12_000, 1.5, 0.35
+	}
+	return []Section{index, files}
 }
 
 // Rewrite changes nothing: between folds a view only grows.

@@ -15,8 +15,8 @@ import (
 type Section struct {
 	Name       string
 	Share      float64 // of the room that the pins leave
-	MostShare  float64 // if set, it grows up to this into room that later sections leave
 	MostTokens int     // however large that room is
+	Growth     float64 // if set, it takes that many times as much when later sections are empty
 
 	// Render writes at most that many tokens, starting with a line break, or "".
 	Render func(f *Folding, tokens int) string
@@ -40,7 +40,11 @@ const smallSectionTokens = 1_000
 
 // Sections after the first leave some room free, or a large newest iteration
 // would bring on another fold at once.
-var laterShare = 0.7
+const laterShare = 0.85
+
+// Under a small budget, a section that can grow does so up to this size, at the
+// cost of the next: the thread matters more than any file.
+const leastGrownTokens = 2_500
 
 // text writes the marker and the sections. When room is short, earlier sections
 // have the first claim. They are written last, to take up what later ones leave.
@@ -54,21 +58,27 @@ func (f *Folding) text() string {
 	if d.Mode == Notes { // the agent's notes may be most of what there is, and a reminder must fit
 		largest, left = left, left-d.textTokens(reminderText)
 	}
-	claims := make([]int, len(sections))
+	claims, borrowed := make([]int, len(sections)), 0
 	for i, section := range sections {
 		most := left
 		if i > 0 {
 			most = share(left, laterShare)
 		}
-		claims[i] = min(most, share(free, section.Share), section.MostTokens, largest)
+		own := share(free, section.Share)
+		wanted := max(own-borrowed, min(leastGrownTokens, share(own, section.Growth)))
+		claims[i], borrowed = min(most, wanted, section.MostTokens, largest), max(0, wanted-own)
 		left -= claims[i]
 	}
-	text, spare := "", 0
+	text, used := "", 0
 	for i, section := range slices.Backward(sections) {
-		tokens := max(claims[i], min(claims[i]+spare, share(free, section.MostShare), section.MostTokens, largest))
+		left += claims[i]
+		// Growth falls away twice as fast as later sections fill, so a fold with files stays small.
+		own := min(share(free, section.Share), section.MostTokens)
+		grown := min(share(own, section.Growth)-2*used, left, largest)
 		f.later = text
-		part := section.Render(f, tokens)
-		text, spare = part+text, spare+claims[i]-d.path.Count(part)
+		part := section.Render(f, max(claims[i], grown))
+		tokens := d.path.Count(part)
+		text, used, left = part+text, used+tokens, left-tokens
 	}
 	return marker + text
 }
@@ -96,7 +106,7 @@ func (d *draft) marker(s shape, cause string, window int) string {
 
 // IndexSection is the fenced record of the folded turns, which package index writes.
 func IndexSection() Section {
-	return Section{Name: "index", Share: 0.22, MostShare: 0.45, MostTokens: 12_000, Render: (*Folding).index}
+	return Section{Name: "index", Share: 0.15, MostTokens: 6_000, Growth: 2.6, Render: (*Folding).index}
 }
 
 func (f *Folding) index(tokens int) string {
@@ -120,7 +130,7 @@ func MarkerOf(text string) string {
 // WorkingSection is the text of the files that the agent is likely to work on
 // next, and the names of the others, which package working writes.
 func WorkingSection() Section {
-	return Section{Name: "working set", Share: 0.38, MostTokens: 24_000, Render: (*Folding).workingSet}
+	return Section{Name: "working set", Share: 0.55, MostTokens: 32_000, Render: (*Folding).workingSet}
 }
 
 func (f *Folding) workingSet(tokens int) string {

@@ -32,7 +32,7 @@ func (d *draft) spillOversized(i int) {
 }
 
 // wholeReadShare is the part of the room that one read of a file may take.
-var wholeReadShare = 0.5
+const wholeReadShare = 0.5
 
 // fitsAsRead reports whether event j of entry i is a file that the agent asked
 // for, and may pass the default limit. The agent cannot edit from a preview.

@@ -237,11 +237,13 @@ func (f *file) replace(op clients.FileOp, at moment) bool {
 			op.Old, op.Text = op.Old[:len(op.Old)-1], op.Text[:len(op.Text)-1]
 		}
 	}
-	found := false
+	found, overlooked, removed := false, false, tellingLines(removedLines(op))
 	for _, p := range f.pieces {
 		text := textOf(p.lines)
 		offsets := occurrences(text, op)
 		if len(offsets) == 0 {
+			// A piece of unknown place may hold a part of what was replaced.
+			overlooked = overlooked || p.start == 0 && p.holdsAny(removed)
 			continue
 		}
 		found = true
@@ -261,6 +263,9 @@ func (f *file) replace(op clients.FileOp, at moment) bool {
 		if !p.exact && len(p.lines) != had {
 			f.doubtNumbers()
 		}
+	}
+	if found && overlooked {
+		f.disturbed = at
 	}
 	if op.Everywhere && strings.Count(op.Old, "\n") != strings.Count(op.Text, "\n") {
 		f.doubtNumbers()
@@ -338,9 +343,11 @@ func tellingLines(text string) map[string]bool {
 // holdsAny reports whether the known text has a telling line of text.
 func (f *file) holdsAny(text string) bool {
 	wanted := tellingLines(text)
-	return slices.ContainsFunc(f.pieces, func(p *piece) bool {
-		return slices.ContainsFunc(p.lines, func(l line) bool { return wanted[l.text] })
-	})
+	return slices.ContainsFunc(f.pieces, func(p *piece) bool { return p.holdsAny(wanted) })
+}
+
+func (p *piece) holdsAny(wanted map[string]bool) bool {
+	return slices.ContainsFunc(p.lines, func(l line) bool { return wanted[l.text] })
 }
 
 // doubtNumbers notes that lines were added or removed at an unknown place.

@@ -46,22 +46,24 @@ func (f *file) blocks() (blocks []*block) {
 
 // A block's score is the logarithm of its worth: the chance that an edit will
 // need it before the next fold, for its size. The weights were fitted to real
-// sessions and rounded; docs/evaluation.md says how.
-var (
+// sessions by Poisson regression, adjusted in replays, and rounded.
+const (
 	// These count against a block, each by its logarithm.
-	ageWeight   = 0.25 // replies since its lines were read or written
+	ageWeight   = 0.3  // replies since its lines were read or written
 	queueWeight = 0.25 // files used since its own
-	spanWeight  = 0.2  // lines in the narrowest read or edit that showed it
+	spanWeight  = 0.15 // lines in the narrowest read or edit that showed it
+	idleWeight  = 0.3  // replies since the agent changed any file, up to mostIdle
+	mostIdle    = 50.0
 
 	// These count for it, or against.
-	editedBonus  = 0.5 // the agent wrote some of it
-	edgeBonus    = 1.0 // it opens or ends the file, where imports and new code go
+	editedBonus  = 0.7 // the agent wrote some of it
+	edgeBonus    = 1.1 // it opens or ends the file, where imports and new code go
 	requestBonus = 0.5 // it was read or written for the current request
-	namedBonus   = 0.4 // a message or plan has named the file since that request
+	namedBonus   = 0.6 // a message or plan has named the file since that request
 	stalePenalty = 0.6 // it may have changed, so the agent would read it again anyway
 
 	// leastScore leaves out unlikely blocks even when there is room, which puts off the next fold.
-	leastScore = -100.0
+	leastScore = -3.3
 )
 
 // score rates a block of a file after which that many others were used.
@@ -74,7 +76,8 @@ func (s *Set) score(b *block, filesSince int) float64 {
 		span, edited = min(span, l.span), edited || l.edited > 0
 	}
 	score := -ageWeight*math.Log1p(float64(s.now.reply-int(latest.reply))) -
-		queueWeight*math.Log1p(float64(filesSince)) - spanWeight*math.Log(float64(span))
+		queueWeight*math.Log1p(float64(filesSince)) - spanWeight*math.Log(float64(span)) -
+		idleWeight*math.Log1p(min(mostIdle, float64(s.now.reply-s.edited)))
 	if edited {
 		score += editedBonus
 	}

@@ -25,6 +25,7 @@ type Set struct {
 	inReply   bool // the last of them was the agent's
 	now       moment
 	request   int                                 // the reply that the user's latest message followed
+	edited    int                                 // the latest reply that changed a file
 	waiting   map[transcript.ID]*transcript.Event // calls without a result
 	numbering map[string]bool                     // the tools that have numbered a file's lines
 
@@ -121,6 +122,7 @@ func (s *Set) see(op clients.FileOp, tool string) {
 func (s *Set) edit(op clients.FileOp, confirmed bool) {
 	f := s.use(op.Path, nil)
 	f.noteEdit(s.now, confirmed)
+	s.edited = s.now.reply
 	for _, output := range s.outputsWith(f.key) {
 		output.noteEdit(s.now, confirmed)
 		if op.Verb == clients.Wrote || !output.replace(op, s.now) && output.holdsAny(op.Old) {
