@@ -10,8 +10,9 @@ import (
 )
 
 // account works out what the last request to the provider cost, and queues its
-// row and the model's answer for the store.
-func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcript.Usage, answer []*transcript.Entry) (spent cost.Savings) {
+// row for the store. A final answer is queued too: a reply with calls comes back
+// with their results, but an answer may not.
+func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcript.Usage, reply []*transcript.Entry, isAnswer bool) (spent cost.Savings) {
 	terms, now := x.options.terms(x.calibration()), c.known()
 	if now.loaded { // the row must not undo what another request has learnt from a refusal meanwhile
 		latest := x.calibrationIn(&now)
@@ -19,7 +20,7 @@ func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcrip
 		terms.NoUsage, terms.BareWindow = latest.NoUsage, latest.BareWindow
 	}
 	terms.Correction = cmp.Or(x.round.view.Correction, terms.Correction)
-	terms.Fallback = x.attempt.stage != planned
+	terms.Fallback, terms.Sent = x.attempt.stage != planned, x.sent(reply)
 	terms.Rewrite, x.round.rewrite = x.round.rewrite, nil
 	correction := cmp.Or(terms.Correction, 1)
 	terms.News = x.round.news
@@ -46,13 +47,45 @@ func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcrip
 	}
 	spent.Add(row, now.last)
 	spent.Folds, x.round.folds = x.round.folds, 0
-	if len(answer) > 0 && !terms.Fallback {
-		x.keepAnswer(ctx, c, row, answer)
+	if isAnswer && len(reply) > 0 && !terms.Fallback {
+		x.keepAnswer(ctx, c, row, reply)
 	}
 	if !x.id.Side {
 		c.account(ctx, row, terms, x.options.Log)
 	}
 	return spent
+}
+
+// sent describes the last request to the provider, which gave reply.
+func (x *Exchange) sent(reply []*transcript.Entry) transcript.Sent {
+	stage := x.attempt.stage
+	s := transcript.Sent{Reply: ReplyKey(reply)}
+	if x.watching() {
+		return s
+	}
+	s.Unthinking = stage >= withoutThinking && x.thinkingBound()
+	switch stage {
+	case ownRequest:
+		s.Instead = transcript.OwnRequest
+		return s
+	case markerAlone:
+		s.Instead, s.Records = transcript.MarkerAlone, len(x.attempt.records)
+	case lastStored, withoutThinking:
+		s.Instead, s.Records = transcript.LastView, len(x.attempt.records)
+	}
+	for _, tool := range x.offered() {
+		s.Tools = append(s.Tools, tool.Name)
+	}
+	return s
+}
+
+// ReplyKey tells a reply from others to the same request, even once a client has sent it back.
+func ReplyKey(reply []*transcript.Entry) string {
+	var f fingerprint
+	for _, e := range reply {
+		f.add(e.Events...)
+	}
+	return f.sum()[:8]
 }
 
 // keepAnswer queues the reply to a request. The session's leaf stays where it

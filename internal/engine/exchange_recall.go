@@ -106,11 +106,7 @@ func (x *Exchange) Receive(ctx context.Context, round wire.Round) Step {
 			x.hidden.visible.add(e.API, ev)
 		}
 	}
-	var answer []*transcript.Entry
-	if len(ours)+theirs == 0 {
-		answer = entries // a reply with calls comes back with their results, but an answer may not
-	}
-	step := Step{Spent: x.account(ctx, c, round.Usage, answer)}
+	step := Step{Spent: x.account(ctx, c, round.Usage, entries, len(ours)+theirs == 0)}
 	if len(ours) == 0 && x.hidden.rounds == 0 {
 		if x.round.past.hiddenRecord(x.hidden.anchor, x.hidden.visible.sum) != nil {
 			// An earlier try recalled and then gave the same reply. An empty record replaces its turns.

@@ -22,7 +22,7 @@ func (r Reader) List(ctx context.Context, f Filter) ([]Listed, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := grouped(sessions)
+	list := Grouped(sessions)
 	for i := range list {
 		list[i].Title, err = r.Title(ctx, list[i].SessionInfo)
 		if err != nil {
@@ -42,9 +42,11 @@ func (r Reader) Passing(ctx context.Context, f Filter) ([]store.SessionInfo, err
 	return sessions, err
 }
 
-func grouped(latestFirst []store.SessionInfo) (list []Listed) {
+// Grouped puts each session's sub-agents after it, and reads no titles. A group
+// stands where the first of its members did.
+func Grouped(sessions []store.SessionInfo) (list []Listed) {
 	byID, children := map[string]store.SessionInfo{}, map[string][]store.SessionInfo{}
-	for _, s := range latestFirst {
+	for _, s := range sessions {
 		byID[s.ID], children[s.Parent] = s, append(children[s.Parent], s)
 	}
 	listed := map[string]bool{}
@@ -58,7 +60,7 @@ func grouped(latestFirst []store.SessionInfo) (list []Listed) {
 			add(child, depth+1)
 		}
 	}
-	for _, root := range latestFirst {
+	for _, root := range sessions {
 		var climbed []string // parents may form a cycle
 		for !listed[root.ID] && byID[root.Parent].ID != "" && !slices.Contains(climbed, root.ID) {
 			climbed, root = append(climbed, root.ID), byID[root.Parent]

@@ -14,8 +14,29 @@ type Terms struct {
 	Rewrite     *Rewrite `json:"rewrite,omitempty"`
 	News        News     `json:"news,omitzero"`
 	Summary     Usage    `json:"summary,omitzero"` // spent on the summary of this request's fold
+	Sent        Sent     `json:"sent,omitzero"`
 	Calibration
 }
+
+// Sent is what the log and its records cannot tell of a proxied request. It is
+// zero in the rows of older releases.
+type Sent struct {
+	Tools      []string `json:"tools,omitempty"`      // the names of those that we added
+	Instead    StandIn  `json:"instead,omitempty"`    // which fallback went in place of the view
+	Records    int      `json:"records,omitempty"`    // how many of the session's records that fallback knew
+	Unthinking bool     `json:"unthinking,omitempty"` // that fallback went without any thinking
+	Reply      string   `json:"reply,omitempty"`      // tells its reply from those to other tries
+}
+
+// StandIn names a request that is sent when the planned view cannot be.
+type StandIn string
+
+// The stand-ins.
+const (
+	LastView    StandIn = "last view" // the last stored view, and the messages since
+	MarkerAlone StandIn = "marker"    // the view, with its fold cut down to the marker
+	OwnRequest  StandIn = "own"       // the client's own request
+)
 
 // News is what a request adds to those before it.
 type News struct {
