@@ -40,7 +40,7 @@ whose it is, and the tools are at /mcp and the viewer at /ui/.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context()) },
 	}
 	addProxyFlags(cmd)
-	config.AddFlags(cmd.Flags(), config.Server)
+	config.AddFlags(cmd.Flags(), config.Server|config.Money)
 	return cmd
 }
 
@@ -107,7 +107,7 @@ func (a *app) serverConfig() server.Config {
 		transport.Signer = (&awssign.Signer{Unsigned: true}).Over
 	}
 	return server.Config{
-		Upstream: c.Upstream, Proxy: transport, Auth: c.Auth,
+		Upstream: c.Upstream, Proxy: transport, Auth: c.Auth, Prices: c.Prices,
 		MaxRequests: c.MaxRequests, MaxOwnerRequests: c.MaxOwnerRequests, MaxOwnerBytes: c.MaxOwnerBytes,
 		HeaderTimeout: c.HeaderTimeout, IdleTimeout: c.IdleTimeout, DrainDelay: c.DrainDelay, DrainTimeout: c.DrainTimeout,
 	}

@@ -30,7 +30,7 @@ simulation, under the settings of the view.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.ui(cmd.Context(), address) },
 	}
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:7879", "listen on this loopback `ADDR`; port 0 picks a free one")
-	config.AddFlags(cmd.Flags(), config.View)
+	config.AddFlags(cmd.Flags(), config.View|config.Money)
 	return cmd
 }
 
@@ -50,9 +50,10 @@ func (a *app) ui(ctx context.Context, address string) error {
 	defer e.Close()
 
 	token := rand.Text()
-	viewer := web.Handler(e, a.config.Plan, func(_ context.Context, given string) (string, bool) {
+	authenticate := func(_ context.Context, given string) (string, bool) {
 		return a.config.Owner, subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1
-	})
+	}
+	viewer := web.Handler(e, web.Config{Settings: a.config.Plan, Prices: a.config.Prices, Authenticate: authenticate})
 	server := &http.Server{Handler: proxy.LocalOnly(viewer), ReadHeaderTimeout: a.config.HeaderTimeout}
 	context.AfterFunc(ctx, func() { server.Close() })
 	fmt.Fprintf(a.stdout, "http://%s/?token=%s\n", listener.Addr(), token)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/serve/proxy"
 )
 
@@ -22,7 +23,8 @@ const storeTimeout = 5 * time.Second
 // Config sets up a Server. A limit of zero is no limit.
 type Config struct {
 	Upstream *url.URL
-	Proxy    proxy.Config // its Logger is required, and is the server's too
+	Proxy    proxy.Config          // its Logger is required, and is the server's too
+	Prices   map[string]cost.Price // the operator's own, for the viewer
 
 	// Auth demands an access token, which names the owner. Without it all is
 	// Proxy.Owner's, and only the proxy is served, to clients that name loopback.

@@ -9,12 +9,15 @@ import (
 )
 
 func (s *Server) newViewer() http.Handler {
-	return http.StripPrefix("/ui", web.Handler(s.engine, s.config.Proxy.Settings, func(ctx context.Context, token string) (string, bool) {
+	authenticate := func(ctx context.Context, token string) (string, bool) {
 		v := visitOf(ctx)
 		if !v.admitted {
 			v.refused = s.admit(ctx, v, token)
 		}
 		return v.Owner, v.admitted
+	}
+	return http.StripPrefix("/ui", web.Handler(s.engine, web.Config{
+		Settings: s.config.Proxy.Settings, Prices: s.config.Prices, Authenticate: authenticate, Team: true,
 	}))
 }
 
@@ -51,6 +54,7 @@ func (w *viewerWriter) WriteHeader(status int) {
 	}
 	w.replaced = w.refused != nil && w.refused.status != status
 	if w.replaced {
+		w.Header().Del("Set-Cookie") // a busy server signs nobody out
 		w.refuse(w.refused)
 		return
 	}

@@ -96,7 +96,7 @@ func TestInChromium(t *testing.T) {
 	run("markup stays text", func(b browser, s site) {
 		id := s.ingest(messages(30, markup))
 		ref := refPattern().FindString(s.get("search?q=build"))
-		for _, path := range []string{"", "session?id=" + id, "event?ref=" + ref, "search?q=build"} {
+		for _, path := range []string{"session?tab=conversation&id=" + id, "session?id=" + id, "event?ref=" + ref, "search?q=build"} {
 			b.do(chromedp.Navigate(s.url + path))
 			b.see("main", `<img src=x onerror="window.ran=1">`)
 			b.until(`[window.ran, document.querySelectorAll("main img, main script").length].map(String)`, "undefined,0")
@@ -112,6 +112,51 @@ func TestInChromium(t *testing.T) {
 		s.ingest(messages(4, ""))
 		b.see(".request", "Request 5")
 		b.see(".card[open]", "output of step0")
+	})
+
+	run("a long request shows what is new, and Back returns to the same place", func(b browser, s site) {
+		session := s.url + "session?budget=100000&id=" + s.ingest(messages(100, ""))
+		b.do(chromedp.Navigate(session))
+		b.see("#new + .card", "target99")
+		b.until(`document.querySelector("#requests [href]").focus()`, "undefined")
+		s.ingest(messages(101, ""))
+		b.see("#new + .card", "target100")
+		b.until("document.activeElement.innerText", "Previous")
+
+		b.do(chromedp.KeyEvent(kb.ArrowLeft))
+		b.see("#new + .card", "target99")
+		b.until(`scrollY > 0 && document.querySelector("#new").getBoundingClientRect().top < innerHeight`, "true")
+		b.click("#new + .card .line")
+		b.until(`(scrollTo(0, 3000), document.querySelector(".card[open] .ref").click())`, "undefined")
+		b.see("#text", "target99")
+		b.until("history.back()", "undefined")
+		b.see(".card[open]", "target99")
+		b.until("scrollY", "3000")
+	})
+
+	run("it follows streamed replies in each format", func(b browser, s site) {
+		for api := range formats {
+			c := s.client(api, false)
+			c.send(29, says("Streamed first."))
+			b.do(chromedp.Navigate(s.url + c.page))
+			b.see("#added-tools", "history_read")
+			c.send(30, says("Streamed next."))
+			b.see("#reply", "Streamed next.")
+		}
+	})
+
+	run("a picture is drawn", func(b browser, s site) {
+		b.do(chromedp.Navigate(s.url + "session?tab=conversation&id=" + s.ingest(pictured(b.t))))
+		b.until(`document.querySelector(".pictures img").naturalWidth`, "40")
+	})
+
+	run("a team member signs out and in", func(b browser, _ site) {
+		b.do(chromedp.Navigate(newTeamSite(b.t).url + "?token=" + token))
+		b.see("#owner", "Signed in as ann")
+		b.click("#owner button")
+		b.until("document.activeElement.id", "token")
+		b.do(chromedp.KeyEvent("bob-token" + kb.Enter))
+		b.see("#owner", "Signed in as bob")
 	})
 
 	run("the list works out a long session after it has appeared", func(b browser, s site) {
@@ -142,9 +187,10 @@ func TestInChromium(t *testing.T) {
 	run("nothing overflows a narrow screen", func(b browser, s site) {
 		session := "session?id=" + s.ingest(messages(40, strings.Repeat("wide", 60)))
 		b.do(chromedp.EmulateViewport(360, 700))
-		for _, path := range []string{"", session, session + "&tab=breakdown", session + "&tab=folds", "search?q=build"} {
+		for _, path := range []string{"", session, session + "&tab=breakdown", session + "&tab=folds", session + "&tab=conversation", "stats?simulate=1", "search?q=build"} {
 			b.do(chromedp.Navigate(s.url + path))
 			b.until("document.documentElement.scrollWidth <= innerWidth", "true")
+			b.until(`[...document.querySelectorAll("summary .ref")].every((ref) => parseFloat(getComputedStyle(ref).fontSize) >= 12)`, "true")
 		}
 	})
 }

@@ -169,7 +169,7 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 	if err != nil {
 		return nil, err
 	}
-	settings := v.settings
+	settings := v.Settings
 	if n := len(stored.Requests); n > 0 {
 		if terms := stored.Requests[n-1].Terms(); terms.Budget > 0 {
 			settings.Budget, settings.Mode, settings.KeepFirst, settings.MaxMessages = terms.Budget, plan.Mode(terms.Mode), terms.KeepFirst, terms.MaxMessages
@@ -204,12 +204,20 @@ func (v *viewer) load(ctx context.Context, key sessionKey, version string) (*loa
 // simulate queues a long session behind the others. It fails only if ctx ends.
 func (v *viewer) simulate(ctx context.Context, stored *replay.Session, settings plan.Settings) (*replay.Session, error) {
 	if stored.Info.Events > shortSimulated {
-		select {
-		case v.simulating <- struct{}{}:
-			defer func() { <-v.simulating }()
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		done, err := v.queueToSimulate(ctx)
+		if err != nil {
+			return nil, err
 		}
+		defer done()
 	}
 	return stored.Simulate(ctx, settings)
+}
+
+func (v *viewer) queueToSimulate(ctx context.Context) (done func(), err error) {
+	select {
+	case v.simulating <- struct{}{}:
+		return func() { <-v.simulating }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
@@ -22,6 +23,16 @@ type placed struct {
 	event *transcript.Event
 }
 
+// eventsOf gives the events of the entries that a model could be shown.
+func eventsOf(entries []*transcript.Entry) (events []placed) {
+	for _, e := range entries {
+		if !e.Bookkeeping() {
+			events = appendEvents(events, e)
+		}
+	}
+	return events
+}
+
 func appendEvents(events []placed, e *transcript.Entry) []placed {
 	for i := range e.Events {
 		events = append(events, placed{e, &e.Events[i]})
@@ -31,15 +42,18 @@ func appendEvents(events []placed, e *transcript.Entry) []placed {
 
 // card is an event as a page shows it. Its text is clean.
 type card struct {
-	Ref                     transcript.Ref
-	Class, Who, Label, Line string
-	Outcome                 string // unless it is ok or unknown
-	Text                    string
-	Chars, Images           int
-	Cut, Focus              bool
+	Ref                      transcript.Ref
+	Class, Who, Label, Line  string
+	Outcome                  string // unless it is ok or unknown
+	Text                     string
+	Chars, Images, Documents int
+	Cut, Focus               bool
+	Kept                     bool // a fold passed over it, as a pin or a standing item
 }
 
-func (p placed) card(focus transcript.Ref) card {
+func (p placed) card(focus transcript.Ref) card { return p.cardOf(focus, excerptChars) }
+
+func (p placed) cardOf(focus transcript.Ref, chars int) card {
 	ev := p.event
 	text := clean(ev.Text)
 	if ev.Purged {
@@ -47,9 +61,12 @@ func (p placed) card(focus transcript.Ref) card {
 	}
 	c := card{
 		Ref: ev.Ref, Class: string(ev.Kind), Who: string(ev.Kind), Line: line(text, lineChars),
-		Text: textutil.Clip(text, excerptChars), Chars: textutil.Chars(text), Images: ev.Images, Focus: ev.Ref == focus,
+		Text: textutil.Clip(text, chars), Chars: textutil.Chars(text), Focus: ev.Ref == focus,
 	}
-	c.Cut = c.Chars > excerptChars
+	c.Cut = c.Chars > chars
+	if !ev.Purged {
+		c.Images, c.Documents = ev.Images, ev.Documents
+	}
 	c.Label = recall.About{Role: p.entry.Role, Kind: ev.Kind, Origin: ev.Origin, Tool: name(ev.Tool), Outcome: ev.Outcome.State()}.Label()
 	switch status := ev.Outcome.Status; {
 	case ev.Kind == transcript.Call:
@@ -80,40 +97,82 @@ type row struct {
 	Real   []card
 	Pager  pager // of a fold's events
 
+	New      bool // the request before did not have it
+	OpensNew bool // it is the first new event on its page
+
 	events []placed
+	kept   bool
 }
 
 // comparison is one page of a request.
 type comparison struct {
-	Rows          []row
-	Pager         pager
-	Prompt, Tools string
+	Rows  []row
+	Pager pager
+	Exact bool // the rows are known to have been sent
+
+	Prompt, Tools, AddedTools string
 }
 
-func compare(path []*transcript.Entry, view plan.Plan, reply []placed, q query) comparison {
-	focus := transcript.Ref(q.Get("ref"))
-	focused := func(p placed) bool { return p.event.Ref == focus }
-	rows := align(path, view.View)
-	if len(reply) > 0 {
-		rows = append(rows, row{Change: "reply", events: reply})
+// paged gives the page of rows that q asks for. Failing that, it is the one with
+// the ref in q, or else with the row at focus.
+func paged(rows []row, focus int, q query) (c comparison) {
+	ref := transcript.Ref(q.Get("ref"))
+	focused := func(p placed) bool { return p.event.Ref == ref }
+	if at := slices.IndexFunc(rows, func(r row) bool { return slices.ContainsFunc(r.events, focused) }); at >= 0 {
+		focus = at
 	}
-	at := slices.IndexFunc(rows, func(r row) bool { return slices.ContainsFunc(r.events, focused) })
-	var c comparison
-	c.Rows, c.Pager = paginate(rows, rowsPerPage, at, q, "page", "#detail")
+	c.Rows, c.Pager = paginateBack(rows, rowsPerPage, focus, q, "page", "#detail")
+	opened := false
 	for i := range c.Rows {
 		r := &c.Rows[i]
-		r.events, r.Pager = paginate(r.events, foldedPerPage, slices.IndexFunc(r.events, focused), q, "folded", "#detail")
-		r.Saw, r.Real = clean(r.Saw), cards(r.events, focus)
+		r.events, r.Pager = paginate(r.events, foldedPerPage, slices.IndexFunc(r.events, focused), q.Set("page", c.Pager.Page), "folded", "#fold")
+		r.Saw, r.Real = clean(r.Saw), cards(r.events, ref)
+		if r.kept {
+			r.Real[0].Kept = true
+		}
+		if r.New && !opened && !r.IsFold() {
+			r.OpensNew, opened = true, true
+		}
 	}
 	return c
 }
 
+// IsFold reports whether the row is the text that stands for the folded turns.
+func (r row) IsFold() bool { return r.Change == string(transcript.FoldRecord) }
+
+// HasNew reports whether the page marks where the new rows begin.
+func (c comparison) HasNew() bool {
+	return slices.ContainsFunc(c.Rows, func(r row) bool { return r.OpensNew })
+}
+
+// eventRow sets event i of an item against what was sent for it. The fold may be nil.
+func eventRow(item transcript.Item, i int, fold *transcript.Fold) row {
+	ev := &item.Entry.Events[i]
+	r := row{events: []placed{{item.Entry, ev}}, kept: fold != nil && slices.Contains(fold.Pins, item.Entry.ID)}
+	text, swapped := item.Text(i)
+	switch {
+	case item.DropThinking && ev.Kind == transcript.Thinking:
+		r.Change = string(transcript.ThinkingRecord)
+	case !swapped:
+	case ev.Purged:
+		r.Change, r.Saw = "purged", text
+	case ev.Text != "" && strings.HasPrefix(text, ev.Text):
+		r.Change, r.Saw = "extended", text
+	case r.kept && slices.ContainsFunc(fold.Trims, func(t transcript.Trim) bool { return t.Event == ev.ID }):
+		r.Change, r.Saw = "trimmed", text
+	default:
+		r.Change, r.Saw = string(transcript.SpillRecord), text
+	}
+	return r
+}
+
 // align gives a row for each part of view, with the events that it stands for.
-func align(path []*transcript.Entry, view transcript.View) []row {
+// The entries from position newFrom on are new.
+func align(path []*transcript.Entry, view plan.Plan, newFrom int) []row {
 	sent := make([]bool, len(path))
 	var rows []row
 	fold := -1
-	for _, item := range view {
+	for _, item := range view.View {
 		if item.Record != nil {
 			if item.Record.Kind == transcript.FoldRecord {
 				fold = len(rows)
@@ -123,13 +182,8 @@ func align(path []*transcript.Entry, view transcript.View) []row {
 		}
 		sent[item.Position] = true
 		for i := range item.Entry.Events {
-			ev := &item.Entry.Events[i]
-			r := row{events: []placed{{item.Entry, ev}}}
-			if text, swapped := item.Text(i); swapped {
-				r.Change, r.Saw = string(transcript.SpillRecord), text
-			} else if item.DropThinking && ev.Kind == transcript.Thinking {
-				r.Change = string(transcript.ThinkingRecord)
-			}
+			r := eventRow(item, i, view.Fold)
+			r.New = item.Position >= newFrom
 			rows = append(rows, r)
 		}
 	}

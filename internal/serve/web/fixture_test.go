@@ -15,6 +15,7 @@ import (
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/source"
+	"github.com/unelide/unelide/internal/transcript"
 )
 
 const (
@@ -34,15 +35,21 @@ type site struct {
 }
 
 func newSite(tb testing.TB, budget int) site {
-	e, err := engine.Open(tb.Context(), filepath.Join(tb.TempDir(), "store.db"))
+	return newSiteAt(tb, filepath.Join(tb.TempDir(), "store.db"), Config{Settings: plan.Defaults(budget)})
+}
+
+func newTeamSite(tb testing.TB) site {
+	return newSiteAt(tb, filepath.Join(tb.TempDir(), "store.db"), Config{Settings: plan.Defaults(testBudget), Team: true})
+}
+
+func newSiteAt(tb testing.TB, store string, c Config) site {
+	e, err := engine.Open(tb.Context(), store)
 	if err != nil {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { e.Close() })
-	viewer := Handler(e, plan.Defaults(budget), func(_ context.Context, token string) (string, bool) {
-		return strings.CutSuffix(token, "-token")
-	})
-	server := httptest.NewServer(http.StripPrefix("/ui", viewer))
+	c.Authenticate = func(_ context.Context, token string) (string, bool) { return strings.CutSuffix(token, "-token") }
+	server := httptest.NewServer(http.StripPrefix("/ui", Handler(e, c)))
 	tb.Cleanup(server.Close)
 	return site{e, tb, server.URL + "/ui/"}
 }
@@ -63,9 +70,22 @@ func messages(calls int, extra string) string {
 // ingest stores messages, and gives their session.
 func (s site) ingest(messages string) string {
 	s.tb.Helper()
+	return s.ingestIn(transcript.Session{}, messages)
+}
+
+// ingestIn is ingest into a session that the test describes, unless its ID is empty.
+func (s site) ingestIn(session transcript.Session, messages string) string {
+	s.tb.Helper()
 	t, err := source.Read("history.json", strings.NewReader(`{"model":"claude-test","messages":[`+messages+`]}`))
 	if err != nil {
 		s.tb.Fatal(err)
+	}
+	if session.ID != "" {
+		for _, e := range t.Entries {
+			e.Seal(session.ID, session.Leaf)
+			session.Leaf = e.ID
+		}
+		t.Session = session
 	}
 	if _, err := s.Ingest(s.tb.Context(), owner, t); err != nil {
 		s.tb.Fatal(err)

@@ -2,6 +2,8 @@ package web
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,15 +22,36 @@ const (
 
 type eventPage struct {
 	recall.Page
-	Query query
+	Query        query
+	SessionTitle string
+	Problem      string // with the pattern, range or cursor
 }
 
 func (v *viewer) event(ctx context.Context, in visit) (page, error) {
 	reader, q := v.reader(in.owner), in.query
 	reader.PageChars = pageChars
-	read, err := reader.Read(ctx, recall.ReadRequest{Ref: q.Get("ref"), Lines: q.Get("lines"), Pattern: q.Get("grep"), Cursor: q.Get("cursor")})
-	read.Text = textutil.Printable(read.Text)
-	return page{Template: "event", Title: string(read.Ref), Data: eventPage{read, q}}, err
+	data := eventPage{Query: q}
+	p := page{Template: "event", Data: &data}
+	var err error
+	data.Page, err = reader.Read(ctx, recall.ReadRequest{Ref: q.Get("ref"), Lines: q.Get("lines"), Pattern: q.Get("grep"), Cursor: q.Get("cursor")})
+	if errors.Is(err, recall.ErrInvalid) { // shown beside the form, over the whole event
+		p.Status, data.Problem = http.StatusBadRequest, clean(err.Error())
+		data.Page, err = reader.Read(ctx, recall.ReadRequest{Ref: q.Get("ref")})
+	}
+	if err != nil {
+		return page{}, err
+	}
+	p.Title, data.Text = string(data.Ref), textutil.Printable(data.Text)
+	data.SessionTitle, err = v.titleOf(ctx, in.owner, data.Session)
+	return p, err
+}
+
+// Next links to the next page of the same selection, which its cursor remembers.
+func (p eventPage) Next() string {
+	if p.Problem != "" {
+		return p.Query.only("ref").With("cursor", p.NextCursor)
+	}
+	return p.Query.With("cursor", p.NextCursor)
 }
 
 type searchPage struct {
@@ -51,12 +74,7 @@ func (v *viewer) search(ctx context.Context, in visit) (page, error) {
 	if text == "" {
 		return p, nil
 	}
-	filter := func(name string) *string {
-		if value := strings.TrimSpace(in.query.Get(name)); value != "" {
-			return &value
-		}
-		return nil
-	}
+	filter := in.query.optional
 	data.Ref, _ = transcript.ParseRef(text)
 	var err error
 	data.Found, err = v.reader(in.owner).Search(ctx, recall.SearchRequest{
@@ -65,6 +83,9 @@ func (v *viewer) search(ctx context.Context, in visit) (page, error) {
 	})
 	if err != nil { // shown beside the form, where it can be put right
 		data.Problem = clean(err.Error())
+	}
+	if err := v.reader(in.owner).AddTitles(ctx, data.Found.Hits); err != nil {
+		return page{}, err
 	}
 	for _, c := range data.Found.Corrected {
 		text += " " + c.Used

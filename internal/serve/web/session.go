@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/recall/notes"
 	"github.com/unelide/unelide/internal/store"
@@ -18,6 +19,7 @@ const foldsPerPage = 50
 
 type sessionPage struct {
 	Info    store.SessionInfo
+	Title   string
 	Parent  string // if it is in the store
 	Summary summary
 	Budget  int
@@ -26,13 +28,22 @@ type sessionPage struct {
 	Tab     string
 	Base    query // names the session and nothing in it
 
-	Request    *position           // nil if there is none yet
-	Compacted  *transcript.Request // the last `compact` of a session that was never proxied
-	Comparison comparison
-	Folds      []foldRow
-	Notes      []notes.Note
-	Breakdown  breakdown
-	Pager      pager
+	Request      *position           // nil if there is none yet
+	Compacted    *transcript.Request // the last `compact` of a session that was never proxied
+	Comparison   comparison
+	Conversation conversation
+	Folds        []foldRow
+	Notes        []notes.Note
+	Breakdown    breakdown
+	Pager        pager
+}
+
+// FoldLink leads to a request that folded. In shadow, only the planned view has the fold.
+func (p sessionPage) FoldLink(request int) string {
+	if p.Summary.Shadowed.Requests > 0 {
+		return p.Base.Set("planned", 1).With("request", request)
+	}
+	return p.Base.With("request", request)
 }
 
 type tab struct {
@@ -46,7 +57,15 @@ type position struct {
 	Row                                    transcript.Request
 	Terms                                  transcript.Terms
 	Following                              bool // the address names no request, so it is the latest
+	Planned                                bool // the page shows a shadow request's view, which was not sent
 	Previous, Next, PreviousFold, NextFold int
+}
+
+// Usage is the provider's own count, which for a shadow request is not the view's.
+func (p *position) Usage() transcript.Usage {
+	usage := p.Row.Usage
+	usage.Input = cost.InputTokens(p.Row)
+	return usage
 }
 
 type foldRow struct {
@@ -60,7 +79,7 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	settings := v.settings
+	settings := v.Settings
 	settings.Budget = cmp.Or(budget, settings.Budget)
 	if err := settings.Validate(); err != nil {
 		return page{}, fmt.Errorf("%w budget: %w", recall.ErrInvalid, err)
@@ -71,7 +90,11 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 	}
 	data := sessionPage{
 		Info: r.Info, Summary: r.summary, Budget: r.settings.Budget,
-		Tab: q.Get("tab"), Base: q.only("id", "budget"), Tabs: r.tabs(q), Compacted: r.compacted(),
+		Tab: q.Get("tab"), Base: q.only("id", "budget", "planned"), Tabs: r.tabs(q), Compacted: r.compacted(),
+	}
+	data.Title, err = v.titleOf(ctx, in.owner, r.Info.ID)
+	if err != nil {
+		return page{}, err
 	}
 	if id := r.Info.Parent; id != "" {
 		if _, err := v.engine.Store().Session(ctx, in.owner, id); err == nil {
@@ -93,7 +116,9 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 			return page{}, fmt.Errorf("%w tab: the session has no view from `unelide compact` alone", transcript.ErrNotFound)
 		}
 		path, view := r.stored.At(len(r.stored.Requests) - 1)
-		data.Comparison = compare(path, view, nil, q)
+		data.Comparison = paged(align(path, view, len(path)), 0, q)
+	case "conversation":
+		data.Conversation = conversationOf(r, q)
 	case "breakdown":
 		data.Breakdown = breakdownOf(r)
 	case "folds":
@@ -108,14 +133,25 @@ func (v *viewer) session(ctx context.Context, in visit) (page, error) {
 		return page{}, fmt.Errorf("%w tab", recall.ErrInvalid)
 	}
 	return page{
-		Template: "session", Title: cmp.Or(line(r.Title, nameChars), name(r.Info.ID)), Data: data,
+		Template: "session", Title: data.Title, Data: data,
 		Watch: "version?id=" + url.QueryEscape(r.Info.ID), Version: r.version,
 	}, nil
+}
+
+// titleOf names a session for people: by its title, or else its id.
+func (v *viewer) titleOf(ctx context.Context, owner, id string) (string, error) {
+	info, err := v.engine.Store().Session(ctx, owner, id)
+	if err != nil {
+		return "", err
+	}
+	title, err := v.reader(owner).Title(ctx, info)
+	return name(cmp.Or(title, id)), err
 }
 
 func (r *timeline) tabs(q query) []tab {
 	tabs := []tab{
 		{Label: "Request"},
+		{Name: "conversation", Label: "Conversation"},
 		{Name: "breakdown", Label: "Breakdown"},
 		{Name: "folds", Label: "Folds", Count: len(r.folds)},
 		{Name: "spills", Label: "Spills", Count: len(r.activity.spills)},
@@ -126,7 +162,7 @@ func (r *timeline) tabs(q query) []tab {
 		tabs = slices.Insert(tabs, 1, tab{Name: "compacted", Label: "Compacted"})
 	}
 	for i := range tabs {
-		tabs[i].URL = q.only("id", "budget", "request").With("tab", tabs[i].Name)
+		tabs[i].URL = q.only("id", "budget", "planned", "request").With("tab", tabs[i].Name)
 	}
 	return tabs
 }
@@ -158,6 +194,7 @@ func (r *timeline) position(q query) (*position, error) {
 	i := cmp.Or(n, total) - 1
 	p := &position{point: r.points[i], Row: r.Requests[i], Following: n == 0, Previous: i}
 	p.Terms = p.Row.Terms()
+	p.Planned = p.Terms.Shadow && q.Get("planned") != ""
 	if i+1 < total {
 		p.Next = i + 2
 	}
@@ -170,14 +207,33 @@ func (r *timeline) position(q query) (*position, error) {
 	return p, nil
 }
 
+// compare opens on what is new in a request: its fold if it has just made one,
+// and else its end. The latest request always opens on its end.
 func (r *timeline) compare(p *position, q query) comparison {
 	if p == nil {
 		path, view := r.Live()
-		return compare(path, view, nil, q)
+		rows := align(path, view, len(path))
+		return paged(rows, len(rows)-1, q)
 	}
-	path, view := r.At(p.Request - 1)
-	c := compare(path, view, r.reply(p.Row), q)
-	c.Prompt, c.Tools = textutil.Clip(clean(p.Row.Prompt), promptChars), textutil.Clip(clean(p.Row.Tools), promptChars)
+	i, viewAt := p.Request-1, r.sentAt
+	if p.Planned {
+		viewAt = r.At
+	}
+	path, view := viewAt(i)
+	rows := append(align(path, view, r.sentBefore(i, path)), row{Change: "reply", events: eventsOf(r.reply(i))})
+	focus := len(rows) - 1
+	if at := slices.IndexFunc(rows, row.IsFold); at >= 0 && slices.Contains(r.folds, i) {
+		rows[at].New = true
+		if !p.Following {
+			focus = at
+		}
+	}
+	c := paged(rows, focus, q.Set("request", p.Request)) // so that its pages stay put as the session grows
+	c.Exact = p.Exact() && !r.Session.Simulated
+	if c.Pager.Page == 1 {
+		c.Prompt, c.Tools = textutil.Clip(clean(p.Row.Prompt), promptChars), textutil.Clip(clean(p.Row.Tools), promptChars)
+		c.AddedTools = addedTools(p.Terms.Sent.Tools)
+	}
 	return c
 }
 

@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"html"
 	"strings"
 	"testing"
 
@@ -26,7 +25,7 @@ func TestCompactedSessionShowsTheFoldThatWasStored(t *testing.T) {
 	}
 	session := "session?id=" + history.Session.ID
 	s.get(session, "tab=compacted")
-	text := html.UnescapeString(tagPattern.ReplaceAllString(s.get(session+"&budget=90000&tab=compacted"), ""))
+	text := textOf(s.get(session + "&budget=90000&tab=compacted"))
 	if fold := strings.TrimSpace(c.New[0].Text); !strings.Contains(text, fold) {
 		t.Errorf("the page lacks the stored fold:\n%s", fold)
 	}
@@ -66,9 +65,9 @@ func TestAReplyIsShownWholeThoughItsResultsInterruptIt(t *testing.T) {
 		e.Seal("session", parent)
 		entries, parent = append(entries, e), e.ID
 	}
-	stored := &replay.Session{Entries: entries}
-	got := newTimeline(stored, stored, plan.Settings{}, "").reply(transcript.Request{Leaf: entries[0].ID})
-	if len(got) != 2 || got[0].entry != entries[1] || got[1].entry != entries[3] {
-		t.Errorf("got %d events, want the two parts of the first reply", len(got))
+	stored := &replay.Session{Entries: entries, Requests: []transcript.Request{{Leaf: entries[0].ID, API: "anthropic"}}}
+	got := newTimeline(stored, stored, plan.Settings{}, "").reply(0)
+	if len(got) != 2 || got[0] != entries[1] || got[1] != entries[3] {
+		t.Errorf("got %d entries, want the two parts of the first reply", len(got))
 	}
 }

@@ -22,7 +22,7 @@ const (
 
 var functions = template.FuncMap{
 	"clean": clean, "name": name, "refs": refs, "short": short, "percent": percent, "when": when,
-	"number": textutil.Number, "count": textutil.Count,
+	"number": textutil.Number, "count": textutil.Count, "upTo": upTo,
 	"list": func(items ...string) []string { return items },
 }
 

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
@@ -11,8 +10,6 @@ import (
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
-
-const titleWords = 3
 
 // timeline is a session with what its pages share. It never changes once loaded.
 type timeline struct {
@@ -22,22 +19,43 @@ type timeline struct {
 	version  string
 	settings plan.Settings
 	points   []point // one for each request
-	folds    []int   // the requests that opened a window
+	folds    []int   // the requests that were the first to send a window
 	activity activity
 
-	lastChild map[transcript.ID]*transcript.Entry
+	children map[transcript.ID][]*transcript.Entry // in a simulation, only those on the live path
 }
 
-// summary is what the list says of a session.
+// summary is what the list says of a session. Its figures are of one kind: the
+// real requests, or the shadow ones if there is no other, or a simulation.
 type summary struct {
 	cost.Savings
-	Title      string
 	Simulated  bool
 	Simulating bool // the figures are still to come
+	Shadow     bool
+
+	Shadowed cost.Savings // the shadow requests, whether or not the figures are theirs
 }
 
-// Saved is the share of tokens that were not sent.
+// Supposed reports whether the figures say what would have been.
+func (s summary) Supposed() bool { return s.Simulated || s.Shadow }
+
+// Saved is the share of tokens that were not sent. It is negative for a loss.
 func (s summary) Saved() float64 { return share(s.FullTokens-s.SentTokens, s.FullTokens) }
+
+// Extra is the size of a loss, as a share of the full history.
+func (s summary) Extra() float64 { return max(0, -s.Saved()) }
+
+// WhyExtra explains a loss.
+func (s summary) WhyExtra() string {
+	why := "Unelide's recall tools add to every request"
+	if s.Recalls > 0 {
+		why += ", and the model's " + textutil.Count(s.Recalls, "recall") + " added more"
+	}
+	if s.Folds == 0 {
+		return why + ". Nothing has been folded yet: the saving starts once the history passes the budget."
+	}
+	return why + ". So far the folds have saved less than that."
+}
 
 // Cached is the share of the tokens sent that came from the provider's cache.
 func (s summary) Cached() float64 { return share(s.CachedTokens, s.SentTokens) }
@@ -48,70 +66,54 @@ func (s summary) CostShare() float64 { return share(s.Cost, s.FullCost) }
 func newTimeline(shown, stored *replay.Session, settings plan.Settings, version string) *timeline {
 	r := &timeline{
 		Session: shown, stored: stored, settings: settings, version: version, activity: activityOf(shown),
-		summary:   summary{Title: title(shown.Entries), Simulated: shown.Simulated},
-		lastChild: map[transcript.ID]*transcript.Entry{},
+		summary:  summary{Simulated: shown.Simulated},
+		children: map[transcript.ID][]*transcript.Entry{},
 	}
-	for _, e := range shown.Entries {
+	entries := shown.Entries
+	if shown.Simulated {
+		entries = transcript.PathTo(entries, shown.Info.Leaf)
+	}
+	for _, e := range entries {
 		if e.Reply != transcript.SpillFile {
-			r.lastChild[e.Parent] = e
+			r.children[e.Parent] = append(r.children[e.Parent], e)
 		}
 	}
-	full := 0
-	for i := range shown.Requests {
-		one := shown.SavingsAt(i)
-		r.Merge(one)
+	full, window := 0, 1
+	for i, row := range shown.Requests {
+		one, terms := shown.SavingsAt(i), row.Terms()
+		if terms.Shadow {
+			r.Shadowed.Merge(one)
+		} else {
+			r.Merge(one)
+		}
 		// A request that only answered a recall has no full history to stand against.
 		full = cmp.Or(one.FullTokens, full)
 		r.points = append(r.points, point{Request: i + 1, Full: full, Sent: one.SentTokens, Cached: one.CachedTokens})
-		if one.Folds > 0 {
+		if terms.Sent.Instead == transcript.OwnRequest {
+			continue
+		}
+		if row.Window > 1 && row.Window != window {
 			r.folds = append(r.folds, i)
 		}
+		window = row.Window
+	}
+	if r.Savings.Requests == 0 && r.Shadowed.Requests > 0 {
+		r.Savings, r.Shadow = r.Shadowed, true
 	}
 	return r
-}
-
-// title is the start of the user's first request, passing over a greeting or
-// a command if more follows.
-func title(entries []*transcript.Entry) (first string) {
-	for _, e := range entries {
-		for i := range e.Events {
-			if ev := &e.Events[i]; ev.Origin == transcript.Typed && ev.Text != "" {
-				text := line(clean(ev.Text), lineChars)
-				first = cmp.Or(first, text)
-				if len(strings.Fields(text)) >= titleWords || textutil.Chars(text) > 8*titleWords {
-					return text
-				}
-			}
-		}
-	}
-	return first
-}
-
-// reply gives what the model answered to a request. Of several tries it takes the last.
-func (r *timeline) reply(request transcript.Request) []placed {
-	var events []placed
-	adjacent := true
-	for e := r.lastChild[request.Leaf]; e != nil; e = r.lastChild[e.ID] {
-		switch {
-		case e.Bookkeeping():
-		case e.Role != transcript.Assistant: // a reply may go on after its first results
-			adjacent = false
-		case events == nil && adjacent, events != nil && replay.SameCall(events[0].entry, e, adjacent):
-			events, adjacent = appendEvents(events, e), true
-		default:
-			return events
-		}
-	}
-	return events
 }
 
 // firstWith gives the first request whose history holds an event, or -1.
 func (r *timeline) firstWith(ref transcript.Ref) int {
 	after := map[transcript.ID]bool{}
 	for _, e := range r.Entries { // parents are stored first
-		if after[e.Parent] || slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.Ref == ref }) {
+		if after[e.Parent] || holds(e, ref) {
 			after[e.ID] = true
 		}
 	}
 	return slices.IndexFunc(r.Requests, func(q transcript.Request) bool { return after[q.Leaf] })
+}
+
+func holds(e *transcript.Entry, ref transcript.Ref) bool {
+	return slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.Ref == ref })
 }

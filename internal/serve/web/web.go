@@ -7,17 +7,18 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"embed"
 	"errors"
-	"fmt"
-	"hash/crc32"
 	"html/template"
 	"io"
+	"io/fs"
 	"net/http"
 	"strings"
 
 	"github.com/unelide/unelide/internal/engine"
+	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/store"
@@ -30,33 +31,46 @@ var files embed.FS
 const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// Authenticator gives the owner whose sessions a token may read.
-type Authenticator func(ctx context.Context, token string) (owner string, ok bool)
-
-type viewer struct {
-	engine       *engine.Engine
-	settings     plan.Settings
-	authenticate Authenticator
-	templates    *template.Template
-	cache        cache
-	simulating   chan struct{} // holds one value for each long simulation that runs
+// Config sets up a viewer.
+type Config struct {
+	Settings     plan.Settings // for simulating the sessions that never went through the proxy
+	Prices       map[string]cost.Price
+	Authenticate Authenticator
+	Team         bool // several owners share it, and sign in and out
 }
 
-// Handler serves the viewer. It simulates sessions that never went through the
-// proxy under settings. A token comes as the parameter "token", which it keeps
-// in a cookie, or as a bearer token. The caller checks Host.
-func Handler(e *engine.Engine, settings plan.Settings, authenticate Authenticator) http.Handler {
+type viewer struct {
+	Config
+	engine     *engine.Engine
+	templates  *template.Template
+	cache      cache
+	simulating chan struct{} // holds one value for each long simulation that runs
+}
+
+// Handler serves the viewer. A token comes as the parameter "token", which it
+// keeps in a cookie, or as a bearer token. The caller checks Host.
+func Handler(e *engine.Engine, c Config) http.Handler {
 	v := &viewer{
-		engine: e, settings: settings, authenticate: authenticate, simulating: make(chan struct{}, simulations),
+		Config: c, engine: e, simulating: make(chan struct{}, simulations),
 		templates: template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*.html")),
 	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /static/{file}", http.FileServerFS(files))
+	static, _ := fs.Glob(files, "static/*") // the pattern is valid
+	for _, file := range static {
+		mux.Handle("GET /"+file, http.FileServerFS(files))
+	}
 	mux.Handle("GET /{$}", v.serve(v.list))
 	mux.Handle("GET /session", v.serve(v.session))
 	mux.Handle("GET /event", v.serve(v.event))
 	mux.Handle("GET /search", v.serve(v.search))
+	mux.Handle("GET /stats", v.serve(v.stats))
+	mux.HandleFunc("GET /picture", v.picture)
 	mux.HandleFunc("GET /version", v.version)
+	mux.Handle("GET /", v.serve(func(context.Context, visit) (page, error) { return page{}, errNoPage }))
+	if c.Team {
+		mux.HandleFunc("POST /sign-in", v.signIn)
+		mux.HandleFunc("POST /sign-out", signOut)
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", securityPolicy)
@@ -79,36 +93,58 @@ type visit struct {
 type page struct {
 	Template, Title string
 	Data            any
+	Status          int // 200 if unset
 
 	// The script asks Watch for a version, and refreshes the page when that is
 	// not Version.
 	Watch, Version string
+
+	Root  string // leads from the page's address to the viewer's root
+	Owner string // who is signed in to a team server
 }
 
-type problem struct{ Heading, Advice string }
+type problem struct{ Heading, Advice, Root string }
+
+var errNoPage = errors.New("the viewer has no page at this address")
 
 func (v *viewer) serve(build func(context.Context, visit) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		owner, ok := v.owner(w, r)
 		if !ok {
-			v.refuse(w, http.StatusUnauthorized, "This page needs its token",
-				"Open the whole URL that the viewer printed when it started, with its token.")
+			v.askForToken(w, r)
 			return
 		}
 		q := r.URL.Query()
 		q.Del("token")
 		p, err := build(r.Context(), visit{owner, query(q), r.Header.Get("X-Refresh") != ""})
 		if err != nil {
-			status, heading := classify(err)
-			v.refuse(w, status, heading, clean(err.Error()))
-			return
+			p = errorPage(r, err)
 		}
-		v.render(w, http.StatusOK, p)
+		if v.Team {
+			p.Owner = cmp.Or(name(owner), "the local user")
+		}
+		v.render(w, r, p)
 	}
+}
+
+func errorPage(r *http.Request, err error) page {
+	status, heading := classify(err)
+	return problemPage(r, status, heading, clean(err.Error()))
+}
+
+func problemPage(r *http.Request, status int, heading, advice string) page {
+	return page{Template: "problem", Title: heading, Status: status, Data: problem{heading, advice, rootOf(r)}}
+}
+
+// rootOf is empty for every page but an unknown one, which may lie at any depth.
+func rootOf(r *http.Request) string {
+	return strings.Repeat("../", max(0, strings.Count(r.URL.EscapedPath(), "/")-1))
 }
 
 func classify(err error) (status int, heading string) {
 	switch {
+	case errors.Is(err, errNoPage):
+		return http.StatusNotFound, "There is no such page"
 	case errors.Is(err, transcript.ErrNotFound):
 		return http.StatusNotFound, "That is not in this store"
 	case errors.Is(err, transcript.ErrExpired):
@@ -119,25 +155,6 @@ func classify(err error) (status int, heading string) {
 		return http.StatusBadRequest, "Something in the address is wrong"
 	}
 	return http.StatusInternalServerError, "The store could not be read"
-}
-
-func (v *viewer) owner(w http.ResponseWriter, r *http.Request) (string, bool) {
-	// Cookies ignore ports, so two viewers on one machine need different names.
-	name := fmt.Sprintf("unelide-%08x", crc32.ChecksumIEEE([]byte(r.Host)))
-	if token := r.URL.Query().Get("token"); token != "" {
-		if owner, ok := v.authenticate(r.Context(), token); ok {
-			// With no Path, the browser keeps it to the prefix that we are under.
-			http.SetCookie(w, &http.Cookie{Name: name, Value: token, HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil})
-			return owner, true
-		}
-	}
-	if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
-		return v.authenticate(r.Context(), token)
-	}
-	if cookie, err := r.Cookie(name); err == nil && cookie.Value != "" {
-		return v.authenticate(r.Context(), cookie.Value)
-	}
-	return "", false
 }
 
 // version answers with a word that changes when the named session does, or
@@ -168,11 +185,8 @@ func (v *viewer) reader(owner string) recall.Reader {
 	return v.engine.Reader(store.Scope{Owner: owner, All: true})
 }
 
-func (v *viewer) refuse(w http.ResponseWriter, status int, heading, advice string) {
-	v.render(w, status, page{Template: "problem", Title: heading, Data: problem{heading, advice}})
-}
-
-func (v *viewer) render(w http.ResponseWriter, status int, p page) {
+func (v *viewer) render(w http.ResponseWriter, r *http.Request, p page) {
+	p.Root = rootOf(r)
 	var b bytes.Buffer
 	err := errors.Join(
 		v.templates.ExecuteTemplate(&b, "top", p),
@@ -183,6 +197,6 @@ func (v *viewer) render(w http.ResponseWriter, status int, p page) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.WriteHeader(status)
+	w.WriteHeader(cmp.Or(p.Status, http.StatusOK))
 	_, _ = b.WriteTo(w)
 }

@@ -99,11 +99,13 @@ func TestPagesOfARequestShowEveryEvent(t *testing.T) {
 	s := newSite(t, 40_000)
 	session := "session?id=" + s.ingest(messages(calls, "")+`,{"role":"assistant","content":"All done."}`)
 	s.simulate(session)
-	s.get(session, "This is a simulation", "turns omitted]")
-	s.get(session+"&page=last", "All done.")
+	s.get(session, "This is a simulation", `id="new"`, "output of step399", "All done.")
+	s.get(session+"&page=1", "turns omitted]")
+	s.get(session+"&tab=conversation", "Fix the build", "of 802")
+	s.get(session+"&tab=conversation&page=last", "All done.")
 	seen := map[string]bool{}
 	for n := 1; n <= 10; n++ {
-		for _, name := range []string{"page", "folded"} {
+		for _, name := range []string{"page", "page=1&folded"} {
 			cards := cardPattern.FindAllStringSubmatch(s.get(fmt.Sprintf("%s&%s=%d", session, name, n)), -1)
 			if len(cards) > rowsPerPage+foldedPerPage {
 				t.Errorf("%s %d has %d events, want at most %d", name, n, len(cards), rowsPerPage+foldedPerPage)
@@ -187,6 +189,20 @@ func TestWrongAddressesGetTheirOwnAnswers(t *testing.T) {
 		session + "&tab=x": 400, session + "&budget=x": 400, session + "&page=99": 200, "event?ref=x": 400, "event?ref=r-00000000": 404,
 	} {
 		check(path, want)
+	}
+	event := "event?ref=" + refPattern().FindString(s.get("search?q=step1+output"))
+	for path, wants := range map[string][]string{
+		event + "&grep=(":     {`value="("`, `class="mistake"`, "output of step1"},
+		event + "&lines=9999": {`value="9999"`, `class="mistake"`, "output of step1"},
+		"static/none.css":     {"There is no such page"},
+		"a/b/c":               {"There is no such page", `href="../../static/page.css"`},
+	} {
+		status, _, body := s.request(http.MethodGet, path, token)
+		for _, want := range wants {
+			if status < http.StatusBadRequest || !strings.Contains(body, want) {
+				t.Errorf("%s: status %d, want an error with %q", path, status, want)
+			}
+		}
 	}
 	if err := s.Store().Expire(t.Context(), owner, id, time.Now().Add(-time.Hour)); err != nil {
 		t.Fatal(err)

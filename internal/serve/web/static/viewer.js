@@ -21,9 +21,9 @@ function switchTheme() {
   localStorage.theme = root.dataset.theme = dark ? "light" : "dark";
 }
 
-// stay goes to another address of the same session without losing the scroll.
-function stay(href) {
-  sessionStorage.scroll = scrollY;
+// stay goes to another address of the same session, and takes the reader's place along.
+function stay(href, showNew) {
+  sessionStorage.carried = JSON.stringify({ ...place(), showNew });
   location.assign(href);
 }
 
@@ -49,7 +49,7 @@ addEventListener("pointermove", (event) => {
     const x = `${(100 * (sample[0] - 1)) / Math.max(1, plot.dataset.requests - 1)}%`;
     cursor.setAttribute("x1", x);
     cursor.setAttribute("x2", x);
-    text = `Request ${request}: ${sent} sent of ${full}, ${cached} cached`;
+    text = `Request ${request}: ${sent} ${plot.dataset.sent} of ${full}, ${cached} cached`;
   }
   if (readout.textContent !== text) readout.textContent = text;
 });
@@ -62,7 +62,7 @@ addEventListener("click", (event) => {
     switchTheme();
   } else if (link) {
     event.preventDefault();
-    stay(link.getAttribute("href"));
+    stay(link.getAttribute("href"), link.dataset.stay === "new");
   } else if (plot) {
     stay(`${plot.dataset.link}&request=${sampleAt(plot, event)[0]}`);
   }
@@ -86,31 +86,78 @@ addEventListener("keydown", (event) => {
   }
 });
 
+const focusable = "a, summary, button, input, select, [tabindex]";
+const byID = (id) => document.getElementById(id);
+
+// place describes where the reader is, in terms that a newer copy of the page has too.
+function place() {
+  const boxes = all("main .scroll").filter((box) => box.scrollTop > 0);
+  const landmark = all(".compare > [id^='r'], .reading > [id], .sessions a").find((row) => row.getBoundingClientRect().top >= 0);
+  return {
+    y: scrollY,
+    open: all("main details[open]").map((details) => details.id),
+    boxes: boxes.map((box) => [pathTo(box, ".scroll"), box.scrollTop]),
+    focus: one("main").contains(document.activeElement) && pathTo(document.activeElement, focusable),
+    landmark: one("main").getBoundingClientRect().top < 0 && landmark && [landmark.id, landmark.getBoundingClientRect().top],
+  };
+}
+
+// pathTo names an element by the nearest id, and its number among those of its kind there.
+function pathTo(element, kind) {
+  const holder = element.closest("[id]");
+  return [holder.id, [...holder.querySelectorAll(kind)].indexOf(element)];
+}
+
+function elementAt([id, index], kind) {
+  return index < 0 ? byID(id) : byID(id)?.querySelectorAll(kind)[index];
+}
+
+function returnTo({ y, open, boxes, focus }) {
+  for (const id of open) byID(id)?.setAttribute("open", "");
+  for (const [path, top] of boxes) elementAt(path, ".scroll")?.scrollTo(0, top);
+  if (focus) elementAt(focus, focusable)?.focus({ preventScroll: true });
+  scrollTo(0, y);
+}
+
+// showNew scrolls only if what is new in the request is out of sight.
+function showNew() {
+  const first = one(".fold.new") ?? byID("new") ?? byID("reply");
+  const top = first?.getBoundingClientRect().top;
+  const covered = byID("request")?.getBoundingClientRect().bottom ?? 0;
+  if (top < covered || top > innerHeight - 100) first.scrollIntoView();
+}
+
 // refresh swaps in the page as it is now, and keeps the reader's place.
 async function refresh() {
   const response = await fetch(location.href, { headers: { "X-Refresh": "1" } });
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
-  const open = all("details[open]").map((details) => details.id);
-  const scrolls = all(".scroll").map((box) => box.scrollTop);
-  const focused = document.activeElement.matches("[data-row]") && document.activeElement.closest("[id]").id;
+  if (!fresh) return; // the server is too busy for a page
+  if (fresh.dataset.owner !== one("main").dataset.owner) return location.reload();
+  const was = place();
   const atEnd = scrollY > 0 && scrollY + innerHeight >= root.scrollHeight - 2;
+  const typed = all("main .filters [name]").map((field) => [field.name, field.value]);
   one("main").replaceWith(fresh);
-  for (const id of open) document.getElementById(id)?.setAttribute("open", "");
-  all(".scroll").forEach((box, i) => (box.scrollTop = scrolls[i] ?? 0));
-  const row = focused && document.getElementById(focused);
-  if (row) (row.querySelector("summary") ?? row).focus({ preventScroll: true });
+  for (const [name, value] of typed) {
+    const field = one(".filters")?.elements[name];
+    if (field) field.value = value;
+  }
+  returnTo(was);
+  const landmark = was.landmark && byID(was.landmark[0]);
   if (atEnd) scrollTo(0, root.scrollHeight);
+  else if (landmark) scrollBy(0, landmark.getBoundingClientRect().top - was.landmark[1]);
 }
 
 async function follow() {
-  const { watch, version } = one("main").dataset;
+  const { watch, version, owner } = one("main").dataset;
   if (!watch) return;
   let wait = pollMilliseconds;
-  const busy = document.hidden || document.activeElement.matches("input") || !getSelection().isCollapsed;
+  const busy = document.hidden || document.activeElement.matches("input, select") || !getSelection().isCollapsed;
   try {
     if (!busy) {
       const response = await fetch(watch);
-      one("#status").textContent = response.ok ? "" : "Open the viewer's new URL";
+      if (response.status === 401 && owner) return location.reload(); // to sign in again
+      const trouble = response.status === 401 ? "Open the viewer's new URL" : "The server is busy";
+      one("#status").textContent = response.ok ? "" : trouble;
       if (response.ok && (await response.text()) !== version) {
         await refresh();
         if (one("main").dataset.version === "unfinished") wait = 0;
@@ -122,8 +169,15 @@ async function follow() {
   setTimeout(follow, wait);
 }
 
+// No page is cached, so Back loads it anew and must be told where the reader was.
+const placeKey = () => `place ${location.pathname}${location.search}`;
+addEventListener("pagehide", () => sessionStorage.setItem(placeKey(), JSON.stringify(place())));
+
 addEventListener("DOMContentLoaded", () => {
-  if (sessionStorage.scroll) scrollTo(0, Number(sessionStorage.scroll));
-  sessionStorage.removeItem("scroll");
+  const returning = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  const was = JSON.parse(sessionStorage.getItem(returning ? placeKey() : "carried"));
+  sessionStorage.removeItem("carried");
+  if (was) returnTo(was);
+  if (was?.showNew) showNew();
   follow();
 });
