@@ -16,11 +16,14 @@ import (
 	"github.com/unelide/unelide/internal/wire"
 )
 
+const effortOnly = `{"role":"system","content":[],"output_config":{"effort":"low"}}`
+
 // shapes are messages with holes, which messyHistory fills.
 var shapes = map[transcript.API][]string{
 	"anthropic": {
 		`{"role":"user","content":TEXT}`,
 		`{"role":"system","content":TEXT}`,
+		effortOnly,
 		`{"role":"assistant","content":[]}`,
 		`{"role":"assistant","content":[{"type":"thinking","thinking":TEXT,"signature":ID}]}`,
 		`{"role":"assistant","content":[{"type":"thinking","thinking":"","signature":"s"},{"type":"text","text":TEXT}]}`,
@@ -126,6 +129,19 @@ func TestConvertRepairsWithoutInventing(t *testing.T) {
 {"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"one"},{"type":"tool_result","tool_use_id":"b","content":"[no result was recorded; the outcome is unknown]"},{"type":"text","text":"[tool result without its call; outcome: unknown]\nlost"}]}`)
 	if !slices.EqualFunc(got, want, bytes.Equal) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestConvertKeepsAChangeOfEffortWhereverItStands(t *testing.T) {
+	talk := lines(`{"role":"user","content":"hi"}
+{"role":"assistant","content":"ok"}
+{"role":"user","content":"go on"}`)
+	for at := range len(talk) + 1 {
+		messages := slices.Insert(slices.Clone(talk), at, []byte(effortOnly))
+		body, err := wire.Convert("anthropic", viewOf("anthropic", messages), wire.Options{Model: "claude-opus-5-6"})
+		if err != nil || !bytes.Contains(body, bytes.Join(messages, []byte(","))) {
+			t.Errorf("as message %d it gave %s, %v", at, body, err)
+		}
 	}
 }
 

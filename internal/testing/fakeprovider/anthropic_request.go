@@ -30,8 +30,18 @@ type anthropicTool struct {
 }
 
 type anthropicMessage struct {
-	Role    string         `json:"role"`
-	Content content[block] `json:"content"`
+	Role         string                     `json:"role"`
+	Content      content[block]             `json:"content"`
+	OutputConfig map[string]json.RawMessage `json:"output_config"`
+}
+
+func (m anthropicMessage) empty() bool {
+	return len(m.Content.Parts) == 0 && (m.Content.Text == nil || *m.Content.Text == "")
+}
+
+// onlySets reports whether the message only changes the effort. It may stand anywhere.
+func (m anthropicMessage) onlySets(model string) bool {
+	return m.Role == "system" && m.empty() && len(m.OutputConfig) > 0 && parseClaude(model).allowsSystemMessages()
 }
 
 type cacheControl struct {
@@ -76,6 +86,9 @@ func anthropicTurns(r *anthropicRequest) error {
 		return err
 	}
 	for i, m := range r.Messages {
+		if m.onlySets(r.Model) {
+			continue
+		}
 		blocks := m.Content.Parts
 		if text := m.Content.Text; text != nil && *text != "" {
 			blocks = []block{{Type: "text", Text: text}}
@@ -83,7 +96,7 @@ func anthropicTurns(r *anthropicRequest) error {
 		if err := locate(blocks, fmt.Sprintf("messages.%d.content", i)); err != nil {
 			return err
 		}
-		if i == 0 || r.Messages[i-1].Role != m.Role {
+		if len(r.turns) == 0 || r.turns[len(r.turns)-1].role != m.Role {
 			r.turns = append(r.turns, turn{index: i, role: m.Role})
 		}
 		last := &r.turns[len(r.turns)-1]

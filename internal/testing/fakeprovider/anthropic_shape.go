@@ -12,20 +12,19 @@ var anthropicRules = []func(*anthropicRequest) error{
 }
 
 func anthropicEnvelope(r *anthropicRequest) error {
-	if len(r.Messages) == 0 {
+	if len(r.turns) == 0 {
 		return invalid("messages: at least one message is required")
 	}
 	if r.MaxTokens != nil && *r.MaxTokens < 0 {
 		return invalid("max_tokens: Input should be greater than or equal to 0")
 	}
 	for i, m := range r.Messages {
-		empty := len(m.Content.Parts) == 0 && (m.Content.Text == nil || *m.Content.Text == "")
 		switch {
 		case m.Role != "user" && m.Role != "assistant" && m.Role != "system":
 			return invalid("messages.%d.role: Unexpected role %q", i, m.Role)
 		case m.Content.absent():
 			return invalid("messages.%d.content: Field required", i)
-		case empty && (m.Role != "assistant" || i < len(r.Messages)-1):
+		case m.empty() && !m.onlySets(r.Model) && (m.Role != "assistant" || i < len(r.Messages)-1):
 			return invalid("messages.%d: all messages must have non-empty content except for the optional final assistant message", i)
 		}
 	}

@@ -102,6 +102,7 @@ var twins = map[string][]twin{
 		{"orphan server result", messages("", hi, assistant("«|"+search+",»"+found), hi), "unexpected `tool_use_id` found"},
 		{"system by model", messages(`"model":"claude-«sonnet-5|opus-4-8»",`, hi, system), `Unexpected role "system"`},
 		{"system after assistant", messages("", hi, ok, "«|"+hi+",»"+system), "must follow"},
+		{"only an effort", messages("", hi, ok, `{"role":"system","content":[]«|,"output_config":{"effort":"low"}»}`, hi), "must have non-empty content"},
 		{"system before user", messages("", hi, system, "«|"+ok+",»"+hi), "must precede"},
 		{"prefill", messages(`"model":"claude-sonnet-4-«6|20250514»",`, hi, ok), "does not support assistant message prefill"},
 		{"paused turn", messages(`"model":"claude-opus-5-5",`+searcher, hi, assistant("«"+text+"|"+search+"»")), "prefill"},

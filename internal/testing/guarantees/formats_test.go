@@ -36,7 +36,8 @@ var anthropic = format{
 	api: unelide.Anthropic,
 	request: func(c call) (string, string) {
 		// Like a real client, it moves a cache mark to its last block.
-		messages := strings.TrimSuffix(strings.Join(c.messages, ","), "}]}") + `,"cache_control":{"type":"ephemeral"}}]}`
+		messages, hasBlock := strings.CutSuffix(strings.Join(c.messages, ","), "}]}")
+		messages += when(hasBlock, `,"cache_control":{"type":"ephemeral"}}]}`)
 		return "/v1/messages", fmt.Sprintf(`{"model":"claude-opus-5-6","max_tokens":1024,"stream":%t,%s"system":%s,`+
 			`"tools":[{"name":"shell","input_schema":{"type":"object"}},{"name":"list_tickets","input_schema":{"type":"object"}}],"messages":[%s]}`,
 			c.streamed, when(c.thinking, `"thinking":{"type":"adaptive"},`), quoted(c.system), messages)

@@ -30,9 +30,11 @@ var systemMessages = map[unelide.API]string{
 	unelide.Responses: `{"type":"message","role":"developer","content":[{"type":"input_text","text":%s}]}`,
 }
 
+const tokenCount = `{"type":"text","text":"<total_tokens>9</total_tokens>"}`
+
 // settings are messages that change the tools or the model's settings. Each takes a mark.
 var settings = map[unelide.API][]item{
-	unelide.Anthropic: {{key: "effort", text: `{"role":"system","output_config":{"effort":"%s"},"content":[{"type":"text","text":"<total_tokens>9</total_tokens>"}]}`}},
+	unelide.Anthropic: {{key: "effort", text: `{"role":"system","output_config":{"effort":"%s"},"content":[` + tokenCount + `]}`}},
 	unelide.Responses: {
 		{key: "effort", text: `{"type":"configuration_update","reasoning":{"effort":"%s"}}`},
 		{text: `{"type":"additional_tools","role":"developer","tools":[{"type":"function","name":"%s"}]}`},
@@ -154,6 +156,9 @@ func (r *standingRun) step() (*fake.Request, []item) {
 		r.messages = append(r.messages, fmt.Sprintf(system, quoted(r.newItem("system"))))
 	case n == 2 && natives != nil:
 		native, mark := natives[r.random.IntN(len(natives))], r.newMark()
+		if r.marks%2 == 0 { // a change of effort may come with no text
+			native.text = strings.Replace(native.text, tokenCount, "", 1)
+		}
 		r.messages = append(r.messages, fmt.Sprintf(native.text, mark))
 		r.items = append(r.items, item{cmp.Or(native.key, mark), mark, mark, "body"})
 	}
@@ -247,7 +252,8 @@ func (r *standingRun) checkStanding(cramped bool) {
 	t, folds, named := r.t, 0, 0
 	var view *fake.Request
 	var said []item
-	for n := range steps {
+	// A cramped run goes on until it has said more than there is room for.
+	for n := 0; n < steps || cramped && named == 0 && n < 4*steps; n++ {
 		if n == steps/2 {
 			r.must(r.store.Close())
 			r.must(r.start(t.Context()))

@@ -23,10 +23,13 @@ func (Codec) ValidID(id string) bool {
 
 // Sound checks the order of roles, the blocks and the number of cache marks.
 func (Codec) Sound(frame rawjson.Object, messages []codec.Message) bool {
-	if messages[0].Role != transcript.User && messages[0].Parts[0].Native.Text("type") != "compaction" {
+	model := cmp.Or(frame.Text("model"), defaultModel)
+	if takesSystemMessages(model) {
+		messages = slices.DeleteFunc(slices.Clone(messages), onlySets)
+	}
+	if len(messages) == 0 || messages[0].Role != transcript.User && messages[0].Parts[0].Native.Text("type") != "compaction" {
 		return false
 	}
-	model := cmp.Or(frame.Text("model"), defaultModel)
 	var parts []codec.Part
 	for i, m := range messages {
 		if !soundRole(model, messages, i) || m.Raw.Has("id") || m.Raw.Has("usage") || m.Raw.Has("stop_reason") {
@@ -39,6 +42,12 @@ func (Codec) Sound(frame rawjson.Object, messages []codec.Message) bool {
 	}
 	return cacheMarks(parts) <= maxCacheMarks && soundServerTools(frame, messages, parts) &&
 		soundEnd(model, messages[len(messages)-1])
+}
+
+// onlySets reports whether a message only changes the effort. It may stand anywhere.
+func onlySets(m codec.Message) bool {
+	return m.Raw.Text("role") == "system" && len(contentBlocks(m.Raw)) == 0 && m.Raw.Has("content") &&
+		len(rawjson.AsObject(m.Raw.Get("output_config")).Members) > 0
 }
 
 func soundEnd(model string, m codec.Message) bool {
