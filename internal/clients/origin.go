@@ -45,6 +45,9 @@ func Words(text string) string {
 	if short := command(own); short != "" {
 		return short
 	}
+	if isPictureTag(own) {
+		return ""
+	}
 	if hasPrefix(own, "# Context from my IDE setup", "# Files mentioned by the user", "# In app browser", "# Diff comments") {
 		if _, request, ok := strings.Cut(own, "## My request for Codex:"); ok {
 			return strings.TrimSpace(request)
@@ -53,6 +56,11 @@ func Words(text string) string {
 	// Gemini CLI and Qwen Code append the files that a request names with @.
 	own, _, _ = strings.Cut(own, "\n--- Content from referenced files ---")
 	return strings.TrimSpace(own)
+}
+
+// isPictureTag reports whether text is one of the two parts between which Codex sends a picture.
+func isPictureTag(text string) bool {
+	return text == "<image>" || text == "</image>" || hasPrefix(text, "<image name=[") && strings.IndexByte(text, '>') == len(text)-1
 }
 
 // ownText is the text without the client's blocks. A request joins neighbouring

@@ -69,6 +69,8 @@ func TestOriginAndWords(t *testing.T) {
 		{"<ide_opened_file>a.go</ide_opened_file>rename it", transcript.Typed, "rename it"},
 		{"<image name=[Image #1]>\n</image>\ncentre it", transcript.Typed, "centre it"},
 		{"<image name=[Image #1]>\n</image>", transcript.Typed, ""},
+		{`<image name=[Image #1] path="/tmp/a.png">`, transcript.Typed, ""},
+		{"</image>", transcript.Typed, ""},
 		{"<user_query>\nhello\n</user_query>", transcript.Typed, "hello"},
 		{"# Context from my IDE setup:\n\n## Open tabs:\n- a\n\n## My request for Codex:\nadd logs\n", transcript.Typed, "add logs"},
 		{"<command-message>review</command-message>\n<command-name>/review</command-name>\n<command-args>123</command-args>", transcript.Command, "/review 123"},
