@@ -229,13 +229,24 @@ func (d *draft) indexPins(s shape) []int {
 	return slices.DeleteFunc(slices.Clone(s.pins), func(i int) bool {
 		_, carrier := slices.BinarySearch(s.carriers, i)
 		return carrier && !slices.ContainsFunc(d.path.entries[i].Events, func(ev transcript.Event) bool {
-			return ev.Origin == transcript.Typed && len(ev.Text) > substantialChars && len(s.trims[ev.ID].Cuts) == 0
+			spoken := ev.Origin == transcript.Typed || ev.Kind == transcript.Message && isAnswer(d.path.entries[i])
+			return spoken && len(ev.Text) > substantialChars && len(s.trims[ev.ID].Cuts) == 0
 		})
 	})
 }
 
+func isAnswer(e *transcript.Entry) bool {
+	return e.Role == transcript.Assistant && !has(e, transcript.Call)
+}
+
 const carriedSentence = "\nSome of those turns are repeated after this message, in their order, for what they hold that is still in force. " +
 	"The work that followed them is omitted."
+
+const unshownLead = "\nStill in force, with no room to repeat them; read one before work that it bears on: "
+
+func isStandingNote(line string) bool {
+	return line == carriedSentence || strings.HasPrefix(line, unshownLead)
+}
 
 // standingNote follows the marker. It says why old turns are in view, and names
 // the items that are not, in at most that many tokens.
@@ -266,7 +277,7 @@ func (d *draft) nameUnshown(items []standing, n int) string {
 		names = append(names, fmt.Sprintf("%d more, from %s to %s",
 			len(rest), d.path.refOf(slices.MinFunc(rest, byPlace)), d.path.refOf(slices.MaxFunc(rest, byPlace))))
 	}
-	return "\nStill in force, with no room to repeat them; read one before work that it bears on: " + strings.Join(slices.Compact(names), "; ") + "."
+	return unshownLead + strings.Join(slices.Compact(names), "; ") + "."
 }
 
 func (p *Path) refOf(item standing) transcript.Ref { return p.entries[item.at].Events[item.event].Ref }

@@ -72,6 +72,18 @@ func TestFoldCarries(t *testing.T) {
 				c.user("Implement the plan.")
 			}, []string{newTask, "Stream the rows."}, nil,
 		},
+		"the first and the latest long answer that got a go-ahead": {
+			func(c *chat) {
+				c.user(newTask)
+				for i, said := range [][2]string{{"heron", "Do option 2."}, {"egret", "yes"}, {"stork", "Fine, go ahead"}, {"crane", "Run the linter"}} {
+					c.agent(prose(i, 800) + " " + said[0] + " " + prose(i+5, 800))
+					c.user(said[1])
+				}
+			}, []string{newTask, "heron", "stork"}, []string{"egret", "crane"},
+		},
+		"not the proposal of a task that is over": {
+			func(c *chat) { c.agent(spec); c.user("yes"); c.agent("Done."); c.user(newTask) }, []string{newTask}, []string{"Gift receipts"},
+		},
 		"the file that a request sets, and that it has changed": {
 			func(c *chat) {
 				c.user("Implement docs/receipts.md")
@@ -155,6 +167,11 @@ func TestItemWithoutRoomIsNamed(t *testing.T) {
 	next := c.workUntil(3)
 	wantIn(t, foldText(next.View), "skill ship "+string(large.Events[0].Ref))
 	wantIn(t, carried(next.View), "Speak French.")
+	marker := plan.MarkerOf(foldText(next.View))
+	wantIn(t, marker, "turns omitted]", "are repeated after this message", "skill ship "+string(large.Events[0].Ref))
+	if strings.Contains(marker, "index") {
+		t.Errorf("the marker alone is %q", marker)
+	}
 	if got := next.Fold.Unshown; len(got) != 1 || got[0] != large.Events[0].Ref {
 		t.Errorf("the fold lists %v as unshown, want only the skill", got)
 	}

@@ -121,10 +121,15 @@ func (f *Folding) index(tokens int) string {
 	return p.journal.Write(in)
 }
 
-// MarkerOf gives the marker that a fold's text opens with, which is its first two lines.
+// MarkerOf gives a fold's text without its sections: the two lines of the marker,
+// and those on what is in force.
 func MarkerOf(text string) string {
-	lines := strings.SplitN(text, "\n", 3)
-	return strings.Join(lines[:min(2, len(lines))], "\n")
+	lines := strings.Split(text, "\n")
+	n := min(2, len(lines))
+	for n < len(lines) && isStandingNote("\n"+lines[n]) {
+		n++
+	}
+	return strings.Join(lines[:n], "\n")
 }
 
 // WorkingSection is the text of the files that the agent is likely to work on

@@ -16,6 +16,7 @@ import (
 const (
 	substantialChars = 160
 	surelyNewChars   = 1_200 // however it opens
+	proposalChars    = 1_200 // the index shows no more of an answer unless it has room to spare
 	mostFiles        = 4
 	mostFollowUps    = 6 // of the short ones, which the index also has whole
 )
@@ -23,6 +24,9 @@ const (
 var (
 	followsUp = textutil.Pattern(`(?i)^\W*(no|nope|not|yes|yeah|yep|ok|okay|sure|wait|stop|actually|also|and|but|oh|oops|sorry|hmm+|instead|` +
 		`still|again|continue|go|proceed|do not|don'?t|that|it|its|one more|almost|wrong|correction|why|i (meant|said|mean)|you)\b`)
+	// A go-ahead agrees to the agent's last answer, or chooses from it.
+	goesAhead = textutil.Pattern(`(?i)^\W*(yes|yeah|yep|sure|agreed?|approved?|lgtm|(sounds|looks) good|(ok|okay|y|go|\d)\W*$)|` +
+		`\b(go (ahead|for it|with)|proceed|(do|implement|apply) (it|that|this|them|those|all|both|the plan|#?\d)|(option|approach) #?\w)\b`)
 	document = textutil.Pattern(`(?i)[\w./~\\-]*\w\.(md|markdown|mdx|txt|rst|adoc|org)\b`)
 	// A document is the thing to do if the words before it, or its own path, say so.
 	assigns = textutil.Pattern(`(?i)\b(implement\w*|follow\w*|execute|carry out|work (through|on|from)|do|build|complete|continue|resume|` +
@@ -40,12 +44,14 @@ type task struct {
 	afterReply int      // the entry after the latest reply
 	midWork    bool     // that reply made calls, so what the user says next steers it
 	proposal   standing // a plan in that reply, which the user has yet to answer
+	answer     standing // its text, if that is long enough to be a plan in plain words
+	agreed     bool     // the task in hand has had a go-ahead for such an answer
 	command    standing // the latest that the user ran
 }
 
 func (l *ledger) readReply(p *Path, e *transcript.Entry) {
 	if p.nodes[l.read].startsIteration {
-		l.midWork, l.proposal = false, standing{}
+		l.midWork, l.proposal, l.answer = false, standing{}, standing{}
 	}
 	l.afterReply = l.read + 1
 	for j := range e.Events {
@@ -55,6 +61,8 @@ func (l *ledger) readReply(p *Path, e *transcript.Entry) {
 			l.noteEdit(ev)
 		case ev.Kind == transcript.Message && clients.ProposesPlan(ev.Text):
 			l.proposal = standing{at: l.read, event: j, to: len(ev.Text), class: material, authority: ofUser, key: "proposed plan", label: "proposed plan"}
+		case ev.Kind == transcript.Message && textutil.Chars(ev.Text) > proposalChars:
+			l.answer = standing{at: l.read, event: j, to: len(ev.Text), class: material, authority: ofUser, label: "the agreed proposal"}
 		}
 	}
 }
@@ -100,6 +108,8 @@ func (l *ledger) ask(words string, midWork, attached bool) {
 		l.begin()
 	} else if l.proposal.key != "" {
 		l.items, l.proposal = append(l.items, l.proposal), standing{}
+	} else if l.answer.to > 0 && !l.midWork && goesAhead().MatchString(words) {
+		l.agree()
 	}
 	if !slices.Contains(l.asked[max(0, len(l.asked)-1):], l.read) {
 		l.asked = append(l.asked, l.read)
@@ -111,11 +121,21 @@ func (l *ledger) ask(words string, midWork, attached bool) {
 	l.files = l.files[max(0, len(l.files)-mostFiles):]
 }
 
+// agree lists the answer that the user has just agreed to. The first of a task is
+// likely its plan and stays. Each later one replaces the one before.
+func (l *ledger) agree() {
+	l.answer.key = "first proposal"
+	if l.agreed {
+		l.answer.key = "latest proposal"
+	}
+	l.items, l.answer, l.agreed = append(l.items, l.answer), standing{}, true
+}
+
 // begin starts a task with all that has come since the latest reply.
 func (l *ledger) begin() {
 	if l.afterReply > l.start {
 		l.lastStart, l.start = l.start, l.afterReply
-		l.asked, l.weighty, l.files, l.edited = nil, nil, nil, nil
+		l.asked, l.weighty, l.files, l.edited, l.agreed = nil, nil, nil, nil, false
 	}
 }
 
