@@ -52,7 +52,8 @@ func Endings(text string) (endings []Ending) {
 				break
 			}
 			var body string
-			body, rest, found = strings.Cut(after, "</"+kind.tag+">")
+			name, _, _ := strings.Cut(kind.tag, " ")
+			body, rest, found = strings.Cut(after, "</"+name+">")
 			// A tag in the middle of a sentence is a quotation.
 			if found && (before == "" || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, ">")) {
 				endings = append(endings, kind.read(body)...)
@@ -63,11 +64,12 @@ func Endings(text string) (endings []Ending) {
 }
 
 var notifications = []struct {
-	tag  string
+	tag  string // with its attributes
 	read func(body string) []Ending
 }{
 	{"task-notification", taskEnding}, {"bash-notification", taskEnding},
 	{"subagent_notification", subagentEnding}, {"system_notification", sentenceEnding},
+	{`teammate-message teammate_id="system"`, teammateEnding},
 }
 
 // stoppers are the tools that end a background agent or command.
@@ -122,6 +124,17 @@ func taskEnding(body string) []Ending {
 		outcome = exit
 	}
 	return []Ending{{cmp.Or(element(head, "task-id"), element(head, "shell-id")), outcome, cmp.Or(strings.TrimSpace(report), summary)}}
+}
+
+// teammateEnding reads Claude Code's word that a teammate has shut down. It
+// gives the name alone, without the "@team" that ends the teammate's id.
+func teammateEnding(body string) []Ending {
+	doc := object(strings.TrimSpace(body))
+	name, ended := strings.CutSuffix(doc.Get("message").Str, " has shut down.")
+	if !ended || doc.Get("type").Str != "teammate_terminated" {
+		return nil
+	}
+	return []Ending{{ID: name, Outcome: unknown, Report: "shut down"}}
 }
 
 func subagentEnding(body string) []Ending {

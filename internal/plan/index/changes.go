@@ -55,6 +55,9 @@ func (w *writer) newChanges() *changes {
 				cs.follow(c, step)
 			}
 		}
+		if c.outcome.Status == transcript.OK && !c.poll && strings.HasPrefix(c.Arg, "git status") && wholeStatus().MatchString(c.Arg) {
+			cs.compare(c)
+		}
 	}
 	return cs
 }
@@ -112,6 +115,32 @@ func (cs *changes) follow(c *call, step clients.GitStep) {
 		}
 	}
 	cs.added = step.Verb == "add" || cs.added && !commits
+}
+
+var wholeStatus = textutil.Pattern(`^git status( (-s|-b|-sb|--short|--branch|--porcelain))*$`)
+
+// compare takes in a git status of the whole tree. A changed file that it does
+// not list was committed or restored outside the conversation, or is ignored.
+func (cs *changes) compare(status *call) {
+	if cs.name(status, ".") != "." {
+		return // it may be another repository's
+	}
+	listed := map[string]bool{}
+	for word := range strings.FieldsSeq(status.output) {
+		listed[path.Clean(word)] = true
+	}
+	for name, f := range cs.files {
+		if f.standing >= perhapsCommitted || cs.w.outside(name) || strings.Contains(status.output, path.Base(name)) {
+			continue
+		}
+		folder := path.Dir(name)
+		for !listed[folder] && folder != path.Dir(folder) { // a new folder stands for its files
+			folder = path.Dir(folder)
+		}
+		if !listed[folder] {
+			f.standing = perhapsCommitted
+		}
+	}
 }
 
 // render lists the work in hand first, and in each list the latest first.

@@ -3,6 +3,7 @@ package index
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/text/redact"
@@ -19,6 +20,7 @@ type job struct {
 	outcome  transcript.Outcome
 	report   string // its gist
 	notified bool   // no call's own row tells of the end
+	silent   bool   // the latest wait on it said neither that it runs nor that it ended
 }
 
 // followJobs notes the job that a result starts, and those that it ends.
@@ -31,7 +33,11 @@ func (j *Journal) followJobs(entries []*transcript.Entry, c *call, result *trans
 	id := clients.Started(result.Tool, result.Text)
 	if id != "" && (c.waitsOn == "" || j.jobs[id] == nil) {
 		c.job = &job{id: redact.Text(id)}
-		j.jobs[id] = c.job
+		name, _, _ := strings.Cut(id, "@") // a teammate's end is reported by name
+		j.jobs[id], j.jobs[name] = c.job, c.job
+	}
+	if waited := j.jobs[c.waitsOn]; waited != nil && c.poll {
+		waited.silent = id == ""
 	}
 	// A script that was waited for may end by handing over to a process with another id.
 	if c.waitsOn != "" && id != c.waitsOn && (id != "" || result.Outcome.HasExit || clients.Ended(result.Text)) {
@@ -86,13 +92,24 @@ type jobs []string
 
 func newJobs(w *writer) renderer {
 	var agents, commands jobs
+	finished := map[string]bool{} // the commands that have run to their end since
 	for i := range slices.Backward(w.calls) {
 		c := &w.calls[i]
+		if i >= w.firstRecentCall() && c.Class == clients.Shell && !c.poll && c.settled().HasExit {
+			finished[w.key(c)] = true
+		}
 		if c.job == nil || c.job.end != "" || !w.folded(c.at) {
+			continue
+		}
+		// Nobody waits for these any more, so their end would never be reported.
+		if finished[w.key(c)] || c.Test && c.request != w.request {
 			continue
 		}
 		line := fmt.Sprintf("%s: %s %s %s", c.job.id, c.ref,
 			textutil.Clip(textutil.OneLine(c.tool), 64), textutil.Clip(w.relative(c.Arg), argChars/2))
+		if c.job.silent {
+			line += " (it may be over: the last wait did not say)"
+		}
 		if c.Class == clients.Shell {
 			commands = append(commands, line)
 		} else {

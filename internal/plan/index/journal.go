@@ -28,7 +28,7 @@ type Journal struct {
 	callByID  map[transcript.ID]int
 	running   map[string]int  // the call that started each process
 	jobs      map[string]*job // by id
-	folders   map[string]int  // how often each was the working folder
+	folders   map[string]int  // how many calls ran in each
 	mentions  []mentions      // one for each event that has a name
 }
 
@@ -103,8 +103,8 @@ func (j *Journal) catchUp(entries []*transcript.Entry) {
 		if slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.HasMedia() }) {
 			j.withMedia = append(j.withMedia, j.read)
 		}
-		if e.Folder != "" {
-			j.folders[e.Folder]++
+		if e.Folder != "" && j.folders[e.Folder] == 0 {
+			j.folders[e.Folder] = 1 // beyond that, only calls count
 		}
 		for i := range e.Events {
 			switch ev := &e.Events[i]; ev.Kind {
@@ -114,7 +114,7 @@ func (j *Journal) catchUp(entries []*transcript.Entry) {
 					j.endJobs(ev.Ref, true, clients.Endings(ev.Text)...)
 				}
 			case transcript.Call:
-				j.readCall(ev)
+				j.readCall(ev, e.Folder)
 			case transcript.Result:
 				j.readResult(entries, ev)
 			}
@@ -158,7 +158,7 @@ func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
 	j.noteNames(by, text)
 }
 
-func (j *Journal) readCall(ev *transcript.Event) {
+func (j *Journal) readCall(ev *transcript.Event, clientFolder string) {
 	for i := len(j.speech) - 1; i >= 0 && j.speech[i].step == j.step && j.speech[i].speaker == agent; i-- {
 		j.speech[i].final = false
 	}
@@ -170,8 +170,10 @@ func (j *Journal) readCall(ev *transcript.Event) {
 		// Waiting on a process tells how the command that started it ended.
 		c.Action, c.tool, c.poll = j.calls[first].Action, j.calls[first].tool, true
 	}
-	if c.Folder != "" {
+	if absolute(c.Folder) {
 		j.folders[c.Folder]++
+	} else if clientFolder != "" {
+		j.folders[clientFolder]++
 	}
 	c.file, c.git = c.soleFile(), clients.GitSteps(c.Command)
 	if c.Plan != "" || c.Steps != nil {
@@ -192,6 +194,9 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 	c := &j.calls[i]
 	c.ref, c.outcome, c.answered, c.media = ev.Ref, ev.Outcome, true, Media(ev)
 	c.chars, c.output = textutil.Chars(ev.Text), clients.Output(text)
+	if c.poll && c.outcome.Status == transcript.Failed && !c.outcome.HasExit {
+		c.outcome = transcript.Outcome{Status: transcript.Unknown} // the wait failed, which says nothing of the command
+	}
 	j.followJobs(entries, c, ev)
 	if c.Class == clients.Recall {
 		return // its names are in the log already

@@ -42,6 +42,9 @@ func (j *Journal) noteNames(by voice, texts ...string) {
 			if len(names) == mostNames {
 				break
 			}
+			if (by == byAgent || by == inReport) && isWordPair(name) {
+				continue
+			}
 			if !seen[name] && (by <= inSearch || isPathOrID(name)) {
 				seen[name], names = true, append(names, name)
 			}
@@ -50,6 +53,12 @@ func (j *Journal) noteNames(by voice, texts ...string) {
 	if len(names) > 0 {
 		j.mentions = append(j.mentions, mentions{j.read, j.step, by, names})
 	}
+}
+
+// isWordPair spots prose such as "try/catch". A folder of that form is still
+// listed if a call or a command's output names it.
+func isWordPair(name string) bool {
+	return name[0] != '/' && strings.Count(name, "/") == 1 && !strings.ContainsAny(name, "._@~0123456789")
 }
 
 // isPathOrID reports whether name is a file, folder, URL, flag, hash or number.

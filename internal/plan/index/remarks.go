@@ -51,7 +51,8 @@ func newRemark(s *speech) *remark {
 	var kept strings.Builder
 	cut := false
 	for _, text := range sentence().FindAllString(excerpt(textutil.OneLine(s.text), extent{4 * fullChars, fullChars}), -1) {
-		if leadIn().MatchString(strings.TrimSpace(text)) && !reason().MatchString(text) {
+		// Without its lead-in, what follows a colon would read as a fact.
+		if !strings.HasSuffix(text, ": ") && leadIn().MatchString(strings.TrimSpace(text)) && !reason().MatchString(text) {
 			cut = kept.Len() > 0
 			continue
 		}

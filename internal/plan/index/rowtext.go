@@ -20,7 +20,11 @@ func (w *writer) describe(r *row) string {
 	if r.fullest != nil && r.mayHaveRun() {
 		shown = r.fullest
 	}
-	text := fmt.Sprintf("%s %s %s → %s", shown.ref, textutil.Clip(textutil.OneLine(r.tool), 64), w.argument(shown), shown.settled())
+	tool := textutil.Clip(textutil.OneLine(r.tool), 64)
+	if r.Class == clients.Edit && clients.ClassOf(r.tool) != clients.Edit {
+		tool += " (edit)" // a script's row would show only the file's name
+	}
+	text := fmt.Sprintf("%s %s %s → %s", shown.ref, tool, w.argument(shown), shown.settled())
 	switch {
 	case !r.answered:
 		text += ", no result"

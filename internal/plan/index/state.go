@@ -193,7 +193,9 @@ func (w *writer) plan(bytes int) string {
 	items := make([]string, 0, len(steps))
 	size := 0
 	for _, step := range steps {
-		items = append(items, "["+cmp.Or(step.Status, "todo")+"] "+textutil.Clip(textutil.OneLine(step.Text), 140))
+		// A task that another agent made is known only by its id.
+		title := cmp.Or(step.Text, "task "+step.ID)
+		items = append(items, "["+cmp.Or(step.Status, "todo")+"] "+textutil.Clip(textutil.OneLine(title), 140))
 		size += len(items[len(items)-1]) + 2
 	}
 	label := "To-do list (" + string(listed.callRef) + "): "
