@@ -81,7 +81,9 @@ func (d *draft) shrink(cause string) {
 		now := d.total(d.shape) + d.foldTokens()
 		futile = now-d.total(s)-markerTokens < share(now+d.FixedTokens, leastGain)
 	}
-	if d.foldedTurns(s) > 0 && !futile {
+	// Every old turn may be a carrier. Only a fold can trim them, though it omits none.
+	trimsOnly := len(s.trims) > 0 && d.total(s)+markerTokens < d.total(d.shape)
+	if (d.foldedTurns(s) > 0 || trimsOnly) && !futile {
 		d.foldTo(s, cause)
 		if d.fold != nil && slices.Contains(d.fresh[before:], d.fold) {
 			d.resolvePointers(0)

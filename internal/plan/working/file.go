@@ -237,6 +237,9 @@ func (f *file) replace(op clients.FileOp, at moment) bool {
 			op.Old, op.Text = op.Old[:len(op.Old)-1], op.Text[:len(op.Text)-1]
 		}
 	}
+	if op.WholeLines && op.Old != op.Text && len(tellingLines(op.Old)) == 0 && f.count(op) > 1 {
+		return false // a short line in two pieces need not be the same line
+	}
 	found, overlooked, removed := false, false, tellingLines(removedLines(op))
 	for _, p := range f.pieces {
 		text := textOf(p.lines)
@@ -305,7 +308,8 @@ func (p *piece) splice(text string, offsets []int, op clients.FileOp, at moment)
 // replaced was in the file, so that counts as a read, which may extend a piece.
 func (f *file) replaceUnseen(op clients.FileOp, at moment) {
 	wasWhole := slices.ContainsFunc(f.pieces, (*piece).whole)
-	ambiguous := slices.ContainsFunc(f.pieces, func(p *piece) bool { return len(occurrences(textOf(p.lines), op)) > 0 })
+	ambiguous := f.count(op) > 0
+	defer f.dropScraps()
 	if op.Old != "" && !wasWhole && !ambiguous {
 		f.merge(&piece{lines: newLines(op.Old, at)}, at)
 		if f.replace(op, at) {
@@ -317,6 +321,9 @@ func (f *file) replaceUnseen(op clients.FileOp, at moment) {
 	}
 	if wasWhole || ambiguous {
 		f.disturbed = at
+	}
+	if ambiguous && !strings.Contains(op.Text, op.Old) { // an insertion leaves the old lines true
+		f.cutOut(op)
 	}
 	f.doubtNumbers()
 	if op.Text != "" {
