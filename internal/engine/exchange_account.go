@@ -83,7 +83,7 @@ func (x *Exchange) sent(reply []*transcript.Entry) transcript.Sent {
 func ReplyKey(reply []*transcript.Entry) string {
 	var f fingerprint
 	for _, e := range reply {
-		f.add(e.Events...)
+		f.add(e.API, e.Events...)
 	}
 	return f.sum()[:8]
 }
