@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -86,8 +88,13 @@ func (a *app) serve(ctx context.Context) (err error) {
 		// Most of the heap is the cache, which Go's default would let double between collections.
 		debug.SetGCPercent(25)
 	}
-	s := server.New(e, a.serverConfig())
+	served := a.serverConfig()
+	served.ToolsToken = cmp.Or(c.MCPToken, rand.Text())
+	s := server.New(e, served)
 	a.announce(l, say)
+	if !c.Auth && c.MCPToken == "" {
+		say("the tools are at /mcp, with the bearer token %s", served.ToolsToken)
+	}
 	// The server is told after the user, or the totals could come before this line.
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()

@@ -27,6 +27,7 @@ type Config struct {
 	Shadow       bool
 	RecallTools  bool
 	Prices       map[string]cost.Price // the user's own, by model
+	MCPToken     string
 	MaxBodyBytes int64
 	CacheBytes   int64
 	StallTimeout time.Duration

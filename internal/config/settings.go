@@ -98,10 +98,12 @@ var settings = []setting{
 	{"price", Money, list, "", "a model's price as `MODEL=INPUT[/CACHED]`, in dollars for a million tokens; may be repeated",
 		setPrice},
 
-	{"auth", Server, onOff, "false", "demand an access token, and also serve /mcp and /ui/",
+	{"auth", Server, onOff, "false", "demand an access token, and also serve /ui/",
 		into(parseBool, func(c *Config) *bool { return &c.Auth })},
 	{"aws-sign", Server, onOff, "false", "sign requests to Amazon Bedrock with this process's AWS credentials, unless they carry a key",
 		into(parseBool, func(c *Config) *bool { return &c.AWSSign })},
+	{"mcp-token", Server, single, "", "without --auth, the `TOKEN` that opens /mcp (default: a new one, printed at the start)",
+		into(parseText, func(c *Config) *string { return &c.MCPToken })},
 	{"tls-cert", Server, path, "", "serve HTTPS with the certificate chain in this PEM `FILE`",
 		into(parseText, func(c *Config) *string { return &c.TLSCert })},
 	{"tls-key", Server, path, "", "the PEM `FILE` with the certificate's private key",

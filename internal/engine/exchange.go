@@ -78,6 +78,16 @@ func (e *Engine) Begin(id Identity, r *wire.Request, o Options) (*Exchange, erro
 // Session names the session that the request belongs to.
 func (x *Exchange) Session() string { return x.id.Session }
 
+// Sent gives the window of the last request to the provider, and an estimate of
+// the tokens that its view left out. Call it after Settle.
+func (x *Exchange) Sent() (window, savedTokens int) {
+	if x.watching() || x.attempt.stage == ownRequest {
+		return 1, 0
+	}
+	view := &x.round.view
+	return view.Window, max(0, view.FullTokens-view.Tokens)
+}
+
 // Agent names the client, or else the request's format.
 func (x *Exchange) Agent() string { return x.id.Agent }
 

@@ -35,6 +35,7 @@ func (c *call) run(route wire.Route, body []byte, streamed bool) (*http.Response
 	}
 	if !c.transport.config.Shadow {
 		clients.Answer(c.request.Header.Get, resp.Header.Set)
+		describeView(resp.Header, c.exchange)
 	}
 	relay := wire.NewRelay(c.format, c.exchange.Hidden())
 	if c.transport.asksToCompact(c.exchange.Agent(), len(c.plain)) {

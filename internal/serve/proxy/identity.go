@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -48,4 +49,18 @@ func tame(name string) string {
 	}
 	sum := sha256.Sum256([]byte(name))
 	return fmt.Sprintf("%x", sum[:12])
+}
+
+// The headers that a reply gains, beside SessionHeader.
+const (
+	windowHeader = "X-Unelide-Window"
+	savedHeader  = "X-Unelide-Saved-Tokens"
+)
+
+// describeView tells the client what became of its request.
+func describeView(h http.Header, x *engine.Exchange) {
+	window, saved := x.Sent()
+	h.Set(SessionHeader, x.Session())
+	h.Set(windowHeader, strconv.Itoa(window))
+	h.Set(savedHeader, strconv.Itoa(saved))
 }

@@ -18,6 +18,8 @@ type refusal struct {
 var (
 	noToken = &refusal{"token", http.StatusUnauthorized,
 		"this server needs an access token in the " + proxy.TokenHeader + " header"}
+	noToolsToken = &refusal{"token", http.StatusUnauthorized,
+		"/mcp needs, as a bearer token, the one that this server printed when it started (--mcp-token)"}
 	badToken = &refusal{"token", http.StatusUnauthorized,
 		"the access token is unknown or revoked: ask this server's operator for another"}
 	misplacedToken = &refusal{"token", http.StatusBadRequest,

@@ -99,3 +99,14 @@ func TestShutdownCutsOffAStreamThatOutlastsIt(t *testing.T) {
 		t.Errorf("got %v and the log %s, want a stream that visibly broke, and a warning", err, r.logged())
 	}
 }
+
+func TestWithoutAuthTheToolsWantTheServersOwnToken(t *testing.T) {
+	r := newRig(t, func(r *rig) { r.config.Auth, r.config.ToolsToken = false, "made-up" })
+	r.want("a request", r.say("", "s", "hello walrus"), http.StatusOK)
+	search := func(token string) answer {
+		return r.tool(token, "history_search", `{"query":"walrus"}`, `{"threadId":"s"}`)
+	}
+	r.want("no token", search(""), http.StatusUnauthorized, "--mcp-token")
+	r.want("another token", search("guess"), http.StatusUnauthorized)
+	r.want("its token", search("made-up"), http.StatusOK, "hello walrus")
+}

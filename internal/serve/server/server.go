@@ -29,6 +29,8 @@ type Config struct {
 	// Auth demands an access token, which names the owner. Without it all is
 	// Proxy.Owner's, and only the proxy is served, to clients that name loopback.
 	Auth bool
+	// ToolsToken opens /mcp to those who hold it, where there is no Auth.
+	ToolsToken string
 
 	MaxRequests, MaxOwnerRequests int
 	MaxOwnerBytes                 int64
@@ -79,7 +81,7 @@ func (s *Server) routeOf(path string) route {
 	case "metrics":
 		return route{name: first, serve: s.serveMetrics}
 	case "mcp":
-		return route{name: first, serve: s.onlyWithAuth(s.serveTools)}
+		return route{name: first, serve: s.serveTools}
 	case "ui":
 		return route{name: first, serve: s.onlyWithAuth(s.serveViewer)}
 	}
@@ -136,7 +138,7 @@ func (s *Server) onlyWithAuth(serve func(*visit, *http.Request)) func(*visit, *h
 	if s.config.Auth {
 		return serve
 	}
-	return notFound("/mcp and /ui/ are served only with --auth; on your own machine, use `unelide mcp` or `unelide ui`")
+	return notFound("/ui/ is served only with --auth; on your own machine, use `unelide ui`")
 }
 
 func (s *Server) serveProxy(v *visit, r *http.Request) {

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/subtle"
 	"errors"
 	"net/http"
 
@@ -28,6 +29,11 @@ func (s *Server) newTools() http.Handler {
 }
 
 func (s *Server) serveTools(v *visit, r *http.Request) {
+	// Any user of this machine can reach loopback, so the log needs a token there too.
+	if token := s.config.ToolsToken; !s.config.Auth && (token == "" || subtle.ConstantTimeCompare([]byte(ownToken(r)), []byte(token)) != 1) {
+		v.refuse(noToolsToken)
+		return
+	}
 	if no := s.admit(r.Context(), v, ownToken(r)); no != nil {
 		v.refuse(no)
 		return
