@@ -54,6 +54,7 @@ func TestDefaults(t *testing.T) {
 	want := Config{
 		Plan: plan.Defaults(plan.DefaultBudget), Listen: "127.0.0.1:7878",
 		RecallTools: true, MaxBodyBytes: 64 << 20, CacheBytes: 256_000_000, StallTimeout: 10 * time.Minute, SummaryTimeout: time.Minute, Evidence: "off",
+		EvidenceProvider: "unelide", RecallScope: "session",
 		MaxRequests: 1024, MaxOwnerRequests: 256, LogLevel: slog.LevelWarn,
 		HeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, DrainTimeout: 25 * time.Second,
 	}
