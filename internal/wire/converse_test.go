@@ -54,6 +54,9 @@ func TestConverseConverts(t *testing.T) {
 	if got := must(wire.Convert("converse", viewOf("converse", own.Messages), wire.Options{From: own})); string(got) != converseHistory {
 		t.Errorf("a sound request became %s", got)
 	}
+	if got := must(wire.Lookup("converse")).Endpoint("/gw", "m"); got != "/gw/model/m/converse" {
+		t.Errorf("a converted request would go to %s", got)
+	}
 	for _, api := range apis {
 		other := split(api, string(must(os.ReadFile("testdata/"+string(api)+".json"))))
 		for to, from := range map[transcript.API]*wire.Request{"converse": other, api: own} {

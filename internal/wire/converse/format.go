@@ -5,6 +5,7 @@ package converse
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
@@ -19,9 +20,17 @@ var Format = &codec.Format{
 	Codec: Codec{codec.Common{ListKey: "messages", ReplyKey: "stopReason"}},
 	Name:  "converse", Vendor: "Amazon", KeyVariable: "AWS_BEARER_TOKEN_BEDROCK", Framing: bedrock.Events,
 	Routes:            []codec.Route{{Suffix: "/converse"}, {Suffix: "/converse-stream"}},
+	Endpoint:          endpoint,
 	Rules:             transcript.Rules{AlternatingRoles: true, SystemNeedsReply: true, FlagsErrors: true},
 	InputCounts:       [][]string{{"usage", "inputTokens"}, {"usage", "totalTokens"}},
 	StrictestThinking: transcript.BoundThinking,
+}
+
+func endpoint(base, model string) string {
+	if strings.HasSuffix(base, "/converse") {
+		return base
+	}
+	return base + "/model/" + model + "/converse"
 }
 
 // Codec is the Converse format.
