@@ -38,6 +38,8 @@ var corpusAPIs = []corpusAPI{
 		"tools":[{"type":"function","function":{"name":"history_search","description":"PROMPT"}},{"type":"function","function":{"name":"history_read"}}],"messages":[]}`},
 	{"responses", "/v1/responses", `{"model":"gpt-5.5","store":false,"instructions":"PROMPT",
 		"tools":[{"type":"function","name":"history_search"},{"type":"function","name":"history_read"}],"input":[]}`},
+	{"converse", "/model/anthropic.claude-opus-5-6/converse", `{"system":[{"text":"PROMPT"}],"toolConfig":{"tools":[
+		{"toolSpec":{"name":"history_search","inputSchema":{"json":{}}}},{"toolSpec":{"name":"history_read","inputSchema":{"json":{}}}}]},"messages":[]}`},
 	{"gemini", "/v1beta/models/gemini-3-pro:generateContent", `{"systemInstruction":{"parts":[{"text":"PROMPT"}]},
 		"tools":[{"functionDeclarations":[{"name":"history_search"},{"name":"history_read"}]}],"contents":[]}`},
 }
