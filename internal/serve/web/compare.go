@@ -106,9 +106,10 @@ type row struct {
 
 // comparison is one page of a request.
 type comparison struct {
-	Rows  []row
-	Pager pager
-	Exact bool // the rows are known to have been sent
+	Rows     []row
+	Pager    pager
+	Exact    bool // the rows are known to have been sent
+	Supposed bool // they are known not to have been
 
 	Prompt, Tools, AddedTools string
 }

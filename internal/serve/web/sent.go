@@ -99,9 +99,10 @@ func (p *position) Departure() string {
 	return ""
 }
 
-// Exact reports whether the rows on the page are known to be the ones that were sent.
-func (p *position) Exact() bool {
-	return !p.Planned && (!p.Terms.Fallback || p.Terms.Shadow || p.Terms.Sent.Instead != "")
+// exact reports whether the log and the request's row tell all that was sent.
+func (p *position) exact() bool {
+	unknownFallback := p.Terms.Fallback && !p.Terms.Shadow && p.Terms.Sent.Instead == ""
+	return p.Row.API != "" && !unknownFallback && !p.Rewritten && !p.Terms.Alternate
 }
 
 // sentBefore counts the entries of path that the request before i had too.

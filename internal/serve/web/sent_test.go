@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/serve/proxy"
@@ -22,11 +23,27 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// formats has each API's path, and a streamed request that lacks only its messages.
-var formats = map[string][2]string{
-	"anthropic": {"/v1/messages", `{"model":"claude-test","max_tokens":99,"stream":true,"tools":[{"name":"shell","input_schema":{"type":"object"}}],"messages":[%s]}`},
-	"chat":      {"/v1/chat/completions", `{"model":"m","stream":true,"tools":[{"type":"function","function":{"name":"shell","parameters":{"type":"object"}}}],"messages":[%s]}`},
-	"responses": {"/v1/responses", `{"model":"m","stream":true,"store":false,"tools":[{"type":"function","name":"shell","parameters":{"type":"object"}}],"input":[%s]}`},
+// format is how one API streams. The body lacks its messages, and a message its role and text.
+type format struct{ path, body, message, modelRole string }
+
+const plainMessage = `{"role":%q,"content":%q}`
+
+var formats = map[string]format{
+	"anthropic": {"/v1/messages",
+		`{"model":"claude-test","max_tokens":99,"stream":true,"tools":[{"name":"shell","input_schema":{"type":"object"}}],"messages":[%s]}`,
+		plainMessage, "assistant"},
+	"chat": {"/v1/chat/completions",
+		`{"model":"m","stream":true,"tools":[{"type":"function","function":{"name":"shell","parameters":{"type":"object"}}}],"messages":[%s]}`,
+		plainMessage, "assistant"},
+	"responses": {"/v1/responses",
+		`{"model":"m","stream":true,"store":false,"tools":[{"type":"function","name":"shell","parameters":{"type":"object"}}],"input":[%s]}`,
+		plainMessage, "assistant"},
+	"gemini": {"/v1beta/models/gemini-test:streamGenerateContent?alt=sse",
+		`{"tools":[{"functionDeclarations":[{"name":"shell","description":"Run."}]}],"contents":[%s]}`,
+		`{"role":%q,"parts":[{"text":%q}]}`, "model"},
+	"converse": {"/model/anthropic.claude-test/converse-stream",
+		`{"inferenceConfig":{"maxTokens":99},"toolConfig":{"tools":[{"toolSpec":{"name":"shell","inputSchema":{"json":{"type":"object"}}}}]},"messages":[%s]}`,
+		`{"role":%q,"content":[{"text":%q}]}`, "assistant"},
 }
 
 var foldPattern = regexp.MustCompile(`(?s)id="fold">.*?<pre>(.*?)</pre>`)
@@ -57,16 +74,17 @@ func (s site) client(api string, shadow bool) client {
 // send posts a history of so many questions, and gives the request that the provider answered.
 func (c client) send(questions int, answer func(*fake.Request) fake.Reply) *fake.Request {
 	c.tb.Helper()
+	f := formats[c.api]
 	var history []string
 	for i := range questions {
 		history = append(history,
-			fmt.Sprintf(`{"role":"user","content":"What of part %d?"}`, i),
-			fmt.Sprintf(`{"role":"assistant","content":"Part %d is %s"}`, i, strings.Repeat("one more package, ", 60)))
+			fmt.Sprintf(f.message, "user", fmt.Sprintf("What of part %d?", i)),
+			fmt.Sprintf(f.message, f.modelRole, fmt.Sprintf("Part %d is %s", i, strings.Repeat("one more package, ", 60))))
 	}
 	c.answers <- answer
 	defer func() { <-c.answers }()
-	body := fmt.Sprintf(formats[c.api][1], strings.Join(history[:len(history)-1], ","))
-	response, err := (&http.Client{Transport: c.transport}).Post(c.upstream+formats[c.api][0], "application/json", strings.NewReader(body))
+	body := fmt.Sprintf(f.body, strings.Join(history[:len(history)-1], ","))
+	response, err := (&http.Client{Transport: c.transport}).Post(c.upstream+f.path, "application/json", strings.NewReader(body))
 	if err != nil {
 		c.tb.Fatal(err)
 	}
@@ -183,6 +201,43 @@ func TestAStandingItemIsMarkedAndRedacted(t *testing.T) {
 	s.simulate(session)
 	if body := s.get(session, "kept through the fold</span> Never deploy with [redacted"); strings.Contains(body, secret) {
 		t.Error("the page holds the secret")
+	}
+}
+
+func TestTheWorkingSetIsShownAndRedacted(t *testing.T) {
+	s := newSite(t, 3*testBudget)
+	opening, work, _ := strings.Cut(messages(50, ""), "},")
+	session := "session?id=" + s.ingest(opening+`},
+		{"role":"assistant","content":[{"type":"tool_use","id":"r","name":"Read","input":{"file_path":"/app/deploy.go"}}]},
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"r","content":"     1\tpackage zebra\n     2\t// `+secret+`\n"}]},`+work)
+	s.simulate(session)
+	fold := foldPattern.FindString(s.get(session, "would have seen"))
+	if !strings.Contains(fold, "package zebra") || strings.Contains(fold, secret) {
+		t.Errorf("the fold is %q, want the file without its secret", textOf(fold))
+	}
+}
+
+func TestAPageClaimsNoMoreThanItsRowTells(t *testing.T) {
+	s := newSite(t, testBudget)
+	id := s.ingest(messages(2, ""))
+	info, err := s.Store().Session(t.Context(), owner, id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const claim = "was sent as it happened"
+	for _, step := range [][2]string{
+		{`{}`, claim},
+		{`{"fallback":true}`, "did not record what it sent"},
+		{`{"rewrite":{"kind":"clears results"}}`, "The client has cleared"},
+		{`{}`, "The client has cleared"},
+	} {
+		row := transcript.Request{Leaf: info.Leaf, Window: 1, API: "anthropic", Settings: step[0], Time: time.Now()}
+		if err := s.Store().AddRequest(t.Context(), owner, id, row); err != nil {
+			t.Fatal(err)
+		}
+		if body := s.get("session?id="+id, step[1]); step[1] != claim && strings.Contains(body, claim) {
+			t.Errorf("%s: the page claims to be exact", step[0])
+		}
 	}
 }
 

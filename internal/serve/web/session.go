@@ -58,6 +58,7 @@ type position struct {
 	Terms                                  transcript.Terms
 	Following                              bool // the address names no request, so it is the latest
 	Planned                                bool // the page shows a shadow request's view, which was not sent
+	Rewritten                              bool // by now the client has changed history that it had sent
 	Previous, Next, PreviousFold, NextFold int
 }
 
@@ -195,6 +196,7 @@ func (r *timeline) position(q query) (*position, error) {
 	p := &position{point: r.points[i], Row: r.Requests[i], Following: n == 0, Previous: i}
 	p.Terms = p.Row.Terms()
 	p.Planned = p.Terms.Shadow && q.Get("planned") != ""
+	p.Rewritten = r.firstRewrite > 0 && p.Request >= r.firstRewrite
 	if i+1 < total {
 		p.Next = i + 2
 	}
@@ -229,7 +231,8 @@ func (r *timeline) compare(p *position, q query) comparison {
 		}
 	}
 	c := paged(rows, focus, q.Set("request", p.Request)) // so that its pages stay put as the session grows
-	c.Exact = p.Exact() && !r.Session.Simulated
+	c.Supposed = p.Planned || r.Session.Simulated
+	c.Exact = !c.Supposed && p.exact()
 	if c.Pager.Page == 1 {
 		c.Prompt, c.Tools = textutil.Clip(clean(p.Row.Prompt), promptChars), textutil.Clip(clean(p.Row.Tools), promptChars)
 		c.AddedTools = addedTools(p.Terms.Sent.Tools)

@@ -22,6 +22,8 @@ type timeline struct {
 	folds    []int   // the requests that were the first to send a window
 	activity activity
 
+	firstRewrite int // the number of the first request that changed the client's history, or 0
+
 	children map[transcript.ID][]*transcript.Entry // in a simulation, only those on the live path
 }
 
@@ -89,6 +91,9 @@ func newTimeline(shown, stored *replay.Session, settings plan.Settings, version 
 		// A request that only answered a recall has no full history to stand against.
 		full = cmp.Or(one.FullTokens, full)
 		r.points = append(r.points, point{Request: i + 1, Full: full, Sent: one.SentTokens, Cached: one.CachedTokens})
+		if terms.Rewrite != nil && r.firstRewrite == 0 {
+			r.firstRewrite = i + 1
+		}
 		if terms.Sent.Instead == transcript.OwnRequest {
 			continue
 		}
