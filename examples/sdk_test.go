@@ -81,7 +81,7 @@ func (m *model) reply(r *fakeprovider.Request) fakeprovider.Reply {
 }
 
 func TestOfficialSDKsWorkAcrossFoldsAndRecall(t *testing.T) {
-	for name, run := range map[string]agent{"anthropic": anthropicAgent, "chat": chatAgent, "responses": responsesAgent} {
+	for name, run := range map[string]agent{"anthropic": anthropicAgent, "chat": chatAgent, "responses": responsesAgent, "gemini": geminiAgent} {
 		for _, streamed := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s/streamed=%t", name, streamed), func(t *testing.T) {
 				provider := fakeprovider.New(fakeprovider.Config{Reply: (&model{t: t}).reply, Key: apiKey, ContextTokens: budget})
