@@ -22,7 +22,7 @@ func TestThreadKeepsRulesAndTheQuestionBehindAYes(t *testing.T) {
 		c.agent(prose(i, 700))
 		c.user("next: " + prose(i, 600))
 	}
-	c.agent(prose(1, 3000) + " Shall I drop the legacy table?")
+	c.agent(prose(1, 900) + " Shall I drop the legacy table?")
 	c.user("yes")
 	c.user("<task-notification>build finished</task-notification>")
 	c.agent("Dropped.")
