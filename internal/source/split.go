@@ -101,7 +101,7 @@ func (s *splitter) record(before []record) (record, error) {
 		end, rec.damage = s.damageEnd(), "not a valid JSON object"
 	}
 	if rec.damage != "" && !s.inArray && !bytes.Contains(s.text[s.pos:end], newline) {
-		end = s.pos + tornBytes(s.text[s.pos:end], before)
+		end = s.pos + tornBytes(s.text[s.pos:end], before, end == len(s.text))
 	}
 	rec.fields = fields
 	if end-s.pos > maxRecordBytes {

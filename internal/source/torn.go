@@ -16,7 +16,7 @@ const (
 )
 
 // tornBytes gives the length of a damaged line without the whole records that end it.
-func tornBytes(line []byte, before []record) int {
+func tornBytes(line []byte, before []record, endsFile bool) int {
 	end := len(line)
 	for bytes.HasPrefix(line, []byte("{")) {
 		start := lastObject(bytes.TrimRight(line[:end], " \t\r"))
@@ -27,9 +27,11 @@ func tornBytes(line []byte, before []record) int {
 		if err != nil || len(o.Members) == 0 {
 			break
 		}
-		// Where a value may stand, the torn record may simply end after one of its own.
 		torn := bytes.TrimRight(line[:start], " \t")
-		if bytes.ContainsAny(torn[len(torn)-1:], ":,[") && !familiar(o.Members, before) {
+		// Where a value may stand, the torn record may simply end after one of its own.
+		// That is likeliest at the end of a file, so there the two must also open with the same key.
+		firstKey, _, _ := bytes.Cut(line[start:], []byte(":"))
+		if bytes.ContainsAny(torn[len(torn)-1:], ":,[") && (!familiar(o.Members, before) || endsFile && !bytes.HasPrefix(line, firstKey)) {
 			break
 		}
 		end = start

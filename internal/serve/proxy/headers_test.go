@@ -13,7 +13,7 @@ func TestAReplySaysWhatBecameOfItsRequest(t *testing.T) {
 	}
 	defer resp.Body.Close()
 	h := resp.Header
-	if saved, _ := strconv.Atoi(h.Get("X-Unelide-Saved-Tokens")); h.Get("X-Unelide-Session") != "s" || h.Get("X-Unelide-Window") != "2" || saved < 1_000 {
-		t.Errorf("got the headers %v, want session s, window 2 and a saving", h)
+	if saved, _ := strconv.Atoi(h.Get("X-Unelide-Saved-Tokens")); h.Get("X-Unelide-Session") != "s" || h.Get("X-Unelide-Window") != "3" || saved < 1_000 {
+		t.Errorf("got the headers %v, want session s, window 3 and a saving", h)
 	}
 }

@@ -96,9 +96,12 @@ func TestToolsAndViewerTakeATokenTheirOwnWay(t *testing.T) {
 func TestWithoutAuthNothingReadsTheLog(t *testing.T) {
 	r := newRig(t, func(r *rig) { r.config.Auth, r.config.Proxy.Owner = false, "solo" })
 	for route, got := range r.everyRoute(r.dev) {
-		if strings.HasPrefix(route, "ui") || route == "mcp" {
+		switch {
+		case strings.HasPrefix(route, "ui"):
 			r.want(route, got, http.StatusNotFound, "--auth")
-		} else {
+		case route == "mcp":
+			r.want(route, got, http.StatusUnauthorized, "--mcp-token")
+		default:
 			r.want(route, got, http.StatusOK)
 		}
 	}

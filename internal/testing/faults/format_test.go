@@ -45,6 +45,13 @@ var (
 		call:   `{"role":"assistant","content":[{"toolUse":{"toolUseId":%q,"name":"shell","input":` + shellArguments + `}}]}`,
 		result: `{"role":"user","content":[{"toolResult":{"toolUseId":%q,"content":[{"text":%s}]}}]}`,
 	}, {
+		name: "gemini", path: "/v1beta/models/gemini-2.5-pro:streamGenerateContent?alt=sse", end: "finishReason",
+		opening: []string{`{"role":"user","parts":[{"text":"Mend the build."}]}`},
+		body: `{"systemInstruction":{"parts":[{"text":"You are a careful engineer."}]},` +
+			`"tools":[{"functionDeclarations":[{"name":"shell"}]}],"contents":[%s]}`,
+		call:   `{"role":"model","parts":[{"functionCall":{"id":%q,"name":"shell","args":` + shellArguments + `}}]}`,
+		result: `{"role":"user","parts":[{"functionResponse":{"id":%q,"name":"shell","response":{"output":%s}}}]}`,
+	}, {
 		name: "responses", path: "/v1/responses", end: "response.completed", opening: []string{firstRequest},
 		body: `{"model":"gpt-5.5","stream":true,"store":false,"instructions":"You are a careful engineer.",` +
 			`"tools":[{"type":"function","name":"shell","parameters":{"type":"object"}}],"input":[%s]}`,
