@@ -14,8 +14,9 @@ import (
 var claude = Client{
 	Name: "Claude Code", Agent: "claude-code", Home: Home{"CLAUDE_CONFIG_DIR", ".claude"},
 	titles: []TitleRecord{
-		{where: "type", is: "custom-title", path: "customTitle"}, {where: "type", is: "ai-title", path: "aiTitle"},
-		{where: "type", is: "summary", path: "summary"},
+		{where: "type", is: "custom-title", path: "customTitle", bare: true},
+		{where: "type", is: "ai-title", path: "aiTitle", bare: true},
+		{where: "type", is: "summary", path: "summary", bare: true},
 	},
 	History:    History{Folders: []string{"projects"}, Patterns: []string{"*.jsonl"}, Subagent: "agent-*", Ignored: []string{"tool-results"}},
 	userAgents: []string{"claude-cli"}, identify: identifyClaude, SessionVariable: "CLAUDE_CODE_SESSION_ID",

@@ -18,7 +18,7 @@ import (
 
 var codex = Client{
 	Name: "Codex", Agent: "codex", Home: Home{"CODEX_HOME", ".codex"},
-	titles:     []TitleRecord{{where: "payload.type", is: "thread_name_updated", path: "payload.thread_name"}},
+	titles:     []TitleRecord{{where: "payload.type", is: "thread_name_updated", path: "payload.thread_name", bare: true}},
 	History:    History{Folders: []string{"sessions", "archived_sessions"}, Patterns: []string{"rollout-*.jsonl", "rollout-*.jsonl.zst"}},
 	userAgents: []string{"codex"}, identify: identifyCodex, answer: answerCodex,
 	Command: "codex", launch: launchCodex, Settings: "config.toml", BaseURLs: codexURLs,

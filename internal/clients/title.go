@@ -2,6 +2,7 @@ package clients
 
 import (
 	"bytes"
+	"math"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,6 +13,16 @@ type TitleRecord struct {
 	where, is   string // the member that marks the record, and its value unless any will do
 	path        string // of the title
 	placeholder string // opens a title that the client gives to every session
+	bare        bool   // it holds little but the title
+}
+
+// MaxBytes gives a size above which a record need not be looked at. Claude Code and
+// Codex log thousands of larger ones in a session, and unpacking those slows a search.
+func (t TitleRecord) MaxBytes() int {
+	if t.bare {
+		return 500
+	}
+	return math.MaxInt
 }
 
 // Titles gives the records in which an agent names its sessions, the best first.

@@ -61,7 +61,11 @@ func (r Reader) clientTitle(ctx context.Context, s store.SessionInfo) (title str
 	if len(better) == 0 {
 		return "", nil
 	}
-	err = r.Store.Bookkeeping(ctx, r.Scope.Owner, s.ID, func(raw []byte) bool {
+	maxBytes := 0
+	for _, record := range better {
+		maxBytes = max(maxBytes, record.MaxBytes())
+	}
+	err = r.Store.Bookkeeping(ctx, r.Scope.Owner, s.ID, maxBytes, func(raw []byte) bool {
 		for rank, record := range better {
 			if found := record.Read(raw); found != "" {
 				title, better = found, better[:rank]

@@ -14,7 +14,8 @@ type Skimmer interface {
 	Skim(ctx context.Context, owner, session string, pick Pick, visit func(transcript.Event) bool) error
 
 	// Bookkeeping visits the bytes of the short bookkeeping entries, the latest first.
-	Bookkeeping(ctx context.Context, owner, session string, visit func(raw []byte) bool) error
+	// It passes over those that unpack to more than maxBytes, without unpacking them.
+	Bookkeeping(ctx context.Context, owner, session string, maxBytes int, visit func(raw []byte) bool) error
 }
 
 // Pick chooses events.

@@ -49,6 +49,22 @@ func Pack(data []byte) []byte {
 	return append([]byte{plain}, data...)
 }
 
+// UnpackedSize gives the size of what was packed, from its header alone. It gives
+// zero if that is damaged, which Unpack reports.
+func UnpackedSize(packed []byte) uint64 {
+	if len(packed) == 0 {
+		return 0
+	}
+	if packed[0] == plain {
+		return uint64(len(packed) - 1)
+	}
+	var header zstd.Header
+	if header.Decode(packed[1:]) != nil {
+		return 0
+	}
+	return header.FrameContentSize
+}
+
 // Unpack undoes Pack. The result may share memory with packed.
 func Unpack(packed []byte) ([]byte, error) {
 	if len(packed) == 0 || packed[0] > compressed {

@@ -40,13 +40,17 @@ func (s *Store) Skim(ctx context.Context, owner, session string, pick store.Pick
 }
 
 // Bookkeeping implements [store.Skimmer].
-func (s *Store) Bookkeeping(ctx context.Context, owner, session string, visit func([]byte) bool) error {
+func (s *Store) Bookkeeping(ctx context.Context, owner, session string, maxBytes int, visit func([]byte) bool) error {
 	const sql = `SELECT n.envelope FROM entries n CROSS JOIN events e
 		WHERE n.session = ?1 AND n.role IS NULL AND n.events = 1 AND length(n.envelope) <= ?2
 			AND e.number = n.number AND e.body IS NULL AND e.erased IS NULL ORDER BY n.number DESC`
-	return s.skim(ctx, owner, session, sql, []any{shortEntryBytes}, func(r *Row) bool {
+	return s.skim(ctx, owner, session, sql, []any{min(maxBytes, shortEntryBytes)}, func(r *Row) bool {
+		envelope := r.Bytes()
+		if codec.UnpackedSize(envelope) > uint64(maxBytes) {
+			return true
+		}
 		e := transcript.Entry{Events: make([]transcript.Event, 1)}
-		r.err = codec.Restore(&e, r.Bytes())
+		r.err = codec.Restore(&e, envelope)
 		return r.err == nil && visit(e.Raw)
 	})
 }

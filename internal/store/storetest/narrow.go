@@ -44,10 +44,13 @@ func skimReadsOnlyWhatIsPicked(f fixture) {
 	f.equal("without text", skim("", store.Pick{Kind: transcript.Message, WithoutText: true}), []string{"", ""})
 	f.equal("another owner's", skim("other", store.Pick{Kind: transcript.Message}), []string(nil))
 
-	var kept []string
-	f.ok(f.store.Bookkeeping(f.Context(), "", "s", func(raw []byte) bool {
-		kept = append(kept, string(raw))
-		return true
-	}))
-	f.equal("bookkeeping", kept, []string{string(entries[2].Raw)})
+	bookkeeping := func(maxBytes int) (kept []string) {
+		f.ok(f.store.Bookkeeping(f.Context(), "", "s", maxBytes, func(raw []byte) bool {
+			kept = append(kept, string(raw))
+			return true
+		}))
+		return kept
+	}
+	f.equal("bookkeeping", bookkeeping(500), []string{string(entries[2].Raw)})
+	f.equal("bookkeeping over the size", bookkeeping(1), []string(nil))
 }
