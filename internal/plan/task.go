@@ -104,11 +104,12 @@ func (l *ledger) commandIsRequest(e *transcript.Entry) {
 func (l *ledger) ask(words string, midWork, attached bool) {
 	chars, files := textutil.Chars(words), taskFiles(words)
 	substantial := chars >= substantialChars || attached || len(files) > 0
-	if len(l.asked) == 0 || substantial && !midWork && (chars >= surelyNewChars || !followsUp().MatchString(words)) {
+	switch {
+	case len(l.asked) == 0 || substantial && !midWork && (chars >= surelyNewChars || !followsUp().MatchString(words)):
 		l.begin()
-	} else if l.proposal.key != "" {
+	case l.proposal.key != "":
 		l.items, l.proposal = append(l.items, l.proposal), standing{}
-	} else if l.answer.to > 0 && !l.midWork && goesAhead().MatchString(words) {
+	case l.answer.to > 0 && !l.midWork && goesAhead().MatchString(words):
 		l.agree()
 	}
 	if !slices.Contains(l.asked[max(0, len(l.asked)-1):], l.read) {

@@ -3,6 +3,7 @@ package proxy_test
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"io"
 	"math"
 	"net/http"
@@ -44,6 +45,8 @@ var corpusAPIs = []corpusAPI{
 		"tools":[{"functionDeclarations":[{"name":"history_search"},{"name":"history_read"}]}],"contents":[]}`},
 }
 
+var everySession = flag.Bool("every-session", false, "replay all the long sessions in every format")
+
 func TestLongSessionsFareThroughTheProxyAsInEval(t *testing.T) {
 	var sessions []*eval.Session
 	for _, file := range testenv.LongSessions(t) {
@@ -58,12 +61,19 @@ func TestLongSessionsFareThroughTheProxyAsInEval(t *testing.T) {
 	report := orFail(eval.Run(t.Context(), sessions, terms))(t)
 	want := report.Policies[1]
 
-	for _, c := range corpusAPIs {
+	for n, c := range corpusAPIs {
 		t.Run(string(c.api), func(t *testing.T) {
 			t.Parallel()
 			scorer := eval.Scorer{Options: terms}
-			for _, s := range sessions {
-				c.replay(t, s, &scorer)
+			// All of them in every format would take too much of CI's time.
+			all := n == 0 || *everySession
+			for i, s := range sessions {
+				if all || i%(len(corpusAPIs)-1) == n-1 {
+					c.replay(t, s, &scorer)
+				}
+			}
+			if !all {
+				return // a part of them shows that none is rejected, but has other figures
 			}
 			got := scorer.Figures()
 			t.Logf("%d requests: miss rate %.2f%% and cost %.3f; eval has %.2f%% and %.3f", report.Requests, 100*got.MissRate, got.Cost, 100*want.MissRate, want.Cost)

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/wire/codec"
