@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/store/prepare"
 	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/terms"
 	"github.com/unelide/unelide/internal/text/textutil"
@@ -170,7 +171,7 @@ func corrections(query terms.Query, hits []store.Found) (shown []terms.Correctio
 	for _, c := range query.Corrected {
 		used := terms.Parse(c.Used)
 		for _, hit := range hits {
-			text := redact.Text(terms.Unescape(hit.Text))
+			text := prepare.Searchable(hit.Text)
 			if start, end, ok := used.Locate(text); ok {
 				shown = append(shown, terms.Correction{Typed: c.Typed, Used: strings.ToLower(text[start:end])})
 				break

@@ -50,7 +50,7 @@ func (b *Body) Packed() []byte {
 // Terms gives what the search index is fed. It holds no secret.
 func (b *Body) Terms() []byte {
 	if b.terms == nil {
-		b.terms = terms.Index(redact.Text(terms.Unescape(b.Text)))
+		b.terms = terms.Index(Searchable(b.Text))
 	}
 	return b.terms
 }
@@ -144,4 +144,14 @@ func parallel(cores, n, sizeBytes int, do func(i int)) {
 	}
 	work()
 	others.Wait()
+}
+
+// Searchable gives a text without JSON's escapes or any secret. Some secrets show
+// only while the escapes keep the JSON whole, and others only once they are gone.
+func Searchable(text string) string {
+	text = redact.Text(text)
+	if plain := terms.Unescape(text); plain != text {
+		return redact.Text(plain)
+	}
+	return text
 }

@@ -10,9 +10,8 @@ import (
 
 	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/store"
+	"github.com/unelide/unelide/internal/store/prepare"
 	"github.com/unelide/unelide/internal/testing/testenv"
-	"github.com/unelide/unelide/internal/text/redact"
-	"github.com/unelide/unelide/internal/text/terms"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -69,7 +68,7 @@ func findByRarestLiteral(t *testing.T, s *Store, entries []*transcript.Entry) (f
 				continue
 			}
 			seen[event.Text] = true
-			literals := slices.Compact(slices.Sorted(slices.Values(literal.FindAllString(redact.Text(terms.Unescape(event.Text)), -1))))
+			literals := slices.Compact(slices.Sorted(slices.Values(literal.FindAllString(prepare.Searchable(event.Text), -1))))
 			for _, l := range literals {
 				holders[l]++
 			}

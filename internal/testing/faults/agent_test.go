@@ -189,7 +189,7 @@ func (r *rig) work(a *agent, url string, turns int) {
 type view []string
 
 func viewOf(body []byte) (v view) {
-	for _, list := range gjson.GetManyBytes(body, "messages", "input") {
+	for _, list := range gjson.GetManyBytes(body, "messages", "input", "contents") {
 		for _, message := range list.Array() {
 			v = append(v, message.Raw)
 		}

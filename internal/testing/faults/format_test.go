@@ -49,7 +49,7 @@ var (
 		opening: []string{`{"role":"user","parts":[{"text":"Mend the build."}]}`},
 		body: `{"systemInstruction":{"parts":[{"text":"You are a careful engineer."}]},` +
 			`"tools":[{"functionDeclarations":[{"name":"shell"}]}],"contents":[%s]}`,
-		call:   `{"role":"model","parts":[{"functionCall":{"id":%q,"name":"shell","args":` + shellArguments + `}}]}`,
+		call:   `{"role":"model","parts":[{"functionCall":{"id":%q,"name":"shell","args":` + shellArguments + `},"thoughtSignature":"c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="}]}`,
 		result: `{"role":"user","parts":[{"functionResponse":{"id":%q,"name":"shell","response":{"output":%s}}}]}`,
 	}, {
 		name: "responses", path: "/v1/responses", end: "response.completed", opening: []string{firstRequest},
