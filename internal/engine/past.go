@@ -12,7 +12,8 @@ import (
 
 const (
 	// mostUnread bounds the rows that wait to be read back, since a failed write never is.
-	mostUnread = 16
+	// It must cover a full queue, or an old row would come back as the latest.
+	mostUnread = 2 * mostQueued
 	// An overflow may have been a passing fault. Trying the budget again costs one
 	// refusal, so a ceiling is kept for only so many folds.
 	ceilingFolds = 8

@@ -100,7 +100,8 @@ func (r *run) step() error {
 	if err != nil {
 		return err
 	}
-	if shown := strings.Join(echo, ""); !strings.Contains(shown, answer.mark) || strings.Contains(shown, `"history_`) {
+	// Gemini's stream may cut the text into several parts.
+	if shown := strings.ReplaceAll(strings.Join(echo, ""), `"},{"text":"`, ""); !strings.Contains(shown, answer.mark) || strings.Contains(shown, `"history_`) {
 		return fmt.Errorf("the client was shown %q, want the model's last reply and none of our calls", shown)
 	}
 	r.turns, r.messages = append(r.turns, answer), append(r.messages, echo...)
