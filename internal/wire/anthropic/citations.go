@@ -28,8 +28,15 @@ var sourceTypes = []string{"document", "search_result", "web_search_result"}
 // mendCitations renumbers or strips the citations whose sources have moved or left.
 // A message's fate depends only on what precedes it, so the prefix stays stable.
 func mendCitations(view transcript.View, messages [][]byte) {
-	cites := func(message []byte) bool { return bytes.Contains(message, []byte(`"cited_text"`)) }
-	if !slices.ContainsFunc(messages, cites) {
+	// Only replies cite, which spares a search of the results and the fold.
+	cites := func(i int) bool {
+		return view[i].Entry != nil && view[i].Entry.Role == transcript.Assistant && bytes.Contains(messages[i], []byte(`"cited_text"`))
+	}
+	first := 0
+	for first < len(view) && !cites(first) {
+		first++
+	}
+	if first == len(view) {
 		return
 	}
 	seen := sources{}
@@ -45,7 +52,7 @@ func mendCitations(view transcript.View, messages [][]byte) {
 		moved = moved || len(it.Swaps) > 0
 		message := rawjson.AsObject(messages[i])
 		seen.add(message.Get("content"))
-		if moved && cites(messages[i]) {
+		if moved && cites(i) {
 			messages[i] = seen.mend(message, foldAnchor.IsZero())
 		}
 		if it.Entry.ID == foldAnchor {
