@@ -113,6 +113,16 @@ func Answer(header func(name string) string, set func(name, value string)) {
 	}
 }
 
+// ByAgent finds the client that a session names.
+func ByAgent(agent string) (Client, bool) {
+	for _, c := range All {
+		if c.Agent == agent {
+			return c, true
+		}
+	}
+	return Client{}, false
+}
+
 // ByCommand finds the client that has a launch preset for a program.
 func ByCommand(command string) (Client, bool) {
 	for _, c := range All {

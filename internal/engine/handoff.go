@@ -66,7 +66,7 @@ func (e *Engine) Handoff(ctx context.Context, s store.SessionInfo, budget int) (
 // portable leaves out what means nothing to another agent: a coding client's own
 // system prompt, thinking, and a provider's sealed items.
 func portable(lineage []*transcript.Entry, agent string) (entries []*transcript.Entry) {
-	coding := slices.ContainsFunc(clients.All, func(c clients.Client) bool { return c.Agent == agent })
+	_, coding := clients.ByAgent(agent)
 	for _, e := range lineage {
 		e.Events = slices.DeleteFunc(e.Events, func(ev transcript.Event) bool {
 			return ev.Kind == transcript.Thinking || ev.Kind == transcript.Other

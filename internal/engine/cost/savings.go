@@ -60,9 +60,9 @@ func (s *Savings) Add(r, before transcript.Request) {
 		sentCached = max(0, sent-missed)
 	case terms.Shadow, r.FullTokens == 0:
 	case held, warm && !folded && terms.Rewrite != nil:
-		fullCached = max(0, full-max(missed, full*newShare(r, before)))
+		fullCached = max(0, full-max(missed, full*newShare(r, before, terms.News)))
 	case warm && folded: // only the view pays for a fold
-		fullCached = full * (1 - newShare(r, before))
+		fullCached = full * (1 - newShare(r, before, terms.News))
 	}
 	s.count(prices, sent, sentCached, full, fullCached)
 
@@ -78,8 +78,8 @@ const (
 )
 
 // newShare is the part of the full history that a warm cache would not have had.
-func newShare(r, before transcript.Request) float64 {
-	tokens := r.Terms().News.Tokens
+func newShare(r, before transcript.Request, news transcript.News) float64 {
+	tokens := news.Tokens
 	if tokens == 0 && before.FullTokens > 0 { // the rows of older releases
 		tokens = max(0, r.FullTokens-before.FullTokens)
 	}

@@ -30,10 +30,8 @@ func rewriteFindings(agent string, rows []transcript.Request) []Finding {
 	if !known {
 		return nil
 	}
-	for _, c := range clients.All {
-		if c.Agent == agent && c.KeepResults != "" && commonest == transcript.ClearsResults {
-			said.advice += " In " + c.Name + ", " + c.KeepResults + "."
-		}
+	if c, _ := clients.ByAgent(agent); c.KeepResults != "" && commonest == transcript.ClearsResults {
+		said.advice += " In " + c.Name + ", " + c.KeepResults + "."
 	}
 	text := fmt.Sprintf("In %s the client %s, which breaks the cache from there on. Recall still has the originals.",
 		textutil.Count(counts[commonest], "request"), said.did)

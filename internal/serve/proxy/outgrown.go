@@ -1,10 +1,6 @@
 package proxy
 
-import (
-	"slices"
-
-	"github.com/unelide/unelide/internal/clients"
-)
+import "github.com/unelide/unelide/internal/clients"
 
 // fullWindowTokens is more than any client takes its model's window to hold.
 const fullWindowTokens = 2_000_000
@@ -16,6 +12,6 @@ const fullWindowTokens = 2_000_000
 // overstated instead: that is the one signal which every coding agent acts on.
 // Anyone else's code gets the true figure.
 func (t *Transport) asksToCompact(agent string, bodyBytes int) bool {
-	known := slices.ContainsFunc(clients.All, func(c clients.Client) bool { return c.Agent == agent })
+	_, known := clients.ByAgent(agent)
 	return known && !t.config.Shadow && int64(bodyBytes) > t.config.MaxBodyBytes/2
 }
