@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -76,9 +77,11 @@ func (s *database) claimFile() (err error) {
 		return err
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err != nil {
+	info, err := f.Stat()
+	if err != nil {
 		return err
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return errForeign
 	}
 
@@ -89,6 +92,9 @@ func (s *database) claimFile() (err error) {
 		_ = f.Chmod(0o600) // It may be someone's empty file. Some file systems have no modes.
 	case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
 		return err
+	case n == len(header) && info.Size() <= pageBytes && bytes.Count(header, []byte{0}) == n:
+		// SQLite allocates a new file's first page before it writes it. Its lock waits
+		// for a creator that is still at work, and its journal undoes one that was killed.
 	case string(header[:len(magic)]) != magic || binary.BigEndian.Uint32(header[idOffset:]) != applicationID:
 		return errForeign
 	}

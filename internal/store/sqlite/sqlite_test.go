@@ -170,13 +170,29 @@ func TestStoresCreatedAtOnceAreOne(t *testing.T) {
 	}
 }
 
+// Another process sees this state for a moment, and a kill can leave it for good.
+func TestAStoreWhoseFirstPageIsNotYetWrittenOpens(t *testing.T) {
+	begun, path := tempPath(t), tempPath(t)
+	db, err := sqlite3.Open(begun)
+	must(t, err)
+	defer db.Close()
+	must(t, db.Exec("PRAGMA synchronous = OFF; BEGIN; PRAGMA application_id = 1"))
+	must(t, os.WriteFile(path+"-journal", contents(t, begun+"-journal"), 0o600))
+	must(t, os.WriteFile(path, make([]byte, pageBytes), 0o600))
+
+	s := open(t, path)
+	must(t, say(t, s, "s", "hello"))
+	wantMatches(t, s, "hello", 1)
+}
+
 func TestOtherFilesAreRefusedUntouched(t *testing.T) {
-	text, database := tempPath(t), tempPath(t)
+	text, zeros, database := tempPath(t), tempPath(t), tempPath(t)
 	must(t, os.WriteFile(text, []byte("{}\n"), 0o600))
+	must(t, os.WriteFile(zeros, make([]byte, 2*pageBytes), 0o600))
 	db, err := sqlite3.Open(database)
 	must(t, err)
 	must(t, errors.Join(db.Exec("CREATE TABLE theirs (x)"), db.Close()))
-	for _, path := range []string{text, database} {
+	for _, path := range []string{text, zeros, database} {
 		before := contents(t, path)
 		_, err := Open(t.Context(), path)
 		wantError(t, err, path+": this file is not an Unelide store")
