@@ -16,6 +16,7 @@ import (
 	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
+	"github.com/unelide/unelide/internal/wire/codec"
 	"github.com/unelide/unelide/internal/wire/sse"
 )
 
@@ -226,12 +227,16 @@ func FuzzRelay(f *testing.F) {
 		f.Add(rec.rounds[0], rec.rounds[len(rec.rounds)-1])
 	}
 	f.Add(`{"content":[{"type":"tool_use","name":"history_read"}],"choices":[{"message":{"content":[]}}],"output":[1]}`, `{"error":1}`)
+	const gemini = `{"candidates":[{"content":{"role":"model","parts":[{"text":"So"},{"functionCall":{"name":"history_read","args":{}},"thoughtSignature":"c2ln"}]},"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":9}}`
+	f.Add("data: "+gemini+"\n\n", `{"response":`+gemini+`}`)
+	f.Add(converseStream, `{"output":{"message":{"role":"assistant","content":[{"text":"So"},{"toolUse":{"toolUseId":"a","name":"history_read","input":{}}}]}},"stopReason":"tool_use"}`)
 	f.Fuzz(func(t *testing.T, first, second string) {
-		for _, api := range apis {
-			streamed, plain := newRelay(api, ours), newRelay(api, ours)
+		for _, format := range wire.Formats() {
+			api := format.Name
+			streamed, plain := wire.NewRelay(format, ours), wire.NewRelay(format, ours)
 			var made [][]byte
 			for _, text := range []string{first, second} {
-				_, _ = drain(streamed, whole(text))
+				_, _ = drain(streamed, whole(reframed(format, text)))
 				round, _ := plain.Add([]byte(text))
 				made = append(append(made, streamed.Round().Messages...), round.Messages...)
 			}
@@ -244,13 +249,51 @@ func FuzzRelay(f *testing.F) {
 					t.Errorf("%s: %q is not JSON", api, value)
 				}
 			}
-			untouched := newRelay(api, nil)
-			sent, err := drain(untouched, whole(first))
-			if got := sent + string(untouched.End("")); err == nil && !strings.HasPrefix(first+"\n\n", got) {
-				t.Errorf("%s: got %q, want the start of %q", api, got, first)
+			untouched, stream := wire.NewRelay(format, nil), reframed(format, first)
+			sent, err := drain(untouched, whole(stream))
+			if got := sent + string(untouched.End("")); err == nil && !strings.HasPrefix(stream+"\n\n", got) {
+				t.Errorf("%s: got %q, want the start of %q", api, got, stream)
 			}
 		}
 	})
+}
+
+const converseStream = `event: messageStart
+data: {"role":"assistant"}
+
+event: contentBlockDelta
+data: {"contentBlockIndex":0,"delta":{"text":"So"}}
+
+event: contentBlockStart
+data: {"contentBlockIndex":1,"start":{"toolUse":{"toolUseId":"a","name":"history_read"}}}
+
+event: contentBlockDelta
+data: {"contentBlockIndex":1,"delta":{"toolUse":{"input":"{}"}}}
+
+event: contentBlockStop
+data: {"contentBlockIndex":1}
+
+event: messageStop
+data: {"stopReason":"tool_use"}
+
+event: metadata
+data: {"usage":{"inputTokens":9,"outputTokens":3}}
+
+`
+
+// reframed writes server-sent events in a format's own framing. A fuzzer could
+// not change a binary frame without breaking its checksum.
+func reframed(format *wire.Format, stream string) string {
+	if format.Framing.MediaType == codec.SSE.MediaType {
+		return stream
+	}
+	var events sse.Reader
+	events.Reset(whole(stream))
+	var out []byte
+	for event, err := events.Next(); err == nil; event, err = events.Next() {
+		out = format.Framing.Append(out, string(event.Name), event.Data)
+	}
+	return string(out)
 }
 
 func newRelay(api transcript.API, hidden func(string) bool) *wire.Relay {

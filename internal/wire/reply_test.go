@@ -22,6 +22,8 @@ func TestWithToolsKeepsTheRequestsOwn(t *testing.T) {
 func FuzzReadReply(f *testing.F) {
 	f.Add([]byte(`{"content":[{"type":"text"}],"choices":[{"message":{"content":"a"}}],"output":[{}],"usage":{"input_tokens":-1}}`))
 	f.Add([]byte(`{"choices":[1],"error":{}}`))
+	f.Add([]byte(`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"f"}}]},"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":1}}`))
+	f.Add([]byte(`{"output":{"message":{"content":[{"text":"a"}]}},"stopReason":"end_turn","usage":{"inputTokens":1}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, format := range formats {
 			api := format.Name

@@ -95,12 +95,18 @@ func TestBindsThinking(t *testing.T) {
 
 func FuzzRequest(f *testing.F) {
 	for _, api := range apis {
-		f.Add(fixture(api).Body)
+		r := fixture(api)
+		for _, to := range wire.Names() {
+			f.Add(must(wire.Convert(transcript.API(to), viewOf(api, r.Messages), wire.Options{From: r})))
+		}
 	}
+	f.Add([]byte(converseHistory))
+	f.Add([]byte(`{"request":{"contents":[` + geminiAsk + `,` + geminiContent("model", geminiRecall, geminiCall) + `,` + geminiContent("user", geminiResult) + `]}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		wire.DetectBody(body)
-		for _, api := range apis {
-			r, err := wire.Split(api, body)
+		for _, format := range wire.Formats() {
+			api := format.Name
+			r, err := wire.SplitAt(format, "", body)
 			if err != nil {
 				continue
 			}
@@ -109,8 +115,8 @@ func FuzzRequest(f *testing.F) {
 			for _, kind := range []transcript.Kind{transcript.Result, transcript.Call, transcript.Message, transcript.Other} {
 				outputs = append(outputs, must(r.Splice(edited(view, kind))))
 			}
-			for _, to := range apis {
-				outputs = append(outputs, must(wire.Convert(to, view, wire.Options{From: r})))
+			for _, to := range wire.Names() {
+				outputs = append(outputs, must(wire.Convert(transcript.API(to), view, wire.Options{From: r})))
 			}
 			for _, output := range outputs {
 				if !json.Valid(output) {

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -14,7 +13,7 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// growingHistory is an Anthropic conversation, and where each request of it ends.
+// growingHistory is a conversation, and where each request of it ends.
 type growingHistory struct {
 	text     []byte
 	ends     []int
@@ -28,16 +27,14 @@ func (h growingHistory) body(buf []byte, n int) []byte {
 
 // corpusHistory chains the corpus's tool calls. The first request has size bytes,
 // and timedRequests more follow.
-func corpusHistory(b *testing.B, size int) growingHistory {
+func corpusHistory(b *testing.B, d dialect, size int) growingHistory {
 	uses := corpusToolUses(b)
-	h := growingHistory{text: fmt.Appendf(nil, `{"model":"claude-opus-5-6","max_tokens":1024,"system":%s,`+
-		`"tools":[{"name":"Bash","input_schema":{"type":"object"}}],"messages":[`+opening,
-		rawjson.Quote(strings.Repeat("You are a careful engineer.\n", 1000)))}
+	h := growingHistory{text: fmt.Appendf(nil, d.start, rawjson.Quote(strings.Repeat("You are a careful engineer.\n", 1000)))}
 	seen, n := map[string]bool{}, 0
 	for ; len(h.ends) <= timedRequests; n++ {
 		use := uses.at(n)
 		seen[use.input], seen[use.result] = true, true
-		for _, message := range use.messages(n) {
+		for _, message := range d.messages(use, n) {
 			h.text = append(append(h.text, ','), message...)
 		}
 		if len(h.text) >= size {
@@ -52,16 +49,7 @@ func corpusHistory(b *testing.B, size int) growingHistory {
 	return h
 }
 
-const opening = `{"role":"user","content":"Fix the build."}`
-
 type toolUse struct{ tool, input, result string }
-
-func (use toolUse) messages(id int) [2]json.RawMessage {
-	return [2]json.RawMessage{
-		fmt.Appendf(nil, `{"role":"assistant","content":[{"type":"tool_use","id":"toolu_%d","name":%s,"input":%s}]}`, id, rawjson.Quote(use.tool), use.input),
-		fmt.Appendf(nil, `{"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_%d","content":%s}]}`, id, rawjson.Quote(use.result)),
-	}
-}
 
 type toolUses []toolUse
 

@@ -51,7 +51,7 @@ func grownSession(b *testing.B, uses toolUses, from, to int) *unelide.Session {
 }
 
 func step(b *testing.B, s *unelide.Session, uses toolUses, n int) {
-	for _, message := range uses.at(n).messages(n) {
+	for _, message := range anthropic.messages(uses.at(n), n) {
 		if _, err := s.Append(b.Context(), message); err != nil {
 			b.Fatal(err)
 		}

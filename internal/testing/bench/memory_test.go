@@ -23,7 +23,7 @@ import (
 func BenchmarkMemory(b *testing.B) {
 	const sessions, rounds, stride = 50, 25, 6
 	const defaultCacheBytes, baseBytes = 256e6, 100e6
-	unelide, history := testenv.Binary(b), corpusHistory(b, 2<<20)
+	unelide, history := testenv.Binary(b), corpusHistory(b, anthropic, 2<<20)
 	for b.Loop() {
 		upstream := benchServer(b, answerTogether(sessions))
 		address, process := testenv.Serve(b, unelide, "--upstream", upstream, "--store", filepath.Join(b.TempDir(), "store.db"))
@@ -56,7 +56,7 @@ func answerTogether(n int) http.HandlerFunc {
 	waiting, release := 0, make(chan struct{})
 	return func(w http.ResponseWriter, r *http.Request) {
 		reply := httptest.NewRecorder()
-		drain(reply, r)
+		anthropic.drain(reply, r)
 
 		mu.Lock()
 		released := release

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -26,25 +25,28 @@ const timedRequests = 300
 // BenchmarkRequest sends a growing history through our proxy, a plain one, and a
 // plain one that makes a small synced write, taking turns.
 func BenchmarkRequest(b *testing.B) {
-	for _, megabytes := range []int{2, 20} {
-		b.Run(fmt.Sprintf("%dMB", megabytes), func(b *testing.B) {
-			history := corpusHistory(b, megabytes<<20)
-			var all timings
-			for b.Loop() {
-				all.run(b, history)
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(100*history.distinct, "%distinct")
-			b.ReportMetric(float64(all.folds)/float64(b.N), "folds")
-			b.ReportMetric(all.ours.at(50), "median-ms")
-			b.ReportMetric(all.plain.at(50), "plain-ms")
-			b.ReportMetric(all.deferred.at(50), "deferred-ms")
-			b.ReportMetric(all.ours.at(50)/all.plain.at(50), "median/plain")
-			b.ReportMetric(all.ours.at(99)/all.plain.at(99), "p99/plain")
-			b.ReportMetric(all.ours.at(50)/all.synced.at(50), "median/synced")
-			b.ReportMetric(all.ours.at(99)/all.synced.at(99), "p99/synced")
-		})
+	for _, d := range dialects {
+		b.Run("2MB/"+d.name, func(b *testing.B) { timeRequests(b, d, 2<<20) })
 	}
+	b.Run("20MB/anthropic", func(b *testing.B) { timeRequests(b, anthropic, 20<<20) })
+}
+
+func timeRequests(b *testing.B, d dialect, size int) {
+	history := corpusHistory(b, d, size)
+	var all timings
+	for b.Loop() {
+		all.run(b, d, history)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(100*history.distinct, "%distinct")
+	b.ReportMetric(float64(all.folds)/float64(b.N), "folds")
+	b.ReportMetric(all.ours.at(50), "median-ms")
+	b.ReportMetric(all.plain.at(50), "plain-ms")
+	b.ReportMetric(all.deferred.at(50), "deferred-ms")
+	b.ReportMetric(all.ours.at(50)/all.plain.at(50), "median/plain")
+	b.ReportMetric(all.ours.at(99)/all.plain.at(99), "p99/plain")
+	b.ReportMetric(all.ours.at(50)/all.synced.at(50), "median/synced")
+	b.ReportMetric(all.ours.at(99)/all.synced.at(99), "p99/synced")
 }
 
 type samples []time.Duration
@@ -67,8 +69,8 @@ type timings struct {
 	folds               int
 }
 
-func (all *timings) run(b *testing.B, history growingHistory) {
-	upstream, err := url.Parse(benchServer(b, http.HandlerFunc(drain)))
+func (all *timings) run(b *testing.B, d dialect, history growingHistory) {
+	upstream, err := url.Parse(benchServer(b, http.HandlerFunc(d.drain)))
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -78,9 +80,9 @@ func (all *timings) run(b *testing.B, history growingHistory) {
 	}
 	defer e.Close()
 	transport := proxy.NewTransport(e, nil, proxy.Config{Settings: plan.Defaults(plan.DefaultBudget)})
-	ours := benchServer(b, proxy.Handler(upstream, transport, nil))
-	plain := benchServer(b, httputil.NewSingleHostReverseProxy(upstream))
-	synced := benchServer(b, afterSyncedWrite(b, httputil.NewSingleHostReverseProxy(upstream)))
+	ours := benchServer(b, proxy.Handler(upstream, transport, nil)) + d.path
+	plain := benchServer(b, httputil.NewSingleHostReverseProxy(upstream)) + d.path
+	synced := benchServer(b, afterSyncedWrite(b, httputil.NewSingleHostReverseProxy(upstream))) + d.path
 
 	var body []byte
 	turns := []func(){
@@ -120,13 +122,6 @@ func benchServer(b *testing.B, h http.Handler) string {
 	return server.URL
 }
 
-func drain(w http.ResponseWriter, r *http.Request) {
-	n, _ := io.Copy(io.Discard, r.Body)
-	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(w, `{"type":"message","role":"assistant","content":[{"type":"text","text":"ok"}],`+
-		`"stop_reason":"end_turn","usage":{"input_tokens":%d,"output_tokens":1}}`, n/4)
-}
-
 func afterSyncedWrite(b *testing.B, next http.Handler) http.Handler {
 	file, err := os.Create(filepath.Join(b.TempDir(), "log"))
 	if err != nil {
@@ -145,7 +140,7 @@ func afterSyncedWrite(b *testing.B, next http.Handler) http.Handler {
 
 func timePost(b *testing.B, address string, body []byte) time.Duration {
 	start := time.Now()
-	resp, err := http.Post(address+"/v1/messages", "application/json", bytes.NewReader(body))
+	resp, err := http.Post(address, "application/json", bytes.NewReader(body))
 	if err != nil {
 		b.Fatal(err)
 	}
