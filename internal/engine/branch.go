@@ -20,6 +20,7 @@ type branch struct {
 	marks   []mark   // one for each of the client's messages
 	origins []origin // one for each entry
 	stored  int      // entries that are durable
+	written wire.Written
 
 	// The session's counts of erasures and of hidden records when it was last matched.
 	erasures, hiddenSeen int
@@ -162,7 +163,11 @@ func (b *branch) bytesApartFrom(others []*branch) int {
 		theirs := other.path.Entries()
 		shared = max(shared, sort.Search(min(len(entries), len(theirs)), func(i int) bool { return entries[i] != theirs[i] }))
 	}
-	return b.memoryOf(len(entries)) - b.memoryOf(shared)
+	size := b.memoryOf(len(entries)) - b.memoryOf(shared)
+	for _, message := range b.written {
+		size += len(message)
+	}
+	return size
 }
 
 // hidePurged reads the path again if the store has marked any of fresh as purged.

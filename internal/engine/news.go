@@ -12,7 +12,7 @@ func newsOf(p *past, path *plan.Path, call plan.Call, unchanged int) transcript.
 	sent := p.inform(call, path).Sent
 	news := transcript.News{Lapsed: call.CacheLapsed}
 	if sent > 0 {
-		news.Tokens = path.Tokens() - path.TokensBefore(min(sent, unchanged))
+		news.Tokens = path.TokensFrom(min(sent, unchanged))
 	}
 	for _, e := range path.Entries()[sent:] {
 		for i := range e.Events {

@@ -19,9 +19,9 @@ func (p *Path) Resend(i int, events []transcript.Event) {
 	p.tokens += n.total()
 }
 
-// TokensBefore estimates the entries before position i, as the client sends them.
-func (p *Path) TokensBefore(i int) (tokens int) {
-	for _, n := range p.nodes[:i] {
+// TokensFrom estimates the entries from position i on, as the client sends them.
+func (p *Path) TokensFrom(i int) (tokens int) {
+	for _, n := range p.nodes[i:] {
 		tokens += n.total()
 	}
 	return tokens

@@ -81,7 +81,7 @@ func (opt Options) passThrough(to *Format, frame rawjson.Object, view transcript
 	if opt.Client || opt.From != nil && opt.From.API != to.Name || slices.ContainsFunc(view, foreign) {
 		return frame, false
 	}
-	messages, err := splice(to, view, opt.source)
+	messages, err := splice(to, view, opt.source, nil)
 	if err != nil {
 		return frame, false
 	}

@@ -18,6 +18,9 @@ type Request struct {
 	API  transcript.API
 	Body []byte // nil in a request that [Request.With] made: see [Request.Bytes]
 
+	// Written, if it is set, spares a splice from writing again the records that the last one wrote.
+	Written *Written
+
 	format *Format
 	client *Request // the request as it was split, unless tools were added since
 	own    [][]byte // the messages as they were split

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,7 +16,7 @@ import (
 //
 // It repairs nothing of the client's. The format mends only a list that we changed.
 func (r *Request) Splice(view transcript.View) ([]byte, error) {
-	messages, err := splice(r.format, view, r.message)
+	messages, err := splice(r.format, view, r.message, r.Written)
 	if err != nil {
 		return nil, err
 	}
@@ -61,23 +62,35 @@ func present(messages [][]byte) [][]byte {
 	return slices.DeleteFunc(messages, func(message []byte) bool { return message == nil })
 }
 
+// Written holds the message for each record of a view, by its text. A fold can be
+// half of a request, and stays the same for many. It serves one format.
+type Written map[string][]byte
+
 // splice gives a message for each item, or nil for one that is left empty.
-func splice(f *Format, view transcript.View, source func(transcript.Item) []byte) ([][]byte, error) {
-	messages := make([][]byte, 0, len(view))
+func splice(f *Format, view transcript.View, source func(transcript.Item) []byte, written *Written) ([][]byte, error) {
+	messages, records := make([][]byte, 0, len(view)), Written{}
+	written = cmp.Or(written, &Written{})
 	for i, item := range view {
+		if item.Record != nil {
+			text := item.Record.Text
+			message := (*written)[text]
+			if message == nil {
+				message = slices.Clip(f.Say(transcript.User, text))
+			}
+			messages, records[text] = append(messages, message), message
+			continue
+		}
 		message, err := spliceItem(f, item, source)
 		if err != nil {
 			return nil, fmt.Errorf("view item %d: %w", i, err)
 		}
 		messages = append(messages, message)
 	}
+	*written = records
 	return messages, nil
 }
 
 func spliceItem(f *Format, item transcript.Item, source func(transcript.Item) []byte) ([]byte, error) {
-	if item.Record != nil {
-		return f.Say(transcript.User, item.Record.Text), nil
-	}
 	raw := source(item)
 	if item.Entry == nil || raw == nil {
 		return nil, fmt.Errorf("no message at position %d", item.Position)

@@ -1,5 +1,7 @@
 package rawjson
 
+import "bytes"
+
 // Array joins elements into an array.
 func Array(elements ...[]byte) []byte { return join([]byte("["), elements, []byte("]")) }
 
@@ -13,16 +15,12 @@ func (o Object) WithList(key string, elements [][]byte) []byte {
 
 // join puts elements, with commas, between head and tail.
 func join(head []byte, elements [][]byte, tail []byte) []byte {
-	size := len(head) + len(tail)
-	for _, e := range elements {
-		size += len(e) + len(",")
-	}
-	out := append(make([]byte, 0, size), head...)
+	comma, pieces := []byte{','}, append(make([][]byte, 0, 2*len(elements)+2), head)
 	for i, e := range elements {
 		if i > 0 {
-			out = append(out, ',')
+			pieces = append(pieces, comma)
 		}
-		out = append(out, e...)
+		pieces = append(pieces, e)
 	}
-	return append(out, tail...)
+	return bytes.Join(append(pieces, tail), nil) // unlike make, it does not clear the memory first
 }
