@@ -73,6 +73,9 @@ func (f *follower) content(kind []byte, event sse.Event, body []byte) {
 	if bytes.HasPrefix(kind, []byte("response.output_item.")) {
 		item = codec.Peek(body, "item")
 		id = codec.Peek(item, "id")
+		if id == nil { // llama.cpp gives a call none, and its deltas name it by this
+			id = codec.Peek(item, "call_id")
+		}
 	}
 	place, known := f.places[index]
 	if index < 0 {
