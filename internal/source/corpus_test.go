@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/unelide/unelide/internal/testing/corpus"
 	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -41,20 +41,16 @@ func TestCorpusMatchesItsManifest(t *testing.T) {
 	for _, name := range []string{"kimi", "dsh", "qwen-code", "gemini-cli", "copilot-cli"} {
 		formats[name] = name
 	}
-	rows := strings.Split(strings.TrimSuffix(string(readFile(t, filepath.Join(dir, "MANIFEST.tsv"))), "\n"), "\n")
-	header := strings.Split(rows[0], "\t")
 	unitCalls := map[string]int{}
 	defer checkCorpusUnits(t, dir, unitCalls)
-	for _, row := range rows[1:] {
-		column := func(name string) string { return strings.Split(row, "\t")[slices.Index(header, name)] }
-		name, format := column("file"), formats[column("format")]
-		calls, _ := strconv.Atoi(column("tool_calls"))
+	for _, file := range corpus.Files(corpus.Mixed) {
+		name, format, calls := file.Name, formats[file.Format], file.Calls
 		switch {
 		case name == "copilot-cli/jazzyalex-agent-sessions/small.jsonl":
 			calls += 2 // the manifest counts calls that started, and two more were only requested
 		case strings.HasSuffix(name, ".meta.json"):
 			format = ""
-		case slices.Contains(unitFormats, column("format")):
+		case slices.Contains(unitFormats, file.Format):
 			unitCalls[filepath.Join(dir, name)] = calls
 			continue
 		}

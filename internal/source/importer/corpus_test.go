@@ -1,13 +1,12 @@
 package importer
 
 import (
-	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/unelide/unelide/internal/source"
+	"github.com/unelide/unelide/internal/testing/corpus"
 	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 )
@@ -15,14 +14,11 @@ import (
 // The tests of source hold each format's calls to the manifest. This one holds
 // the store to what source reads.
 func TestCorpusImportsOnce(t *testing.T) {
-	corpus := testenv.Corpus(t)
+	dir := testenv.Corpus(t)
 	r := newRig(t)
-	manifest, err := os.ReadFile(filepath.Join(corpus, "MANIFEST.tsv"))
-	r.ok(err)
 	var files []string
-	for _, line := range strings.Split(strings.TrimSpace(string(manifest)), "\n")[1:] {
-		name, _, _ := strings.Cut(line, "\t")
-		files = append(files, filepath.Join(corpus, name))
+	for _, file := range corpus.Files(corpus.Mixed) {
+		files = append(files, filepath.Join(dir, file.Name))
 	}
 	_, reports := r.run(files...)
 	for _, report := range reports {

@@ -8,9 +8,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/unelide/unelide/internal/testing/corpus"
 )
 
 // Missing ends a test that lacks something from outside the repository.
@@ -54,10 +55,10 @@ func Corpus(tb testing.TB) string {
 	Slow(tb)
 	dir := os.Getenv("UNELIDE_CORPUS")
 	if dir == "" {
-		dir = filepath.Join(Root(), "..", "shared", "corpus")
+		dir = filepath.Join(Root(), "..", "shared", corpus.Mixed)
 	}
-	if _, err := os.Stat(filepath.Join(dir, "MANIFEST.tsv")); err != nil {
-		Missing(tb, "the transcript corpus (set UNELIDE_CORPUS)")
+	if _, err := os.Stat(dir); err != nil {
+		Missing(tb, "the transcript corpus (see docs/corpus.md)")
 	}
 	return dir
 }
@@ -82,22 +83,14 @@ func Transcripts(tb testing.TB, formats ...string) []string {
 }
 
 // LongSessions lists the Claude Code, Codex and Pi files of the corpus that
-// have 100 or more tool calls, in the manifest's order.
+// have 100 or more tool calls, in the order of its list.
 func LongSessions(tb testing.TB) []string {
 	tb.Helper()
-	manifest, err := os.ReadFile(filepath.Join(Corpus(tb), "MANIFEST.tsv"))
-	if err != nil {
-		tb.Fatal(err)
-	}
-	const fileColumn, formatColumn, callsColumn = 0, 1, 9
+	dir := Corpus(tb)
 	var files []string
-	for line := range strings.Lines(string(manifest)) {
-		row := strings.Split(line, "\t")
-		if len(row) <= callsColumn || !slices.Contains([]string{"claude-code", "codex", "pi"}, row[formatColumn]) {
-			continue
-		}
-		if calls, _ := strconv.Atoi(row[callsColumn]); calls >= 100 {
-			files = append(files, filepath.Join(Corpus(tb), row[fileColumn]))
+	for _, file := range corpus.Files(corpus.Mixed) {
+		if file.Calls >= 100 && slices.Contains([]string{"claude-code", "codex", "pi"}, file.Format) {
+			files = append(files, filepath.Join(dir, file.Name))
 		}
 	}
 	return files
@@ -107,9 +100,9 @@ func LongSessions(tb testing.TB) []string {
 // figures. They are in the folder "long", beside the corpus.
 func PublishedSessions(tb testing.TB) []string {
 	tb.Helper()
-	files, _ := filepath.Glob(filepath.Join(Corpus(tb), "..", "long", "*", "*", "*.jsonl.zst"))
+	files, _ := filepath.Glob(filepath.Join(Corpus(tb), "..", corpus.Long, "*", "*", "*.jsonl.zst"))
 	if len(files) == 0 {
-		Missing(tb, `the long sessions (a folder "long" beside the corpus)`)
+		Missing(tb, "the long sessions (see docs/corpus.md)")
 	}
 	return files
 }
