@@ -15,6 +15,8 @@ type draft struct {
 	room   int // estimated tokens that the messages may take
 	credit int // the part of room that takeCredit added
 
+	sentTokens int // of the shown entries before Sent, if [Extend] knows them
+
 	shape    shape
 	fold     *transcript.Record                   // the one in force, or nil
 	spills   map[transcript.ID]*transcript.Record // by the event that they replace
@@ -164,6 +166,9 @@ func (d *draft) total(s shape) int {
 func (d *draft) fits(s shape, extra int) bool {
 	left := d.room - extra
 	for _, i := range slices.Backward(d.shown(s)) {
+		if i < d.Sent && d.sentTokens > 0 {
+			return left >= d.sentTokens
+		}
 		left -= d.tokensIn(s, i)
 		if left < 0 {
 			return false

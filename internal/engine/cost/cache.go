@@ -30,14 +30,27 @@ type Message struct {
 
 // Cache stands in for a provider's prompt cache, where no usage was recorded.
 // It holds the last prompt and never lapses.
-type Cache struct{ held []Message }
+type Cache struct {
+	held   []Message
+	tokens int // of held
+}
 
 // Send gives the tokens of the leading messages that the last prompt had too.
 // It keeps prompt, which the caller must not change.
 func (c *Cache) Send(prompt []Message) (cached int) {
-	for i := 0; i < min(len(prompt), len(c.held)) && prompt[i] == c.held[i]; i++ {
-		cached += prompt[i].Tokens
+	shared := 0
+	for ; shared < min(len(prompt), len(c.held)) && prompt[shared] == c.held[shared]; shared++ {
+		cached += prompt[shared].Tokens
 	}
-	c.held = prompt
+	c.held, c.tokens = prompt[:shared:shared], cached
+	return c.Extend(prompt[shared:])
+}
+
+// Extend is Send for the last prompt with more messages after it.
+func (c *Cache) Extend(more []Message) (cached int) {
+	cached, c.held = c.tokens, append(c.held, more...)
+	for _, m := range more {
+		c.tokens += m.Tokens
+	}
 	return cached
 }
