@@ -95,7 +95,11 @@ func (a *app) printBody(c *engine.Compacted, to transcript.API, model string) er
 func (a *app) reportSaving(t *source.Transcript, c *engine.Compacted, budget int) {
 	spills, folded := 0, 0
 	for _, it := range c.View {
-		spills += len(it.Swaps)
+		for _, swap := range it.Swaps {
+			if plan.IsPreview(swap.Text) {
+				spills++
+			}
+		}
 	}
 	if c.Fold != nil {
 		folded = c.Fold.Turns

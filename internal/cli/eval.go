@@ -15,17 +15,19 @@ import (
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/report/eval"
 	"github.com/unelide/unelide/internal/report/quiz"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 type evalOptions struct {
 	eval.Options
-	minCalls int
-	asJSON   bool
-	quick    bool
-	evidence bool
-	html     string
-	model    modelOptions
+	minCalls  int
+	asJSON    bool
+	quick     bool
+	fourChars bool
+	evidence  bool
+	html      string
+	model     modelOptions
 }
 
 // evalResult is what --json prints.
@@ -65,7 +67,8 @@ eval takes your most recent sessions from the clients that import knows.`,
 	f := cmd.Flags()
 	// Eval compares the modes, so it takes every plan flag but that one.
 	config.AddFlags(f, config.View|config.Replay, "mode")
-	f.IntVar(&o.FixedTokens, "fixed-tokens", o.FixedTokens, "the `TOKENS` that stand for the system prompt and tools")
+	f.IntVar(&o.FixedTokens, "fixed-tokens", o.FixedTokens, "the `TOKENS` that stand for the system prompt and tools; if not given, recorded usage comes first")
+	f.BoolVar(&o.fourChars, "four-chars", false, "count four characters to a token and ignore recorded usage, as the published tables do")
 	f.Float64Var(&o.CacheRead, "cache-read", o.CacheRead, "the `PRICE` of a cached input token, over the list price")
 	f.Float64Var(&o.CacheWrite, "cache-write", o.CacheWrite, "the `PRICE` of any other input token, over the list price")
 	f.IntVar(&o.minCalls, "min-calls", 0,
@@ -82,6 +85,7 @@ eval takes your most recent sessions from the clients that import knows.`,
 func (a *app) settleEval(f *pflag.FlagSet, o *evalOptions) error {
 	o.Settings = a.config.Plan
 	o.Settings.Mode = plan.Index
+	o.Calibrated, o.FixedGiven = !o.fourChars, f.Changed("fixed-tokens")
 	if o.quick {
 		o.Policies, o.SkipRecovery = []eval.Policy{eval.Index}, true
 	}
@@ -93,12 +97,12 @@ func (a *app) settleEval(f *pflag.FlagSet, o *evalOptions) error {
 	case math.IsNaN(o.CacheRead+o.CacheWrite) || o.CacheRead < 0 || o.CacheWrite <= 0 || max(o.CacheRead, o.CacheWrite) > maxPrice:
 		return usageErrorf("--cache-read must be from 0, and --cache-write above 0, up to %d times the list price", maxPrice)
 	case o.Settings.Budget > o.FixedTokens:
-	case f.Changed("fixed-tokens"):
+	case o.FixedGiven:
 		return withHint(usageErrorf("a budget of %s tokens leaves no room after a fixed prompt of %s", budget, fixed),
 			"raise --budget or lower --fixed-tokens")
 	default:
-		o.FixedTokens = o.Settings.Budget / 4
-		a.notef("note: the usual fixed prompt of %s tokens would fill a budget of %s, so this counts a quarter of it, %s; --fixed-tokens sets it",
+		o.FixedTokens = replay.AssumedPrompt(o.Settings.Budget)
+		a.notef("note: the usual fixed prompt of %s tokens would fill a budget of %s, so this assumes a quarter of it, %s; --fixed-tokens sets it",
 			fixed, budget, textutil.Number(o.FixedTokens))
 	}
 	return o.model.settle(f)
@@ -166,7 +170,8 @@ func (a *app) writeReport(report *eval.Report, path string) error {
 }
 
 func (r evalResult) text() string {
-	text := r.Terms() + "\n\n" + aligned(r.Table()) + `
+	text := r.Terms() + "\n\n" + aligned(r.Table()) + "\n" + r.Saving() + `
+
 An edit is blind when the lines that it reuses are out of view. Paged cost adds
 reading them again, and a cache that lapses when the session was idle.
 A miss is a path, id or name that the agent typed again when it was out of view.

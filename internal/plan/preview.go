@@ -16,6 +16,13 @@ const (
 	mostNameBytes     = 3_800
 )
 
+// IsPreview reports whether text is a spill's, unlike a trim's or a mended pointer's.
+// It goes by the text, since a view saved to a file has no records.
+func IsPreview(text string) bool {
+	rest, ok := strings.CutPrefix(text, "[spilled: ")
+	return ok && rest != "" && '0' <= rest[0] && rest[0] <= '9'
+}
+
 // preview renders a spill that shows about chars characters of the event.
 func preview(ev *transcript.Event, chars int, reach Reach) string {
 	text := redact.Text(ev.Text) // before cutting, or part of a secret could pass

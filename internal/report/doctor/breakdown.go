@@ -14,6 +14,7 @@ type Kind string
 
 // The kinds, in the order of a breakdown.
 const (
+	Unseen    Kind = "unseen" // the prompt and tools that only a transcript's usage tells of
 	Prompt    Kind = "system"
 	Tools     Kind = "tools"
 	Index     Kind = "index" // a fold's text, and whatever else we put between messages
@@ -27,6 +28,7 @@ const (
 )
 
 var fixedParts = []Part{
+	{Kind: Unseen, Name: "prompt and tools, by the usage"},
 	{Kind: Prompt, Name: "system prompt"}, {Kind: Tools, Name: "tool definitions"}, {Kind: Index, Name: "index"},
 	{Kind: User, Name: "user"}, {Kind: Injected, Name: "client's notices"}, {Kind: Summary, Name: "client's summary"},
 	{Kind: Assistant, Name: "assistant"}, {Kind: Thinking, Name: "thinking"}, {Kind: Calls, Name: "tool calls"},
@@ -59,7 +61,8 @@ func (c contents) breakdown(view transcript.View) []Part {
 			sums[k] = Part{Tokens: p.Tokens + tokens, Count: p.Count + 1}
 		}
 	}
-	count := plan.Estimate
+	count := c.calibration.Counter()
+	add(key{kind: Unseen}, c.unseen)
 	add(key{kind: Prompt}, count.Text(c.prompt))
 	add(key{kind: Tools}, count.Text(c.tools))
 	for _, it := range view {
@@ -73,9 +76,9 @@ func (c contents) breakdown(view transcript.View) []Part {
 			case kind == Thinking && it.DropThinking:
 			case kind == Prompt && c.prompt != "" && strings.Contains(c.prompt, ev.Text): // both imported and proxied
 			case kind == Results:
-				add(key{kind, ev.Tool}, eventTokens(it, i))
+				add(key{kind, ev.Tool}, eventTokens(count, it, i))
 			default:
-				add(key{kind: kind}, eventTokens(it, i))
+				add(key{kind: kind}, eventTokens(count, it, i))
 			}
 		}
 	}
@@ -120,13 +123,13 @@ func kindOf(role transcript.Role, ev *transcript.Event) Kind {
 }
 
 // eventTokens estimates event i of an item as the view shows it.
-func eventTokens(it transcript.Item, i int) int {
+func eventTokens(count plan.Counter, it transcript.Item, i int) int {
 	shown := it.Entry.Events[i]
 	if text, swapped := it.Text(i); swapped {
 		shown.Text, shown.OpaqueTokens = text, 0
 	}
 	// Asking the planner keeps the report in step with the budget.
-	path := plan.NewPath(plan.Estimate)
+	path := plan.NewPath(count)
 	path.Append(&transcript.Entry{Events: []transcript.Event{shown}})
 	return path.Tokens()
 }

@@ -63,6 +63,9 @@ func (h History) sizeFindings() []Finding {
 		case p.Kind == Tools:
 			found = append(found, Finding{Note, "large-tools", "Tool definitions take " + size + ", and no fold can shrink them.",
 				"Turn off the MCP servers and tools that this work does not need."})
+		case p.Kind == Unseen:
+			found = append(found, Finding{Note, "large-prompt", "The system prompt and tools take " + size + ", and no fold can shrink them.",
+				"Turn off the MCP servers that this work does not need, and move what is seldom needed into files."})
 		case p.Kind == Prompt:
 			found = append(found, Finding{Note, "large-prompt", "The system prompt takes " + size + ", and no fold can shrink it.",
 				"Move what is seldom needed into files that the agent reads on demand."})

@@ -34,7 +34,8 @@ type History struct {
 	Folds       []Fold   `json:"folds"`           // on the live path, the oldest first
 	Spills      int      `json:"spills"`          // results now shown as a preview
 	Compactions int      `json:"client_compactions"`
-	Cache       *Cache   `json:"cache,omitempty"` // nil unless requests went through us
+	Cache       *Cache   `json:"cache,omitempty"`   // nil unless requests went through us
+	Savings     []Saving `json:"savings,omitempty"` // only in a Report
 
 	// In JSON these two are fields of the Report.
 	Retention Retention `json:"-"`
@@ -59,6 +60,7 @@ func Session(stored *replay.Session, spill plan.Spill) History {
 	c := contents{path: path, view: live.View}
 	if len(stored.Requests) == 0 && len(stored.Records) == 0 {
 		c.view = heldByClient(path)
+		c.calibrate(stored)
 	}
 	rows := replay.Proxied(stored.Requests)
 	if len(rows) > 0 {
@@ -81,6 +83,7 @@ func Session(stored *replay.Session, spill plan.Spill) History {
 // File describes a transcript as its client holds it, before any folding of ours.
 func File(name string, t *source.Transcript, spill plan.Spill) History {
 	c := contents{path: t.Path, view: heldByClient(t.Path)}
+	c.calibrate(replay.Of(t))
 	if t.Request != nil {
 		c.prompt, c.tools = t.Request.Prompt, string(t.Request.Tools)
 	}
@@ -95,6 +98,15 @@ type contents struct {
 	prompt, tools string
 	path          []*transcript.Entry
 	view          transcript.View
+
+	calibration replay.Calibration
+	unseen      int
+}
+
+// calibrate counts as a simulation would, if the transcript records its usage.
+func (c *contents) calibrate(s *replay.Session) {
+	h := s.History()
+	c.calibration, c.unseen = h.Calibration, h.Unseen()
 }
 
 func (c contents) describe(s transcript.Session, spill plan.Spill) History {

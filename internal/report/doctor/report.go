@@ -91,7 +91,8 @@ func (x *exam) find(findings ...Finding) {
 	}
 }
 
-func (x *exam) show(h History) {
+func (x *exam) show(ctx context.Context, h History, s *replay.Session) {
+	h.Savings = savings(ctx, s, x.Config)
 	x.report.History, x.report.Retention = &h, &h.Retention
 	x.find(h.Findings...)
 }
@@ -107,12 +108,12 @@ func (x *exam) history(ctx context.Context) error {
 		x.latest(ctx)
 	case x.Target == "-":
 		t, err := source.Read("stdin", x.Stdin)
-		x.file("stdin", t, err)
+		x.file(ctx, "stdin", t, err)
 	case errors.Is(err, os.ErrPermission):
-		x.file(x.Target, nil, err)
+		x.file(ctx, x.Target, nil, err)
 	case err == nil && !info.IsDir():
 		t, err := readFile(x.Target)
-		x.file(x.Target, t, err)
+		x.file(ctx, x.Target, t, err)
 	case x.engine != nil:
 		family, err := x.engine.Reader(store.Scope{Owner: x.Owner, All: true}).Family(ctx, x.Target)
 		if err != nil {
@@ -131,15 +132,15 @@ func (x *exam) session(ctx context.Context, id string) {
 		x.unreadable(err, "Name the client's own transcript instead, if it still has one: `unelide doctor FILE`.")
 		return
 	}
-	x.show(Session(stored, x.Config.Plan.Spill))
+	x.show(ctx, Session(stored, x.Config.Plan.Spill), stored)
 }
 
-func (x *exam) file(name string, t *source.Transcript, err error) {
+func (x *exam) file(ctx context.Context, name string, t *source.Transcript, err error) {
 	if err != nil {
 		x.unreadable(err, "Name a client's transcript, a request body or a list of messages. Import an export, and name its session.")
 		return
 	}
-	x.show(File(name, t, x.Config.Plan.Spill))
+	x.show(ctx, File(name, t, x.Config.Plan.Spill), replay.Of(t))
 	if len(t.Problems) > 0 {
 		first := t.Problems[0].Cause
 		if line := t.Problems[0].Line; line > 0 {
@@ -176,7 +177,7 @@ func (x *exam) latest(ctx context.Context) {
 		}
 		if t, err := readFile(f.Path); err == nil && t.Session.Folder != "" && t.Session.Parent == "" {
 			if its, _, _ := gitrepo.Identify(t.Session.Folder); its == repo {
-				x.file(f.Path, t, nil)
+				x.file(ctx, f.Path, t, nil)
 				return
 			}
 		}

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
@@ -14,8 +13,6 @@ const (
 	imageChars    = 6_400
 	envelopeChars = 500 // what a client may wrap around a result that it has cut
 	resultsListed = 5
-
-	spillMarker = "[spilled: "
 )
 
 // Retention counts the tool results in the live history, in characters.
@@ -52,26 +49,20 @@ func measure(view transcript.View, spill plan.Spill) []Result {
 				continue
 			}
 			text, swapped := it.Text(i)
-			r := Result{Ref: ev.Ref, Tool: label(ev.Tool), Spilled: swapped || spilled(text)}
+			r := Result{Ref: ev.Ref, Tool: label(ev.Tool), Spilled: plan.IsPreview(text)}
 			if !swapped {
 				r.Images = ev.Images
 			}
 			r.Chars, r.Truncated = textutil.Chars(text)+r.Images*imageChars, !r.Spilled && clients.Cut(text)
 			// Subtracting, so that no budget is large enough to overflow.
 			if budget := spill.Limit(ev.Tool, 1); budget != plan.Off {
-				r.Oversized = !r.Spilled && !r.Truncated && r.Chars-budget > budget && r.Chars-2*budget > envelopeChars
+				r.Oversized = !swapped && !r.Spilled && !r.Truncated && r.Chars-budget > budget && r.Chars-2*budget > envelopeChars
 				r.largeDisplay = ev.DisplayChars-budget > budget
 			}
 			results = append(results, r)
 		}
 	}
 	return results
-}
-
-// spilled recognises our preview by its text, since a view saved to a file has no records.
-func spilled(text string) bool {
-	rest, ok := strings.CutPrefix(text, spillMarker)
-	return ok && rest != "" && '0' <= rest[0] && rest[0] <= '9'
 }
 
 func retention(results []Result, spill plan.Spill) Retention {

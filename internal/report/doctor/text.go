@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unelide/unelide/internal/report/stats"
 	"github.com/unelide/unelide/internal/text/textutil"
 )
 
@@ -29,6 +30,7 @@ func (r Report) Text(now time.Time, colour bool) string {
 		p.largest(h)
 		p.folds(h)
 		p.cache(h.Cache)
+		p.savings(h.Savings)
 	}
 	p.setup(r, now)
 	p.settings(r.Setup.Settings)
@@ -169,6 +171,23 @@ func (p *page) cache(c *Cache) {
 			"at request " + list(append(at, only(len(at) < len(t.Requests), "…"))...)})
 	}
 	p.table(rows, names, numbers, numbers, remarks)
+}
+
+func (p *page) savings(all []Saving) {
+	for _, s := range all {
+		switch s.Kind {
+		case stats.Real:
+			p.heading("Saving", "")
+		case stats.Shadow:
+			p.heading("Saving", "had it not run in shadow")
+		case stats.Simulated:
+			p.heading("Saving", "simulated at a budget of "+textutil.Number(s.Budget))
+		}
+		p.wrap(plain, "  ", s.Sentence(s.Kind))
+		if s.Calibration != nil {
+			p.wrap(dim, "  ", s.Calibration.Basis())
+		}
+	}
 }
 
 func (p *page) setup(r Report, now time.Time) {

@@ -22,14 +22,18 @@ type Options struct {
 	FixedTokens int           // stands for the system prompt and tools
 	cost.Prices
 
+	// Calibrated replays a session as the viewer does; see [replay.History]. Recorded
+	// usage then takes the place of FixedTokens, unless FixedGiven is set.
+	Calibrated, FixedGiven bool
+
 	Policies     []Policy // all if nil; Full is always measured
 	SkipRecovery bool
 	Progress     func(done int) // called for each session, one call at a time
 }
 
-// Defaults gives the terms of the published figures.
+// Defaults gives the terms of the published figures, which count four characters to a token.
 func Defaults(budget int) Options {
-	return Options{Settings: plan.Defaults(budget), FixedTokens: 12_000, Prices: cost.DefaultPrices}
+	return Options{Settings: plan.Defaults(budget), FixedTokens: replay.UsualPrompt, Prices: cost.DefaultPrices}
 }
 
 // tally is what a policy's figures are made from.
@@ -62,7 +66,7 @@ func Run(ctx context.Context, sessions []*Session, o Options) (*Report, error) {
 	}
 	report := &Report{
 		Budget: o.Settings.Budget, FixedTokens: o.FixedTokens, CacheRead: o.CacheRead, CacheWrite: o.CacheWrite,
-		Sessions: make([]Trace, len(sessions)),
+		FourChars: !o.Calibrated, Sessions: make([]Trace, len(sessions)),
 	}
 	totals := make([]tally, len(policies))
 	var (
@@ -73,10 +77,13 @@ func Run(ctx context.Context, sessions []*Session, o Options) (*Report, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, s := range sessions {
 		group.Go(func() error {
-			tallies, trace, err := s.measure(ctx, policies, o)
+			played := s.under(o)
+			steps := played.steps()
+			tallies, trace, err := played.measure(ctx, policies, o)
 			mu.Lock()
 			defer mu.Unlock()
 			report.Sessions[i] = trace
+			report.addSteps(steps)
 			for k, t := range tallies {
 				totals[k].add(t)
 			}
@@ -86,12 +93,6 @@ func Run(ctx context.Context, sessions []*Session, o Options) (*Report, error) {
 			}
 			return err
 		})
-		report.Requests += len(s.steps)
-		for _, step := range s.steps {
-			report.Literals += len(step.literals)
-			report.Repeats += len(step.repeats)
-			report.Edits += count(len(step.reused) > 0)
-		}
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -102,8 +103,20 @@ func Run(ctx context.Context, sessions []*Session, o Options) (*Report, error) {
 	return report, nil
 }
 
+func (r *Report) addSteps(steps []step) {
+	r.Requests += len(steps)
+	for _, step := range steps {
+		r.Literals += len(step.literals)
+		r.Repeats += len(step.repeats)
+		r.Edits += count(len(step.reused) > 0)
+	}
+}
+
 func (s *Session) measure(ctx context.Context, policies []Policy, o Options) ([]tally, Trace, error) {
 	trace := Trace{Name: s.Name, ToolCalls: s.ToolCalls, Tokens: map[Policy][]int{}}
+	if s.history != nil {
+		trace.Calibration = s.history.Calibration
+	}
 	tallies := make([]tally, len(policies))
 	recovery := recoverer{session: s}
 	defer recovery.close()
@@ -128,12 +141,13 @@ func (s *Session) measure(ctx context.Context, policies []Policy, o Options) ([]
 // play compares each view with what the real agent did next.
 func (s *Session) play(policy Policy, o Options) (t tally, sizes []int, last transcript.View) {
 	var seen visibleText
-	for n, request := range replay.Play(s.entries, s.requests, policy.setup(o)) {
+	for n, request := range replay.Play(s.entries, s.requests, s.setup(policy, o)) {
 		seen.replace(textsOf(request.View, s.texts))
 		t.folds = request.Window - 1
-		t.send(request.Tokens, request.Row.Usage.CacheRead, o.Settings.Budget)
-		t.judge(s.steps[n], &seen)
-		sizes, last = append(sizes, request.Tokens), request.View
+		tokens, cached := policy.sends(request)
+		t.send(tokens, cached, o.Settings.Budget)
+		t.judge(s.steps()[n], &seen)
+		sizes, last = append(sizes, tokens), request.View
 	}
 	return t, sizes, last
 }
@@ -177,7 +191,7 @@ func (r *Report) figures(policy Policy, prices cost.Prices, t, full tally) Figur
 	f := Figures{
 		Policy: policy, MissRate: ratio(t.misses, r.Literals, 0), ThreadKept: ratio(t.threadKept, t.thread, 1),
 		Cost: 1, CachedShare: ratio(t.cached, t.tokens, 0), MeanTokens: t.tokens / max(1, r.Requests),
-		PeakTokens: t.peak, OverBudget: t.over, Folds: t.folds, BlindRepeats: t.blind,
+		SentTokens: t.tokens, CachedTokens: t.cached, PeakTokens: t.peak, OverBudget: t.over, Folds: t.folds, BlindRepeats: t.blind,
 		BlindEdits: ratio(t.paged.blindEdits, r.Edits, 0), PagedCost: 1,
 	}
 	if all := prices.Of(float64(full.paged.tokens), float64(full.paged.cached)); all > 0 {

@@ -8,17 +8,50 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/unelide/unelide/internal/report/replay"
+	"github.com/unelide/unelide/internal/report/stats"
 	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 //go:embed html.tmpl
 var pageText string
 
-// Terms says in two lines what was replayed, and how it was counted.
+// Terms says in three lines what was replayed, and how it was counted.
 func (r *Report) Terms() string {
-	return fmt.Sprintf("%s and %s, at a budget of %s tokens.\nThe fixed prompt is %s tokens. A cached token costs %g, and any other %g.",
+	return fmt.Sprintf("%s and %s, at a budget of %s tokens.\n%s\nA cached token costs %g, and any other %g.",
 		textutil.Count(len(r.Sessions), "session"), textutil.Count(r.Requests, "request"),
-		textutil.Number(r.Budget), textutil.Number(r.FixedTokens), r.CacheRead, r.CacheWrite)
+		textutil.Number(r.Budget), r.basis(), r.CacheRead, r.CacheWrite)
+}
+
+func (r *Report) basis() string {
+	fixed := textutil.Number(r.FixedTokens)
+	if r.FourChars {
+		return "A token is four characters. The fixed prompt is " + fixed + " tokens."
+	}
+	if len(r.Sessions) == 1 {
+		return r.Sessions[0].Calibration.Basis()
+	}
+	calibrated := 0
+	for _, s := range r.Sessions {
+		calibrated += count(s.Calibration.Calibrated())
+	}
+	if calibrated == 0 {
+		return replay.Calibration{PromptTokens: r.FixedTokens}.Basis()
+	}
+	basis := "Tokens are calibrated to the recorded usage of " + textutil.Count(calibrated, "session") + "."
+	if calibrated < len(r.Sessions) {
+		basis += " In the others they are estimated, with " + fixed + " assumed for the system prompt and tools."
+	}
+	return basis
+}
+
+// Saving says what the index would have saved, as doctor does of one session.
+func (r *Report) Saving() string {
+	index := r.Of(Index)
+	return stats.Row{
+		Requests: r.Requests, SentTokens: index.SentTokens, SavedTokens: r.Of(Full).SentTokens - index.SentTokens,
+		SavedShare: 1 - index.Cost, Folds: index.Folds,
+	}.Sentence(stats.Simulated)
 }
 
 // Table gives the figures as text: two rows of headings, then one for each policy.

@@ -41,18 +41,19 @@ type paged struct{ blindEdits, tokens, cached int }
 // missing text again, as the agent would have to, and pays for that request.
 func (s *Session) page(policy Policy, o Options) (t paged) {
 	var (
-		player = replay.NewPlayer(policy.setup(o))
+		player = replay.NewPlayer(s.setup(policy, o))
 		seen   visibleText
 		texts  []string // for each entry that was played, re-reads included
 		played int      // of the session's entries
 	)
 	send := func(entries []*transcript.Entry, at time.Time) transcript.View {
 		request := player.Send(entries, at)
-		t.tokens, t.cached = t.tokens+request.Tokens, t.cached+request.Row.Usage.CacheRead
+		tokens, cached := policy.sends(request)
+		t.tokens, t.cached = t.tokens+tokens, t.cached+cached
 		return request.View
 	}
 	for n, length := range s.requests {
-		at, reused := s.entries[length].Time, s.steps[n].reused
+		at, reused := s.entries[min(length, len(s.entries)-1)].Time, s.steps()[n].reused
 		texts = append(texts, s.texts[played:length]...)
 		view := send(s.entries[played:length], at)
 		played = length
@@ -132,7 +133,7 @@ func editText(call *transcript.Event) (text, path string, isEdit bool) {
 }
 
 // findReused notes for each reply the lines that its edits took from earlier calls.
-func (s *Session) findReused() {
+func (s *Session) findReused(steps []step) {
 	holders := map[string][]*holder{}
 	for n, from := range s.requests {
 		to := len(s.entries)
@@ -154,7 +155,7 @@ func (s *Session) findReused() {
 		}
 		for _, line := range slices.Sorted(maps.Keys(reused)) {
 			if len(holders[line]) > 0 {
-				s.steps[n].reused = append(s.steps[n].reused, reusedLine{line, holders[line]})
+				steps[n].reused = append(steps[n].reused, reusedLine{line, holders[line]})
 			}
 		}
 		for _, h := range answered {

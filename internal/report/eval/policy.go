@@ -49,13 +49,10 @@ func (p Policy) HasRecall() bool { return p == Marker || p == Index }
 // FourChars counts as the published figures do, whatever the model.
 var FourChars = plan.Counter{Text: func(s string) int { return (textutil.Chars(s) + 3) / 4 }}
 
-// setup gives the terms under which a replay follows the policy.
-func (p Policy) setup(o Options) replay.Setup {
-	settings, reach := o.Settings, plan.ByTools
+// setup gives the terms under which a replay of the session follows the policy.
+func (s *Session) setup(p Policy, o Options) replay.Setup {
+	settings := o.Settings
 	settings.Mode = plan.Marker
-	if !p.HasRecall() {
-		reach = plan.ByAsking
-	}
 	switch p {
 	case Full:
 		settings.Budget, settings.MaxMessages, settings.Spill = math.MaxInt32, 0, plan.Spill{Chars: plan.Off}
@@ -68,7 +65,22 @@ func (p Policy) setup(o Options) replay.Setup {
 	case Index:
 		settings.Mode = plan.Index
 	}
-	return replay.Setup{Settings: settings, Counter: FourChars, FixedTokens: o.FixedTokens, Reach: reach}
+	setup := replay.Setup{Settings: settings, Counter: FourChars, FixedTokens: o.FixedTokens}
+	if s.history != nil {
+		setup = s.history.Setup(settings)
+	}
+	if !p.HasRecall() {
+		setup.Reach, setup.OurTokens = plan.ByAsking, 0
+	}
+	return setup
+}
+
+// sends gives the size of the policy's request, and its cached part.
+func (p Policy) sends(r replay.Request) (tokens, cached int) {
+	if p == Full {
+		return r.FullTokens, r.FullCached
+	}
+	return r.Tokens, r.Row.Usage.CacheRead
 }
 
 // sliding cuts only as much as the budget demands.
@@ -132,7 +144,7 @@ func statusLines(f *plan.Folding, tokens int) string {
 // LastView replays the session and gives the view of its last model call.
 func (s *Session) LastView(policy Policy, o Options) plan.Plan {
 	var last plan.Plan
-	for _, request := range replay.Play(s.entries, s.requests, policy.setup(o)) {
+	for _, request := range replay.Play(s.entries, s.requests, s.setup(policy, o)) {
 		last = request.Plan
 	}
 	return last

@@ -39,6 +39,7 @@ func (s *Session) Recall(ctx context.Context) (recall.Reader, error) {
 	for _, e := range s.entries {
 		stored := *e
 		stored.Parent, stored.Events, parent = parent, slices.Clone(e.Events), e.ID
+		stored.API = "" // its wire form was not kept
 		t.Entries = append(t.Entries, &stored)
 	}
 	e := engine.New(db)

@@ -1,5 +1,7 @@
 package eval
 
+import "github.com/unelide/unelide/internal/report/replay"
+
 // Report is the outcome of a replay. Shares are fractions of 1, summed over
 // all sessions rather than averaged.
 type Report struct {
@@ -7,6 +9,7 @@ type Report struct {
 	FixedTokens int     `json:"fixed_tokens"`
 	CacheRead   float64 `json:"cache_read"`
 	CacheWrite  float64 `json:"cache_write"`
+	FourChars   bool    `json:"four_chars"` // the count of the published tables, in place of a calibrated one
 
 	Requests int       `json:"requests"`
 	Edits    int       `json:"edits"`    // replies that change a file and reuse lines from the history
@@ -25,6 +28,8 @@ type Figures struct {
 	ThreadKept   float64   `json:"thread_kept"`
 	Cost         float64   `json:"cost"` // over that of the full history
 	CachedShare  float64   `json:"cached_share"`
+	SentTokens   int       `json:"sent_tokens"`
+	CachedTokens int       `json:"cached_tokens"`
 	MeanTokens   int       `json:"mean_tokens"`
 	PeakTokens   int       `json:"peak_tokens"`
 	OverBudget   int       `json:"over_budget"` // requests
@@ -51,6 +56,8 @@ type Trace struct {
 	Name      string           `json:"name"`
 	ToolCalls int              `json:"tool_calls"`
 	Tokens    map[Policy][]int `json:"tokens"`
+
+	Calibration replay.Calibration `json:"calibration,omitzero"` // zero at four characters to a token
 }
 
 // Of gives one policy's figures.

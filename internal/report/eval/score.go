@@ -26,7 +26,7 @@ func (c *Scorer) Add(s *Session, view func(request int) []transcript.Event) {
 		last       []transcript.Event
 		lastPrompt []cost.Message
 	)
-	for n, step := range s.steps {
+	for n, step := range s.steps() {
 		var visible []string
 		prompt, tokens := []cost.Message{{Tokens: c.Options.FixedTokens}}, c.Options.FixedTokens
 		events := view(n)

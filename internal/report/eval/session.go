@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan/index"
@@ -20,9 +21,12 @@ type Session struct {
 
 	info     transcript.Session
 	entries  []*transcript.Entry
-	texts    []string // what can be read in each entry
-	requests []int    // for each model call, how many entries came before it
-	steps    []step   // likewise one for each
+	texts    []string      // what can be read in each entry
+	requests []int         // for each model call, how many entries came before it
+	steps    func() []step // likewise one for each, found on first use
+
+	stored  *replay.Session // what a calibrated replay starts from
+	history *replay.History // set in the copy that such a replay plays
 }
 
 // step is what the real reply to one model call drew on.
@@ -45,7 +49,7 @@ const (
 // NewSession takes the main agent's messages in file order, without thinking,
 // images or the client's own summaries. System messages are left to the fixed prompt.
 func NewSession(name string, t *source.Transcript) *Session {
-	s := &Session{Name: name, info: t.Session}
+	s := &Session{Name: name, info: t.Session, stored: replay.Of(t)}
 	for _, e := range t.Entries {
 		if e.Bookkeeping() || e.Role == transcript.System {
 			continue
@@ -67,9 +71,29 @@ func NewSession(name string, t *source.Transcript) *Session {
 		}
 	}
 	s.requests = replay.Requests(s.entries)
-	s.findSteps()
-	s.findReused()
+	s.steps = sync.OnceValue(s.findSteps)
 	return s
+}
+
+// under gives the session as those options replay it.
+func (s *Session) under(o Options) *Session {
+	if !o.Calibrated {
+		return s
+	}
+	h := s.stored.History().Assuming(o.FixedTokens)
+	if o.FixedGiven {
+		h.PromptTokens = o.FixedTokens
+	}
+	live := &Session{Name: s.Name, ToolCalls: s.ToolCalls, info: s.info, entries: h.Entries, requests: h.Requests, history: &h}
+	for _, e := range h.Entries {
+		var text []string
+		for _, ev := range e.Events {
+			text = append(text, readable(ev)...)
+		}
+		live.texts = append(live.texts, strings.Join(text, "\n"))
+	}
+	live.steps = sync.OnceValue(live.findSteps)
+	return live
 }
 
 // readable gives what a model can read in an event.
@@ -86,7 +110,7 @@ func (s *Session) Entries() []*transcript.Entry { return s.entries }
 // Requests gives, for each model call, how many of the entries came before it.
 func (s *Session) Requests() []int { return s.requests }
 
-func (s *Session) findSteps() {
+func (s *Session) findSteps() (steps []step) {
 	var (
 		known  = map[string]int{} // the entry in which each literal first stood
 		made   = map[string]bool{}
@@ -101,7 +125,7 @@ func (s *Session) findSteps() {
 			thread, answer = append(thread, answer), ""
 		}
 		if opensReply {
-			s.steps = append(s.steps, step{thread: thread[max(0, len(thread)-threadLength):]})
+			steps = append(steps, step{thread: thread[max(0, len(thread)-threadLength):]})
 			needed, asked = map[string]bool{}, i
 		}
 		for _, ev := range e.Events {
@@ -110,9 +134,9 @@ func (s *Session) findSteps() {
 				thread = append(thread, opening(clients.Words(ev.Text)))
 			case ev.Kind == transcript.Message && e.Role == transcript.Assistant:
 				answer = opening(ev.Text)
-			case ev.Kind == transcript.Call && len(s.steps) > 0:
+			case ev.Kind == transcript.Call && len(steps) > 0:
 				answer = ""
-				now := &s.steps[len(s.steps)-1]
+				now := &steps[len(steps)-1]
 				for _, literal := range literals(strings.Join(index.Arguments(ev.Text), "\n")) {
 					if at, ok := known[literal]; ok && at < asked && !needed[literal] {
 						needed[literal], now.literals = true, append(now.literals, literal)
@@ -131,6 +155,11 @@ func (s *Session) findSteps() {
 			}
 		}
 	}
+	if len(steps) < len(s.requests) { // the last request has had no reply
+		steps = append(steps, step{})
+	}
+	s.findReused(steps)
+	return steps
 }
 
 func opening(text string) string { return textutil.Head(strings.TrimSpace(text), openingChars) }

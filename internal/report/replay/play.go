@@ -1,7 +1,8 @@
 // Package replay looks back at what a session was sent, or would have been.
 //
 // [Play] plans a history's requests one after another. [Load] reads a stored
-// session, with the requests that it really had.
+// session, with the requests that it really had. A [History] holds the terms of a
+// simulation, so that eval, doctor, stats and the viewer give one answer.
 package replay
 
 import (
@@ -42,14 +43,21 @@ type Setup struct {
 	Settings    plan.Settings
 	Counter     plan.Counter
 	FixedTokens int // stands for the system prompt and tools
+	OurTokens   int // of the tools that we add, which the full history goes without
 	Reach       plan.Reach
 	Lenient     bool // stretch a budget that the pins all but fill, as the proxy does
+
+	// Dropped has the tokens that the client itself had cut from the full history,
+	// from the request that ends in that entry on.
+	Dropped map[transcript.ID]int
 }
 
 // Request is one model call as it would have been.
 type Request struct {
 	plan.Plan
 	Row transcript.Request // as the proxy would have stored it, with the usage of a [cost.Cache]
+
+	FullCached int // the part of FullTokens that would have been cached
 }
 
 // Play plans a request for each of the lengths of history, which must ascend,
@@ -69,9 +77,11 @@ func Play(history []*transcript.Entry, lengths []int, setup Setup) iter.Seq2[int
 // A Player plans requests one after another. Each builds on the records of those
 // before it, and nothing is stored.
 type Player struct {
-	settings plan.Settings
+	setup    Setup
 	path     *plan.Path
 	call     plan.Call
+	dropped  int
+	last     plan.Plan
 	row      transcript.Request
 	records  []transcript.Record
 	cache    cost.Cache
@@ -81,8 +91,8 @@ type Player struct {
 // NewPlayer starts with an empty history.
 func NewPlayer(setup Setup) *Player {
 	return &Player{
-		settings: setup.Settings, path: plan.NewPath(setup.Counter),
-		call: plan.Call{FixedTokens: setup.FixedTokens, Reach: setup.Reach, Lenient: setup.Lenient},
+		setup: setup, path: plan.NewPath(setup.Counter),
+		call: plan.Call{FixedTokens: setup.FixedTokens + setup.OurTokens, Reach: setup.Reach, Lenient: setup.Lenient},
 		row:  transcript.Request{Settings: setup.Settings.Terms().Encode()},
 	}
 }
@@ -99,31 +109,42 @@ func (p *Player) Send(entries []*transcript.Entry, at time.Time) Request {
 		idle = at.Sub(p.lastSent)
 	}
 	p.lastSent = at
-	if idle > p.cacheLifetime() {
-		p.cache = cost.Cache{}
+	p.call.CacheLapsed = p.setup.Settings.Lapses(idle, p.cacheLifetime)
+
+	next, grown := plan.Extend(p.last, p.path, p.records, p.setup.Settings, p.call)
+	var cached int
+	if grown {
+		cached = p.cache.Extend(messages(p.path, next.View[len(p.last.View):]))
+	} else {
+		// The only error is pins over the budget, and the smallest view is then sent.
+		next, _ = plan.Next(p.path, p.records, p.setup.Settings, p.call)
+		cached = p.cache.Send(append([]cost.Message{{Tokens: p.call.FixedTokens}}, messages(p.path, next.View)...))
 	}
-	p.call.CacheLapsed = p.settings.Lapses(idle, p.cacheLifetime)
+	p.last, p.records, p.call.Sent = next, append(p.records, next.New...), len(p.path.Entries())
 
-	// The only error is pins over the budget, and the smallest view is then sent.
-	next, _ := plan.Next(p.path, p.records, p.settings, p.call)
-	p.records, p.call.Sent = append(p.records, next.New...), len(p.path.Entries())
-
-	cached := p.cache.Send(prompt(p.path, next.View, p.call.FixedTokens))
+	if dropped, cut := p.setup.Dropped[p.row.Leaf]; cut {
+		p.dropped = dropped
+	}
+	next.FullTokens = max(0, next.FullTokens-p.setup.OurTokens-p.dropped)
+	fullCached := cost.FullCached(next.FullTokens, p.row.FullTokens)
+	if idle > p.cacheLifetime() {
+		cached, fullCached = 0, 0
+	}
 	p.row.Window, p.row.FullTokens, p.row.ViewTokens = next.Window, next.FullTokens, next.Tokens
 	p.row.Usage = transcript.Usage{Input: next.Tokens, CacheRead: cached, CacheWrite: next.Tokens - cached}
-	return Request{next, p.row}
+	return Request{next, p.row, fullCached}
 }
 
 func (p *Player) cacheLifetime() time.Duration {
-	if p.settings.CacheLifetime > 0 {
-		return p.settings.CacheLifetime
+	if p.setup.Settings.CacheLifetime > 0 {
+		return p.setup.Settings.CacheLifetime
 	}
 	return cost.CacheLifetime
 }
 
-// prompt gives a view as the cache sees it, after the system prompt and tools.
-func prompt(path *plan.Path, view transcript.View, fixedTokens int) []cost.Message {
-	messages := append(make([]cost.Message, 0, 1+len(view)), cost.Message{Tokens: fixedTokens})
+// messages gives the items of a view as the cache sees them.
+func messages(path *plan.Path, view transcript.View) []cost.Message {
+	messages := make([]cost.Message, 0, len(view))
 	for _, it := range view {
 		m := cost.Message{Tokens: path.ItemTokens(it)}
 		if it.Record != nil {

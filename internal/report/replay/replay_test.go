@@ -1,21 +1,22 @@
 package replay_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"iter"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/unelide/unelide/internal/engine"
-	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
-	"github.com/unelide/unelide/internal/report/eval"
 	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/source"
+	"github.com/unelide/unelide/internal/testing/testenv"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -67,7 +68,8 @@ func TestReplayGivesEachRequestTheViewThatItHad(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, got := r.At(60); len(r.Requests) != 61 || got.Tokens != r.Requests[60].ViewTokens || got.Window < 4 {
+	setup := r.History().Assuming(replay.AssumedPrompt(6000)).Setup(plan.Defaults(6000))
+	if _, got := r.At(60); len(r.Requests) != 61 || got.Tokens+setup.FixedTokens+setup.OurTokens != r.Requests[60].ViewTokens || got.Window < 4 {
 		t.Errorf("%d simulated requests, the last with %d tokens in window %d", len(r.Requests), got.Tokens, got.Window)
 	}
 }
@@ -94,24 +96,69 @@ func TestRequestsComeBeforeEachReplyAndNotInsideOne(t *testing.T) {
 	}
 }
 
-func TestSimulationCostsWhatEvalSaysOnTheSameTerms(t *testing.T) {
-	read := history(t, 60)
-	o := eval.Defaults(4000)
-	o.FixedTokens, o.Settings.Spill.Chars, o.SkipRecovery = 500, 2000, true
-	session := eval.NewSession("audit", read)
-	report, err := eval.Run(t.Context(), []*eval.Session{session}, o)
+// playAfresh is Play without its short cut: it plans each view whole.
+func playAfresh(h replay.History, setup replay.Setup, each func(n int, view plan.Plan)) {
+	path := plan.NewPath(setup.Counter)
+	call := plan.Call{FixedTokens: setup.FixedTokens + setup.OurTokens, Lenient: setup.Lenient}
+	var records []transcript.Record
+	for n, length := range h.Requests {
+		for _, e := range h.Entries[call.Sent:length] {
+			path.Append(e)
+		}
+		view, _ := plan.Next(path, records, setup.Settings, call)
+		records, call.Sent = append(records, view.New...), length
+		each(n, view)
+	}
+}
+
+func checkShortCut(t *testing.T, name string, read *source.Transcript, settings plan.Settings) {
+	t.Helper()
+	h := replay.Of(read).History()
+	setup := h.Setup(settings)
+	next, stop := iter.Pull2(replay.Play(h.Entries, h.Requests, setup))
+	defer stop()
+	playAfresh(h, setup, func(n int, want plan.Plan) {
+		_, got, _ := next()
+		if got.Tokens != want.Tokens || got.Window != want.Window || len(got.New) != len(want.New) || !slices.EqualFunc(got.View, want.View, sameItem) {
+			t.Fatalf("%s, request %d: %d tokens in %d items, want %d in %d", name, n, got.Tokens, len(got.View), want.Tokens, len(want.View))
+		}
+	})
+}
+
+func sameItem(a, b transcript.Item) bool {
+	return a.Position == b.Position && slices.Equal(a.Swaps, b.Swaps) && a.DropThinking == b.DropThinking && a.Moved == b.Moved &&
+		(a.Record == nil) == (b.Record == nil) && (a.Record == nil || a.Record.Text == b.Record.Text)
+}
+
+func TestPlayGivesTheViewsOfPlanningAfresh(t *testing.T) {
+	for name, change := range map[string]func(*plan.Settings){
+		"defaults":      func(*plan.Settings) {},
+		"spills":        func(s *plan.Settings) { s.Spill.Chars = 2000 },
+		"message limit": func(s *plan.Settings) { s.MaxMessages = 9 },
+		"notes":         func(s *plan.Settings) { s.Mode = plan.Notes },
+		"no room":       func(s *plan.Settings) { s.Budget = 500 },
+	} {
+		settings := plan.Defaults(6000)
+		change(&settings)
+		checkShortCut(t, name, history(t, 60), settings)
+	}
+}
+
+func TestPlayGivesTheViewsOfPlanningAfreshOnTheCorpus(t *testing.T) {
+	for _, file := range testenv.LongSessions(t) {
+		checkShortCut(t, file, readFile(t, file), plan.Defaults(60_000))
+	}
+}
+
+func readFile(t *testing.T, name string) *source.Transcript {
+	t.Helper()
+	text, err := os.ReadFile(name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	simulated := replay.Session{Simulated: true}
-	var got cost.Savings
-	setup := replay.Setup{Settings: o.Settings, Counter: eval.FourChars, FixedTokens: o.FixedTokens}
-	for n, request := range replay.Play(session.Entries(), session.Requests(), setup) {
-		simulated.Requests = append(simulated.Requests, request.Row)
-		got.Merge(simulated.SavingsAt(n))
+	read, err := source.Read(name, bytes.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
 	}
-	want := report.Of(eval.Index)
-	if math.Abs(got.Cost/got.FullCost-want.Cost) > 1e-9 || got.Folds != want.Folds || got.Folds == 0 {
-		t.Errorf("a cost of %v with %d folds, want %v with %d", got.Cost/got.FullCost, got.Folds, want.Cost, want.Folds)
-	}
+	return read
 }

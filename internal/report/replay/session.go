@@ -8,6 +8,7 @@ import (
 
 	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/plan"
+	"github.com/unelide/unelide/internal/source"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire"
@@ -21,6 +22,28 @@ type Session struct {
 	Records   []transcript.Record
 	Requests  []transcript.Request
 	Simulated bool // Records and Requests are what would have been
+	// Calibration is how a simulation was counted.
+	Calibration Calibration
+
+	recorded source.Usage
+}
+
+// Of gives the session that importing a transcript would store.
+func Of(t *source.Transcript) *Session {
+	s := &Session{Info: store.SessionInfo{Session: t.Session}}
+	for _, e := range t.Entries {
+		copied := *e
+		copied.Settings = nil // they are read again
+		s.add(&copied)
+	}
+	return s
+}
+
+func (s *Session) add(e *transcript.Entry) {
+	s.recorded.Read(s.Info.Source.Format, e)
+	wire.Restore(e)
+	e.Raw, e.Wire = nil, nil
+	s.Entries = append(s.Entries, e)
 }
 
 // Load reads a session. It fails with transcript.ErrNotFound or ErrExpired.
@@ -37,9 +60,7 @@ func Load(ctx context.Context, db store.Store, owner, id string) (*Session, erro
 		if err != nil {
 			return nil, err
 		}
-		wire.Restore(e)
-		e.Raw, e.Wire = nil, nil
-		s.Entries = append(s.Entries, e)
+		s.add(e)
 	}
 	s.Records, err = db.Records(ctx, owner, id)
 	if err != nil {
@@ -99,17 +120,12 @@ func (s *Session) frozen(leaf transcript.ID, records []transcript.Record) ([]*tr
 }
 
 // Simulate gives a copy with the records and requests that the live path would
-// have had behind the proxy, without a system prompt or tools. It stores
-// nothing, and fails only if ctx ends.
+// have had behind the proxy. It stores nothing, and fails only if ctx ends.
 func (s *Session) Simulate(ctx context.Context, settings plan.Settings) (*Session, error) {
-	path := transcript.PathTo(s.Entries, s.Info.Leaf)
-	// A reply that opens the history answered no request that we could show.
-	lengths := slices.DeleteFunc(Requests(path), func(length int) bool { return length == 0 })
-	if awaitsReply(path) {
-		lengths = append(lengths, len(path))
-	}
-	simulated := &Session{Info: s.Info, Entries: s.Entries, Simulated: true}
-	for _, request := range Play(path, lengths, Setup{Settings: settings, Counter: plan.Estimate, Lenient: true}) {
+	h := s.History().Assuming(AssumedPrompt(settings.Budget))
+	simulated := &Session{Info: s.Info, Entries: s.Entries, Simulated: true, Calibration: h.Calibration, recorded: s.recorded}
+	simulated.Requests = make([]transcript.Request, 0, len(h.Requests))
+	for _, request := range Play(h.Entries, h.Requests, h.Setup(settings)) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -117,14 +133,4 @@ func (s *Session) Simulate(ctx context.Context, settings plan.Settings) (*Sessio
 		simulated.Records, simulated.Requests = append(simulated.Records, request.New...), append(simulated.Requests, request.Row)
 	}
 	return simulated, nil
-}
-
-// awaitsReply reports whether the next thing on path would be a model call.
-func awaitsReply(path []*transcript.Entry) bool {
-	for _, e := range slices.Backward(path) {
-		if !e.Bookkeeping() {
-			return e.Role != transcript.Assistant
-		}
-	}
-	return false
 }

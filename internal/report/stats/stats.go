@@ -83,7 +83,7 @@ type group struct {
 
 // Of reports on these sessions.
 func Of(ctx context.Context, db store.Store, sessions []store.SessionInfo, o Options) (Report, error) {
-	groups, totals := map[group]*sum{}, map[Kind]*sum{Real: {}, Shadow: {}, Simulated: {}}
+	t := newTable(o)
 	for _, info := range sessions {
 		s, err := requestsOf(ctx, db, info, o.Simulate)
 		if errors.Is(err, transcript.ErrExpired) || errors.Is(err, transcript.ErrPurged) {
@@ -91,26 +91,51 @@ func Of(ctx context.Context, db store.Store, sessions []store.SessionInfo, o Opt
 		} else if err != nil {
 			return Report{}, err
 		}
-		for i, row := range s.Requests {
-			when := cmp.Or(row.Time, info.Updated)
-			if when.Before(o.Since) || !o.Until.IsZero() && !when.Before(o.Until) {
-				continue
-			}
-			key := group{kindOf(s, row), o.name(info, row, when)}
-			if groups[key] == nil {
-				groups[key] = &sum{}
-			}
-			one := s.SavingsAt(i)
-			price, priced := cost.PriceOf(row.Model, o.Prices)
-			groups[key].add(one, price, priced)
-			totals[key.kind].add(one, price, priced)
-		}
+		t.add(s)
 	}
+	return t.report(), nil
+}
 
-	report := Report{By: o.By, PricesDate: cost.PricesDate, Sections: []Section{}}
+// OfSession reports on the requests of one session, real or simulated.
+func OfSession(s *replay.Session, prices map[string]cost.Price) Report {
+	t := newTable(Options{By: "session", Prices: prices})
+	t.add(s)
+	return t.report()
+}
+
+// table is a report while it is being added up.
+type table struct {
+	Options
+	groups map[group]*sum
+	totals map[Kind]*sum
+}
+
+func newTable(o Options) table {
+	return table{o, map[group]*sum{}, map[Kind]*sum{Real: {}, Shadow: {}, Simulated: {}}}
+}
+
+func (t table) add(s *replay.Session) {
+	for i, row := range s.Requests {
+		when := cmp.Or(row.Time, s.Info.Updated)
+		if when.Before(t.Since) || !t.Until.IsZero() && !when.Before(t.Until) {
+			continue
+		}
+		key := group{kindOf(s, row), t.name(s.Info, row, when)}
+		if t.groups[key] == nil {
+			t.groups[key] = &sum{}
+		}
+		one := s.SavingsAt(i)
+		price, priced := cost.PriceOf(row.Model, t.Prices)
+		t.groups[key].add(one, price, priced)
+		t.totals[key.kind].add(one, price, priced)
+	}
+}
+
+func (t table) report() Report {
+	report := Report{By: t.By, PricesDate: cost.PricesDate, Sections: []Section{}}
 	for _, kind := range []Kind{Real, Shadow, Simulated} {
-		section := Section{Kind: kind, Total: totals[kind].row("total")}
-		for key, s := range groups {
+		section := Section{Kind: kind, Total: t.totals[kind].row("total")}
+		for key, s := range t.groups {
 			if key.kind == kind {
 				section.Rows = append(section.Rows, s.row(redact.Text(key.name)))
 			}
@@ -120,7 +145,7 @@ func Of(ctx context.Context, db store.Store, sessions []store.SessionInfo, o Opt
 			report.Sections = append(report.Sections, section)
 		}
 	}
-	return report, nil
+	return report
 }
 
 // requestsOf gives a session's real requests, or else simulated ones if there are settings for that.

@@ -28,10 +28,6 @@ func (r Row) Cells() []string {
 	if r.SavedTokens < 0 {
 		saved = "lost " + textutil.Number(-r.SavedTokens)
 	}
-	change := fmt.Sprintf("%.0f%% less", 100*r.SavedShare)
-	if r.SavedShare < 0 {
-		change = fmt.Sprintf("%.0f%% more", -100*r.SavedShare)
-	}
 	spent, money := "-", "-"
 	if r.Dollars != nil {
 		spent, money = fmt.Sprintf("$%.2f", *r.Dollars), fmt.Sprintf("$%.2f", math.Abs(*r.SavedDollars))
@@ -40,9 +36,28 @@ func (r Row) Cells() []string {
 		}
 	}
 	return []string{
-		textutil.Number(r.Requests), textutil.Number(r.SentTokens), textutil.Number(r.CachedTokens), saved, change,
+		textutil.Number(r.Requests), textutil.Number(r.SentTokens), textutil.Number(r.CachedTokens), saved, lessBy(r.SavedShare),
 		strconv.Itoa(r.Folds), strconv.Itoa(r.Recalls), strconv.Itoa(r.Fallbacks), spent, money,
 	}
+}
+
+// lessBy words a share that was saved, or lost if it is negative.
+func lessBy(share float64) string {
+	if share < 0 {
+		return fmt.Sprintf("%.0f%% more", -100*share)
+	}
+	return fmt.Sprintf("%.0f%% less", 100*share)
+}
+
+// Sentence gives the row's main figures in words.
+func (r Row) Sentence(kind Kind) string {
+	verb, full := "would send", r.SentTokens+r.SavedTokens
+	if kind == Real {
+		verb = "sent"
+	}
+	return fmt.Sprintf("Unelide %s %s tokens in place of %s, which is %s, in %s with %s. The input costs %s.",
+		verb, textutil.Number(r.SentTokens), textutil.Number(full), lessBy(float64(r.SavedTokens)/float64(max(1, full))),
+		textutil.Count(r.Requests, "request"), textutil.Count(r.Folds, "fold"), lessBy(r.SavedShare))
 }
 
 // Notes explains what in the section could puzzle a reader.

@@ -31,9 +31,10 @@ type timeline struct {
 // real requests, or the shadow ones if there is no other, or a simulation.
 type summary struct {
 	cost.Savings
-	Simulated  bool
-	Simulating bool // the figures are still to come
-	Shadow     bool
+	Simulated   bool
+	Simulating  bool // the figures are still to come
+	Shadow      bool
+	Calibration replay.Calibration // of a simulation
 
 	Shadowed cost.Savings // the shadow requests, whether or not the figures are theirs
 }
@@ -49,6 +50,9 @@ func (s summary) Extra() float64 { return max(0, -s.Saved()) }
 
 // WhyExtra explains a loss.
 func (s summary) WhyExtra() string {
+	if s.Calibration.Cuts > 0 {
+		return "The client cut its own history to less than the budget. A lower budget would send less."
+	}
 	why := "Unelide's recall tools add to every request"
 	if s.Recalls > 0 {
 		why += ", and the model's " + textutil.Count(s.Recalls, "recall") + " added more"
@@ -68,7 +72,7 @@ func (s summary) CostShare() float64 { return share(s.Cost, s.FullCost) }
 func newTimeline(shown, stored *replay.Session, settings plan.Settings, version string) *timeline {
 	r := &timeline{
 		Session: shown, stored: stored, settings: settings, version: version, activity: activityOf(shown),
-		summary:  summary{Simulated: shown.Simulated},
+		summary:  summary{Simulated: shown.Simulated, Calibration: shown.Calibration},
 		children: map[transcript.ID][]*transcript.Entry{},
 	}
 	entries := shown.Entries
