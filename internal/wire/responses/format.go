@@ -61,36 +61,36 @@ func (Codec) Chained(frame rawjson.Object) bool {
 // HeldByProvider is also true of a reference to an item, and of a reply made in the background.
 func (c Codec) HeldByProvider(r *codec.Request) bool {
 	return c.Chained(r.Object) || string(r.Object.Get("background")) == "true" ||
-		slices.ContainsFunc(r.Messages, func(item []byte) bool { return typeOf(item) == "item_reference" })
+		slices.ContainsFunc(r.Messages, func(item []byte) bool { return is(item, "item_reference") })
 }
 
 // IsDirective is also true of a list of tools.
 func (c Codec) IsDirective(item []byte) bool {
-	return c.Common.IsDirective(item) || typeOf(item) == "additional_tools" && gjson.GetBytes(item, "role").Str == ""
+	return c.Common.IsDirective(item) || is(item, "additional_tools") && gjson.GetBytes(item, "role").Str == ""
 }
 
 // ToolNames also reads the lists of tools among the items.
 func (c Codec) ToolNames(r *codec.Request) []string {
 	names := c.Common.ToolNames(r)
 	for _, item := range r.Messages {
-		if typeOf(item) == "additional_tools" {
+		if is(item, "additional_tools") {
 			names = codec.AppendToolNames(names, rawjson.AsObject(item).Get("tools"))
 		}
 	}
 	return names
 }
 
-// typeOf reads no further than an item's type, which clients write first.
-func typeOf(item []byte) string {
+// is reports whether an item has this type. It is asked of every item of every
+// request, so it reads no further than the type, which clients write first.
+func is(item []byte, kind string) bool {
 	if rest, ok := bytes.CutPrefix(item, []byte(`{"type":"`)); ok {
-		kind, _, _ := bytes.Cut(rest, []byte(`"`))
-		return string(kind)
+		return len(rest) > len(kind) && string(rest[:len(kind)]) == kind && rest[len(kind)] == '"'
 	}
 	object := rawjson.AsObject(item)
 	if object.Has("id") && len(object.Members) == 1 { // a reference may leave its type out
-		return "item_reference"
+		return kind == "item_reference"
 	}
-	return object.Text("type")
+	return object.Text("type") == kind
 }
 
 // toolItem finds the directive that lists the tools of a request which has none at the top, or gives -1.
@@ -99,7 +99,7 @@ func (c Codec) toolItem(r *codec.Request) int {
 		return -1
 	}
 	for i := 0; i < len(r.Messages) && c.IsDirective(r.Messages[i]); i++ {
-		if typeOf(r.Messages[i]) == "additional_tools" {
+		if is(r.Messages[i], "additional_tools") {
 			return i
 		}
 	}
@@ -168,6 +168,6 @@ func (Codec) Reply(body rawjson.Object) (items [][]byte, usage transcript.Usage,
 }
 
 func ranByProvider(item []byte) bool {
-	kind := typeOf(item)
+	kind := gjson.GetBytes(item, "type").Str
 	return kind != "computer_call" && slices.Contains(hostedCalls, kind)
 }
