@@ -78,7 +78,7 @@ func commandNames(t *testing.T) (names []string) {
 
 // jsonNames gives the path and kind of each value in t's encoding.
 func jsonNames(path string, t reflect.Type) (names []string) {
-	if t.Implements(reflect.TypeFor[interface{ MarshalText() ([]byte, error) }]()) {
+	if t == reflect.TypeFor[[]byte]() || t.Implements(reflect.TypeFor[interface{ MarshalText() ([]byte, error) }]()) {
 		return []string{path + " string"}
 	}
 	switch t.Kind() {
