@@ -33,10 +33,7 @@ func (c *call) run(route wire.Route, body []byte, streamed bool) (*http.Response
 	if err != nil || resp.StatusCode != http.StatusOK || route.Opaque || !isIdentity(resp.Header.Get("Content-Encoding")) {
 		return resp, err
 	}
-	if !c.transport.config.Shadow {
-		clients.Answer(c.request.Header.Get, resp.Header.Set)
-		describeView(resp.Header, c.exchange)
-	}
+	c.addHeaders(resp)
 	relay := wire.NewRelay(c.format, c.exchange.Hidden())
 	if c.transport.asksToCompact(c.exchange.Agent(), len(c.plain)) {
 		relay.Overstate(fullWindowTokens)
@@ -49,6 +46,14 @@ func (c *call) run(route wire.Route, body []byte, streamed bool) (*http.Response
 		return c.stream(resp, relay), nil
 	}
 	return c.collect(ctx, resp, relay)
+}
+
+// addHeaders adds ours to a response that the client may get.
+func (c *call) addHeaders(resp *http.Response) {
+	if !c.transport.config.Shadow {
+		clients.Answer(c.request.Header.Get, resp.Header.Set)
+		describeView(resp.Header, c.exchange)
+	}
 }
 
 // send sends body, and then whatever the exchange offers while the provider refuses.
@@ -100,7 +105,7 @@ func (c *call) post(ctx context.Context, body []byte) (*http.Response, error) {
 	}
 	// The reply must be read, and compression would hold a stream's events back.
 	req.Header.Set("Accept-Encoding", "identity")
-	resp, err := c.transport.base.RoundTrip(withBody(req, body))
+	resp, err := sendOrRedial(c.transport.base, req, body)
 	if err != nil {
 		return nil, watch.fail(err)
 	}
@@ -155,6 +160,7 @@ func (c *call) collect(ctx context.Context, resp *http.Response, relay *wire.Rel
 		if err != nil || resp.StatusCode != http.StatusOK {
 			return resp, err
 		}
+		c.addHeaders(resp)
 	}
 }
 

@@ -17,3 +17,15 @@ func TestAReplySaysWhatBecameOfItsRequest(t *testing.T) {
 		t.Errorf("got the headers %v, want session s, window 3 and a saving", h)
 	}
 }
+
+func TestAReplyAfterAHiddenRoundSaysSoToo(t *testing.T) {
+	eachWay(t, func(t *testing.T, r *rig) {
+		a := r.agent("s")
+		r.will(calls("", searchCall("walrus")), says("Done."))
+		resp := orFail(a.post(t.Context(), a.path(), a.body()))(t)
+		defer resp.Body.Close()
+		if h := resp.Header; h.Get("X-Unelide-Session") != "s" || h.Get("X-Unelide-Window") != "1" {
+			t.Errorf("got the headers %v, want session s and window 1", h)
+		}
+	})
+}

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -124,6 +125,33 @@ func TestABrokenReplyIsAnErrorAndIsNotRetried(t *testing.T) {
 			}
 		}
 	})
+}
+
+// llama.cpp closes a connection after a stream, though it has promised to keep it.
+func TestARequestOnAConnectionThatWasClosedGoesAgain(t *testing.T) {
+	r := newRig(t, "chat", false)
+	var used sync.Map
+	var dropped atomic.Int32
+	var down atomic.Bool
+	r.behind(func(w http.ResponseWriter, req *http.Request) {
+		if _, again := used.LoadOrStore(req.RemoteAddr, true); again || down.Load() {
+			dropped.Add(1)
+			panic(http.ErrAbortHandler)
+		}
+		r.provider.ServeHTTP(w, req)
+	})
+	a := r.agent("s")
+	a.recallsCleanly()
+	if dropped.Load() == 0 {
+		t.Fatal("no connection was used twice")
+	}
+
+	down.Store(true)
+	a.try() // which uses up the last connection
+	dropped.Store(0)
+	if got := a.try(); got.status != http.StatusBadGateway || dropped.Load() != 1 {
+		t.Errorf("got %d after %d tries on new connections, want 502 after one", got.status, dropped.Load())
+	}
 }
 
 func TestASilentProviderIsAnError(t *testing.T) {
