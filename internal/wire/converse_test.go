@@ -109,3 +109,12 @@ func TestConverseStreamsGiveBlocksThatARequestTakes(t *testing.T) {
 		t.Error("a stream with nothing hidden was changed")
 	}
 }
+
+func TestACachePointMovesToTheLastHiddenTurn(t *testing.T) {
+	const reply = `{"role":"assistant","content":[{"text":"One."}`
+	turns := [][]byte{[]byte(`{"role":"assistant","content":[{"text":"I will look."}]}`), []byte(reply + `]}`)}
+	wire.CarryMark([]byte(reply+`,`+cachePoint+`]}`), turns)
+	if got := string(bytes.Join(turns, nil)); strings.Count(got, cachePoint) != 1 || !strings.HasSuffix(got, reply+`,`+cachePoint+`]}`) {
+		t.Errorf("got %s, want one mark, at the end", got)
+	}
+}

@@ -114,3 +114,18 @@ func TestUnstreamedRoundWithNothingHiddenIsTheBytesThatCame(t *testing.T) {
 		}
 	}
 }
+
+// Such a round ends the reply, so the client sees why, even after a call of ours.
+func TestARefusalInAnyFormatStopsARound(t *testing.T) {
+	for api, body := range map[transcript.API]string{
+		"anthropic": `{"content":[],"stop_reason":"refusal"}`,
+		"chat":      `{"choices":[{"message":{"refusal":"No."},"finish_reason":"stop"}]}`,
+		"responses": `{"status":"completed","output":[{"type":"message","content":[{"type":"refusal","refusal":"No."}]}]}`,
+		"gemini":    `{"candidates":[{"finishReason":"SAFETY"}]}`,
+		"converse":  `{"output":{"message":{"content":[]}},"stopReason":"guardrail_intervened"}`,
+	} {
+		if !must(newRelay(api, ours).Add([]byte(body))).Truncated {
+			t.Errorf("%s: got a round that may go on, want it stopped", api)
+		}
+	}
+}
