@@ -2,6 +2,7 @@ package cli
 
 import (
 	"log/slog"
+	"net/http"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,15 @@ func (a *app) proxyConfig() proxy.Config {
 		SummaryTimeout: a.config.SummaryTimeout,
 		Logger:         slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
+}
+
+// clientsBase is the way upstream for a proxy that connects in a coding agent's place.
+func (a *app) clientsBase() http.RoundTripper {
+	base, err := proxy.ClientsBase()
+	if err != nil {
+		a.notef("unelide: warning: %v", err)
+	}
+	return base
 }
 
 func (a *app) recallScope() engine.RecallScope {

@@ -80,13 +80,9 @@ func (a *app) run(ctx context.Context, argv []string, from string) error {
 		}
 		c.Briefing, c.RecallScope.From = b.Text, b.Session
 	}
-	base, err := proxy.ClientsBase()
-	if err != nil {
-		a.notef("unelide: warning: %v", err)
-	}
 	var signer awssign.Signer
 	c.Signer = signer.Over
-	transport := proxy.NewTransport(e, base, c)
+	transport := proxy.NewTransport(e, a.clientsBase(), c)
 	arrivals := &countingTransport{RoundTripper: transport}
 	served := launch.Config{Transport: arrivals, UseAWSLogin: signer.Use, Shadow: c.Shadow, Log: c.Logger}
 	if s, err := loadSetup(); err == nil { // a run needs no set-up

@@ -2,8 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -29,18 +29,28 @@ of every agent that was pointed at it. PATH is the folder that holds setup.json.
 			if err != nil {
 				return err
 			}
-			return a.runService(cmd.Context(), s)
+			return a.runService(cmd, s)
 		},
 	}
 	addProxyFlags(cmd)
 	return cmd
 }
 
-func (a *app) runService(ctx context.Context, s *setup.Setup) error {
+func (a *app) runService(cmd *cobra.Command, s *setup.Setup) error {
 	service := s.State.Service
 	if service == nil {
 		return withHint(errors.New("no service is set up"), "run `unelide setup --service`")
 	}
+	for name, value := range service.Env {
+		if err := os.Setenv(name, cmp.Or(os.Getenv(name), value)); err != nil {
+			return err
+		}
+	}
+	// Those may say where the settings file is.
+	if err := a.loadConfig(cmd); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
 	a.config.Store = cmp.Or(service.Store, a.config.Store)
 	e, err := a.openEngine(ctx)
 	if err != nil {
@@ -48,7 +58,7 @@ func (a *app) runService(ctx context.Context, s *setup.Setup) error {
 	}
 	defer e.Close()
 	c := a.proxyConfig()
-	server, err := launch.Listen(launch.Config{Transport: proxy.NewTransport(e, nil, c), Log: c.Logger, Address: service.Address, ID: service.ID})
+	server, err := launch.Listen(launch.Config{Transport: proxy.NewTransport(e, a.clientsBase(), c), Log: c.Logger, Address: service.Address, ID: service.ID})
 	if err != nil {
 		return err
 	}

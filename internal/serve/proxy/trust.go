@@ -9,9 +9,9 @@ import (
 	"os"
 )
 
-// caVariables are how coding agents are told of a company's certificate authority.
+// CAVariables are how coding agents are told of a company's certificate authority.
 // Go reads SSL_CERT_FILE itself.
-var caVariables = []string{"NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"}
+var CAVariables = []string{"NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"}
 
 // ClientsBase gives a base for [NewTransport] that also trusts the authorities which
 // the environment names for a client, since the proxy connects in its place. The
@@ -24,7 +24,7 @@ func ClientsBase() (http.RoundTripper, error) {
 	}
 	var roots *x509.CertPool
 	var faults []error
-	for _, name := range caVariables {
+	for _, name := range CAVariables {
 		path := os.Getenv(name)
 		if path == "" {
 			continue

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/serve/launch"
+	"github.com/unelide/unelide/internal/serve/proxy"
 )
 
 // Service is the background proxy. It serves each pointed client's upstream under its own path.
@@ -20,6 +22,20 @@ type Service struct {
 	Address string `json:"address"`
 	ID      string `json:"id"` // starts every path, and cannot be guessed
 	Store   string `json:"store,omitempty"`
+	// Env has the variables of the user's shell that it needs. A service manager passes on none of them.
+	Env map[string]string `json:"env,omitempty"`
+}
+
+// serviceEnv gives those that say how to reach a provider, and where the store and the settings are.
+func serviceEnv() map[string]string {
+	env := map[string]string{}
+	for _, name := range append(strings.Fields(`HTTPS_PROXY https_proxy HTTP_PROXY http_proxy NO_PROXY no_proxy
+		SSL_CERT_FILE SSL_CERT_DIR XDG_DATA_HOME XDG_CONFIG_HOME`), proxy.CAVariables...) {
+		if value := os.Getenv(name); value != "" {
+			env[name] = value
+		}
+	}
+	return env
 }
 
 // Pointed is a client whose settings name the service.
@@ -50,7 +66,7 @@ func (v *Service) Running() bool {
 }
 
 func (s *Setup) planService(chosen []clients.Client) ([]Change, error) {
-	service := s.State.Service
+	service, env := s.State.Service, serviceEnv()
 	if service == nil {
 		address, err := freeAddress()
 		if err != nil {
@@ -71,12 +87,12 @@ func (s *Setup) planService(chosen []clients.Client) ([]Change, error) {
 	switch {
 	case len(added)+len(s.State.Pointed) == 0:
 		return nil, errors.New("none of these agents has an extension or app that the service could serve")
-	case len(added) == 0 && service.Running():
+	case len(added) == 0 && service.Running() && maps.Equal(service.Env, env):
 		return nil, nil
 	}
 	// The service must answer before any settings name it.
 	changes := []Change{{"start a background service on " + service.Address + ", now and at each login", func() error {
-		s.State.Service = service
+		s.State.Service, service.Env = service, env
 		for _, p := range added {
 			s.State.Pointed = append(slices.DeleteFunc(s.State.Pointed, func(old Pointed) bool { return old.Command == p.Command }), p)
 		}
