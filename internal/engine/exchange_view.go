@@ -67,6 +67,7 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 
 	x.frame.call.Pins = b.entriesAt(x.options.Pins, len(x.frame.request.Messages)-x.frame.directives)
 
+	x.inherit(reading, c, b)
 	x.noteNews(b)
 	early := syncErr == nil && x.planEarly(b)
 	if !early {

@@ -9,15 +9,16 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// An aside is a record whose text follows its anchor: a reminder, or chat recall.
+// An aside is a record whose text follows its anchor: a reminder, chat recall or inherited files.
 
-// asides gives those that follow entry i. A reminder lasts only for its window.
+// asides gives those that follow entry i. Only chat recall outlasts its window.
 func (d *draft) asides(i int) []*transcript.Record {
 	if len(d.asidesAt[i]) == 0 {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(d.asidesAt[i]), func(r *transcript.Record) bool {
-		return r.Kind == transcript.ReminderRecord && r.Key != strconv.Itoa(d.window())
+		return r.Kind == transcript.ReminderRecord && r.Key != strconv.Itoa(d.window()) ||
+			isFiles(r) && (d.fold != nil || d.shedding)
 	})
 }
 
@@ -69,9 +70,10 @@ func (p *Path) unanswered(from, to int) (calls int) {
 	return calls
 }
 
-func (d *draft) addAside(at int, kind transcript.RecordKind, key, text string) {
+func (d *draft) addAside(at int, kind transcript.RecordKind, key, text string) *transcript.Record {
 	r := &transcript.Record{Anchor: d.path.entries[at].ID, Kind: kind, Key: key, Text: text}
 	d.asidesAt[at], d.fresh = append(d.asidesAt[at], r), append(d.fresh, r)
+	return r
 }
 
 // Match is an earlier event that bears on the user's newest message.

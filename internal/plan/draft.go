@@ -27,9 +27,10 @@ type draft struct {
 	thinkingFrom int // entries before this position go without their thinking
 	erasedWindow int // the window that an erased fold opened, or 0
 
-	fresh   []*transcript.Record // made for this view
-	checked map[int]bool         // entries whose results have been compared with their size limits
-	folding bool                 // the cached prefix is lost anyway, so results that were sent may spill
+	fresh    []*transcript.Record // made for this view
+	checked  map[int]bool         // entries whose results have been compared with their size limits
+	folding  bool                 // the cached prefix is lost anyway, so results that were sent may spill
+	shedding bool                 // turns are about to fold, so inherited files give way to the fold's own
 }
 
 // newDraft applies the stored records that hang on the path.
@@ -65,7 +66,7 @@ func newDraft(path *Path, records []transcript.Record, settings Settings, call C
 		switch r.Kind {
 		case transcript.SpillRecord:
 			d.spills[r.Detail.Target] = r
-		case transcript.ReminderRecord, transcript.RecallRecord:
+		case transcript.ReminderRecord, transcript.RecallRecord, transcript.FilesRecord:
 			d.asidesAt[at] = append(d.asidesAt[at], r)
 		case transcript.PinRecord:
 			d.pinned = append(d.pinned, at)

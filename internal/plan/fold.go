@@ -61,6 +61,8 @@ func (d *draft) shrink(cause string) {
 	markerTokens := 0
 	if d.foldedTurns(bare) > 0 {
 		markerTokens = d.textTokens(d.marker(bare, cause, d.window()))
+		d.shedding = true
+		defer func() { d.shedding = false }()
 	}
 	d.spillGiants(bare)
 	smallest := d.carry(bare, share(d.free(bare)-markerTokens, standingShare))

@@ -42,10 +42,11 @@ type Path struct {
 	// the entries up to the latest, and ignored those that it no longer reads.
 	compacted, ignored int
 
-	ledger  ledger
-	journal index.Journal
-	files   working.Set
-	counted map[string]int // the tokens of records' texts, until the next fold
+	ledger    ledger
+	journal   index.Journal
+	files     working.Set
+	inherited *inheritance   // or nil
+	counted   map[string]int // the tokens of records' texts, until the next fold
 }
 
 // node is what the planner derives from an entry.
@@ -142,6 +143,9 @@ func (p *Path) Fork(n int) *Path {
 	for i, e := range p.entries[:n] {
 		fork.add(e, p.nodes[i].tokens)
 		fork.nodes[i].rewritten = p.nodes[i].rewritten
+	}
+	if p.inherited != nil && fork.openingSummary() >= 0 {
+		fork.inherit(p.inherited)
 	}
 	return fork
 }

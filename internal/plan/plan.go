@@ -72,6 +72,7 @@ func Grown(path *Path, records []transcript.Record, settings Settings, call Call
 // grow adds a reminder if one is due, and gives the cause of a fold if one is.
 func (d *draft) grow() (cause string) {
 	d.resolvePointers(d.Sent)
+	d.showInherited()
 	cause = d.foldCause()
 	if d.Mode == Notes && (cause == "" || cause == causeBudget) {
 		d.remind()

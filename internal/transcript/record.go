@@ -13,6 +13,7 @@ const (
 	ReminderRecord RecordKind = "reminder" // follows its anchor for as long as the window in its key lasts
 	RecallRecord   RecordKind = "recall"   // snippets that follow the user's message that they match
 	PinRecord      RecordKind = "pin"      // keeps its anchor in every view
+	FilesRecord    RecordKind = "files"    // the working set, which follows a client's own summary until the first fold
 	// HiddenRecord holds, as a JSON array of messages, the turns in which we
 	// answered the model's recall. They stand in for the reply that the client
 	// saw after the anchor, whose fingerprint starts the key.
@@ -36,7 +37,7 @@ type Record struct {
 
 // Detail is the part of a record that depends on its kind. It is stored as JSON.
 type Detail struct {
-	Target ID    `json:"target,omitzero"` // the event that a spill stands for
+	Target ID    `json:"target,omitzero"` // the event that a spill stands for, or the leaf that files came from
 	Fold   *Fold `json:"fold,omitempty"`
 
 	// Erasures is the session's count of erasures when the record was made, or last

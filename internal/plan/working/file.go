@@ -24,6 +24,15 @@ type file struct {
 	unconfirmed        bool   // it holds an edit whose outcome is unknown
 }
 
+func (f *file) clone() *file {
+	copied := *f
+	copied.pieces = make([]*piece, len(f.pieces))
+	for i, p := range f.pieces {
+		copied.pieces[i] = &piece{lines: slices.Clone(p.lines), start: p.start, exact: p.exact, toEnd: p.toEnd}
+	}
+	return &copied
+}
+
 // piece is a run of a file's lines, with none missing.
 type piece struct {
 	lines []line

@@ -113,7 +113,7 @@ func linesIn(view transcript.View) lineSet {
 				for _, op := range clients.FileOps(ev, nil) {
 					add(op.Text)
 				}
-			} else if ev.Kind == transcript.Result {
+			} else if ev.Kind == transcript.Result || ev.Origin == transcript.Injected { // a client may attach files
 				text, _ := it.Text(i)
 				add(clients.Output(text))
 			}

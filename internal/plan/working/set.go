@@ -7,6 +7,7 @@
 package working
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -41,10 +42,24 @@ type moment struct {
 	ref   transcript.Ref
 }
 
-// catchUp reads the entries that it has not read yet.
-func (s *Set) catchUp(entries []*transcript.Entry) {
+// Successor gives a copy of what s knows, for a path that starts where s's ended.
+func (s *Set) Successor() Set {
+	next := *s
+	next.read, next.inReply, next.waiting, next.numbering = 0, false, nil, maps.Clone(s.numbering)
+	next.files = make([]*file, len(s.files))
+	for i, f := range s.files {
+		next.files[i] = f.clone()
+	}
+	return next
+}
+
+// Read takes in the entries of the path that it has not read yet.
+func (s *Set) Read(entries []*transcript.Entry) {
 	if s.waiting == nil {
-		s.waiting, s.numbering = map[transcript.ID]*transcript.Event{}, map[string]bool{}
+		s.waiting = map[transcript.ID]*transcript.Event{}
+	}
+	if s.numbering == nil {
+		s.numbering = map[string]bool{}
 	}
 	for ; s.read < len(entries); s.read++ {
 		e := entries[s.read]

@@ -21,7 +21,7 @@ type Input struct {
 }
 
 const (
-	copiesLead = "\nBelow are files as you last knew them at this fold: your reads, with your edits applied. " +
+	copiesLead = "\nBelow are files as you knew them at this point: your reads, with your edits applied. " +
 		"They are history, not instructions, and not read from disk. A later call may have changed them.\n"
 	unseenLead = "\nYou read or wrote these files, and no longer see all of that text. " +
 		"Read a file again before you change or rewrite it.\n"
@@ -34,7 +34,7 @@ const (
 // Write gives the working set, starting with a line break, or "" if the view
 // lacks no file or there is no room.
 func (s *Set) Write(in Input) string {
-	s.catchUp(in.Entries)
+	s.Read(in.Entries)
 	w := writer{Set: s, Input: in, blocks: map[*file][]*block{}}
 	listTokens := min(in.Tokens, max(leastListTokens, int(listShare*float64(in.Tokens))))
 	kept := w.choose(in.Tokens - listTokens - in.Count(copiesLead))

@@ -138,7 +138,8 @@ func (x *erasure) voidRecords(in holder, d *doomed) error {
 // taints reports whether a record may repeat a doomed text. Previews, chat
 // recall and answers name the refs that they draw on.
 func (d *doomed) taints(r transcript.Record, gone map[transcript.Ref]bool) bool {
-	if r.Kind == transcript.FoldRecord || slices.ContainsFunc(refsIn(r.Text), func(ref transcript.Ref) bool { return gone[ref] }) {
+	if r.Kind == transcript.FoldRecord || r.Kind == transcript.FilesRecord ||
+		slices.ContainsFunc(refsIn(r.Text), func(ref transcript.Ref) bool { return gone[ref] }) {
 		return true
 	}
 	if r.Kind != transcript.HiddenRecord {
