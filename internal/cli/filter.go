@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/source/gitrepo"
+	"github.com/unelide/unelide/internal/text/redact"
 )
 
 func addFilterFlags(flags *pflag.FlagSet, f *recall.Filter) {
@@ -45,4 +49,37 @@ func repoOf(name string) (repo, folder string) {
 	}
 	repo, _, _ = gitrepo.Identify(folder)
 	return repo, folder
+}
+
+// noteUnknownRepo names the known repositories if no session is of the filter's.
+// Those that hold the name come alone, if there are any.
+func (a *app) noteUnknownRepo(ctx context.Context, r recall.Reader, f recall.Filter) {
+	const mostNamed = 5
+	if f.Repo == nil {
+		return
+	}
+	sessions, _ := r.Sessions(ctx) // it is only a hint
+	var known, alike []string
+	for _, s := range sessions {
+		if f.InRepo(s) {
+			return
+		}
+		name := cell(redact.Text(cmp.Or(s.Repo, s.Folder)))
+		if name == "" || slices.Contains(known, name) {
+			continue
+		}
+		known = append(known, name)
+		if strings.Contains(strings.ToLower(name), strings.ToLower(*f.Repo)) {
+			alike = append(alike, name)
+		}
+	}
+	if len(alike) > 0 {
+		known = alike
+	}
+	if len(known) > mostNamed {
+		known = append(known[:mostNamed], "or another that `unelide sessions` lists")
+	}
+	if len(known) > 0 {
+		a.notef("hint: no repository is named %s; try %s", cell(redact.Text(*f.Repo)), strings.Join(known, ", "))
+	}
 }

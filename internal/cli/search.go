@@ -133,6 +133,7 @@ func (a *app) search(ctx context.Context, r recall.Reader, req recall.SearchRequ
 		a.notef("no hits")
 	}
 	if len(hits.Hits) == 0 || hits.Partial {
+		a.noteUnknownRepo(ctx, r, req.Filter)
 		a.noteBacklog(ctx, r)
 	}
 	if asJSON {

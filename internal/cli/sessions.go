@@ -59,6 +59,7 @@ func newSessionsCommand(a *app) *cobra.Command {
 					a.notef("%s", emptyStore)
 				} else if len(sessions) == 0 {
 					a.notef("no session passes the filters; without them, `unelide sessions` shows each agent and repository")
+					a.noteUnknownRepo(cmd.Context(), r, fromHere(filter))
 				}
 				return a.printSessions(sessions, asJSON)
 			})

@@ -81,6 +81,9 @@ func (o showOptions) layOut(s recall.Shown) string {
 		fmt.Fprintf(&b, "\n(%s)\n", textutil.Count(s.Before, "earlier turn"))
 	}
 	for _, ev := range s.Events {
+		if isEmptyReply(ev) && ev.Ref != s.Focus {
+			continue
+		}
 		parts := []string{ev.Label(), string(ev.Ref)}
 		if !ev.Time.IsZero() {
 			parts = append(parts, timeCell(ev.Time))
@@ -107,6 +110,12 @@ func (o showOptions) layOut(s recall.Shown) string {
 		fmt.Fprintf(&b, "\n(%s)\n", textutil.Count(s.After, "later turn"))
 	}
 	return b.String()
+}
+
+// isEmptyReply is true of the blank text that some clients put before a reply's calls.
+func isEmptyReply(ev recall.ShownEvent) bool {
+	said := ev.Kind == transcript.Message || ev.Kind == transcript.Thinking
+	return said && ev.Role == transcript.Assistant && ev.Images == 0 && strings.TrimSpace(ev.Text) == ""
 }
 
 // shortened keeps the words of the user and the assistant, and the start of all else.

@@ -22,6 +22,13 @@ const (
 // markup is a tag, a code fence, emphasis, or the mark of a heading, quotation or item.
 var markup = textutil.Pattern("(?m)</?[a-z][\\w-]*(\\s[^<>]*=[^<>]*)?>|^```.*|`|\\*\\*|^\\s*(#+|>|[-*])\\s")
 
+// link is a link or picture in Markdown, of which a title keeps the words.
+var link = textutil.Pattern(`(^|[^\w\])])!?\[([^\[\]\n]+)\]\([^()\s]+\)`)
+
+func plainText(text string) string {
+	return markup().ReplaceAllString(link().ReplaceAllString(text, "$1$2"), "")
+}
+
 // Title gives the client's own title for a session, or else the start of its first
 // request, as one line of plain text. It is read from the log each time, so it
 // needs no migration and cannot outlive a purge.
@@ -46,7 +53,7 @@ func (r Reader) opening(ctx context.Context, s store.SessionInfo, origin transcr
 	err = r.Store.Skim(ctx, r.Scope.Owner, s.ID, store.Pick{Kind: transcript.Message, Origin: origin}, func(ev transcript.Event) bool {
 		seen, purged = seen+1, purged || ev.Purged
 		words := textutil.Head(clients.Words(redact.Text(ev.Text)), 20*titleChars)
-		line := titleLine(markup().ReplaceAllString(words, ""))
+		line := titleLine(plainText(words))
 		telling := len(strings.Fields(line)) >= titleWords || len(line) > 8*titleWords
 		if telling || title == "" {
 			title = line
