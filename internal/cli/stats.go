@@ -12,6 +12,7 @@ import (
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/report/stats"
+	"github.com/unelide/unelide/internal/text/textutil"
 )
 
 func newStatsCommand(a *app) *cobra.Command {
@@ -44,6 +45,7 @@ tools, recall rounds, summaries and the cache writes that folds cause.`,
 				if err != nil {
 					return err
 				}
+				a.noteUnknownRepo(cmd.Context(), r, fromHere(filter))
 				report, err := stats.Of(cmd.Context(), r.Store, sessions, o)
 				if err != nil {
 					return err
@@ -51,7 +53,7 @@ tools, recall rounds, summaries and the cache writes that folds cause.`,
 				if asJSON {
 					return a.printJSON(report)
 				}
-				return a.printStats(report)
+				return a.printStats(report, simulate)
 			})
 		},
 	}
@@ -63,8 +65,10 @@ tools, recall rounds, summaries and the cache writes that folds cause.`,
 	return cmd
 }
 
-func (a *app) printStats(report stats.Report) error {
-	if len(report.Sections) == 0 {
+func (a *app) printStats(report stats.Report, simulated bool) error {
+	if len(report.Sections) == 0 && simulated {
+		a.notef("there is no request to count")
+	} else if len(report.Sections) == 0 {
 		a.notef("no request went through the proxy; `unelide stats --simulate` shows what it would have saved on imported sessions")
 	}
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
@@ -79,6 +83,9 @@ func (a *app) printStats(report stats.Report) error {
 		}
 		for _, note := range section.Notes(report.PricesDate) {
 			fmt.Fprintln(table, note)
+		}
+		if section.Kind == stats.Simulated {
+			fmt.Fprintf(table, "The budget is %s tokens; --budget sets it.\n", textutil.Number(a.config.Plan.Budget))
 		}
 	}
 	return table.Flush()

@@ -53,7 +53,7 @@ func (u *Usage) Read(format string, e *transcript.Entry) {
 	for _, place := range usagePlaces[format] {
 		usage := gjson.GetBytes(e.Raw, place.object)
 		for _, part := range place.parts {
-			input += int(max(0, min(mostInput, usage.Get(part).Float())))
+			input += int(max(0, min(mostInput, usage.Get(part).Num)))
 		}
 	}
 	// Codex repeats its last count whenever it reports on its rate limits.

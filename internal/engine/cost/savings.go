@@ -86,19 +86,9 @@ func newShare(r, before transcript.Request, news transcript.News) float64 {
 	return min(1, float64(tokens)/float64(r.FullTokens))
 }
 
-// AddSimulated counts a request of a replay, where nothing needs estimating.
-func (s *Savings) AddSimulated(r, before transcript.Request) {
-	fullCached := FullCached(r.FullTokens, before.FullTokens)
+// AddSimulated counts a request of a replay, which knows how much of the full history was cached.
+func (s *Savings) AddSimulated(r transcript.Request, fullCached int) {
 	s.count(DefaultPrices, float64(r.Usage.Input), float64(r.Usage.CacheRead), float64(r.FullTokens), float64(fullCached))
-}
-
-// FullCached gives the cached part of a full history, from its size and the last
-// one's. All of the last one is cached, unless the client has cut it.
-func FullCached(tokens, before int) int {
-	if tokens < before {
-		return 0
-	}
-	return before
 }
 
 func (s *Savings) count(prices Prices, sent, sentCached, full, fullCached float64) {

@@ -46,7 +46,7 @@ func (c Calibration) Basis() string {
 	basis := fmt.Sprintf("Tokens are calibrated to the %s that the transcript records for %s. The system prompt and tools take %s.",
 		textutil.Number(c.RecordedTokens), textutil.Count(c.RecordedRequests, "request"), prompt)
 	if c.Cuts > 0 {
-		basis += " The saving is against what the client sent, after the " + textutil.Count(c.Cuts, "cut") + " that it made to its history."
+		basis += " The client shortened its own history in " + textutil.Count(c.Cuts, "request") + ", and the saving is against what it really sent."
 	}
 	return basis
 }

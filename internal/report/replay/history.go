@@ -74,10 +74,18 @@ func (h History) directives() int {
 	return path.Tokens()
 }
 
+// OurTools gives the tools that a simulation adds to every request.
+func OurTools(settings plan.Settings) []recall.Tool {
+	return recall.ToolsFor(settings.Mode == plan.Notes)
+}
+
 // Setup gives the terms under which the proxy would have planned the history.
 func (h History) Setup(settings plan.Settings) Setup {
-	setup := Setup{Settings: settings, Counter: h.Counter(), FixedTokens: h.Unseen(), Lenient: true, Dropped: h.dropped}
-	for _, tool := range recall.ToolsFor(settings.Mode == plan.Notes) {
+	setup := Setup{
+		Settings: settings, Counter: h.Counter(), FixedTokens: h.Unseen(), Lenient: true,
+		Dropped: h.dropped, PromptTokens: h.PromptTokens,
+	}
+	for _, tool := range OurTools(settings) {
 		setup.OurTokens += setup.Counter.Text(tool.Name + tool.Description + string(tool.Schema))
 	}
 	return setup

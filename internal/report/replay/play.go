@@ -48,8 +48,9 @@ type Setup struct {
 	Lenient     bool // stretch a budget that the pins all but fill, as the proxy does
 
 	// Dropped has the tokens that the client itself had cut from the full history,
-	// from the request that ends in that entry on.
-	Dropped map[transcript.ID]int
+	// from the request that ends in that entry on. PromptTokens stay cached through such a cut.
+	Dropped      map[transcript.ID]int
+	PromptTokens int
 }
 
 // Request is one model call as it would have been.
@@ -126,13 +127,22 @@ func (p *Player) Send(entries []*transcript.Entry, at time.Time) Request {
 		p.dropped = dropped
 	}
 	next.FullTokens = max(0, next.FullTokens-p.setup.OurTokens-p.dropped)
-	fullCached := cost.FullCached(next.FullTokens, p.row.FullTokens)
+	fullCached := cachedOfFull(next.FullTokens, p.row.FullTokens, p.setup.PromptTokens)
 	if idle > p.cacheLifetime() {
 		cached, fullCached = 0, 0
 	}
 	p.row.Window, p.row.FullTokens, p.row.ViewTokens = next.Window, next.FullTokens, next.Tokens
 	p.row.Usage = transcript.Usage{Input: next.Tokens, CacheRead: cached, CacheWrite: next.Tokens - cached}
 	return Request{next, p.row, fullCached}
+}
+
+// cachedOfFull gives the cached part of a full history: all of the one before it,
+// or only the prompt and tools if the client has cut it.
+func cachedOfFull(tokens, before, promptTokens int) int {
+	if tokens < before {
+		return min(tokens, promptTokens)
+	}
+	return before
 }
 
 func (p *Player) cacheLifetime() time.Duration {

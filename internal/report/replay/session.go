@@ -88,15 +88,32 @@ func (s *Session) SavingsAt(i int) (one cost.Savings) {
 		before = s.Requests[i-1]
 	}
 	if s.Simulated {
-		one.AddSimulated(row, before)
+		one.AddSimulated(row, cachedOfFull(row.FullTokens, before.FullTokens, s.Calibration.PromptTokens))
 	} else {
 		one.Add(row, before)
 		one.Recalls = row.Terms().News.Recalls
 	}
-	if row.Window > 1 && row.Window != before.Window {
+	if s.folds(i) {
 		one.Folds = 1
 	}
 	return one
+}
+
+// folds reports whether request i was the first to send its window. A fallback to
+// the client's own request sends none, whatever was planned.
+func (s *Session) folds(i int) bool {
+	sentView := func(row transcript.Request) bool {
+		return s.Simulated || row.Terms().Sent.Instead != transcript.OwnRequest
+	}
+	if s.Requests[i].Window <= 1 || !sentView(s.Requests[i]) {
+		return false
+	}
+	for _, before := range slices.Backward(s.Requests[:i]) {
+		if sentView(before) {
+			return before.Window != s.Requests[i].Window
+		}
+	}
+	return true
 }
 
 // Live gives the live path, and its view under the records stored so far.

@@ -31,7 +31,7 @@ func (r Row) Cells() []string {
 	spent, money := "-", "-"
 	if r.Dollars != nil {
 		spent, money = fmt.Sprintf("$%.2f", *r.Dollars), fmt.Sprintf("$%.2f", math.Abs(*r.SavedDollars))
-		if *r.SavedDollars < 0 {
+		if *r.SavedDollars < 0 && money != "$0.00" {
 			money = "lost " + money
 		}
 	}

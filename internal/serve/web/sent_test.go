@@ -140,8 +140,9 @@ func checkWhatWasSent(c client) {
 	c.agrees(c.send(2, says("Short.")), "% more", "Nothing has been folded yet", "Short.")
 	c.agrees(c.send(30, refuses(hasFold)), "The last stored view was sent")
 	c.agrees(c.send(31, refuses(hasOurTools)), "own request was sent")
+	c.get(c.page, "<dt>Folds</dt><dd>0</dd>") // the provider has taken none
 	planned := c.send(32, says("First try."))
-	c.agrees(planned, "turns omitted]", "First try.")
+	c.agrees(planned, "turns omitted]", "First try.", "<dt>Folds</dt><dd>1</dd>", "Folds <small>1</small>")
 
 	c.send(32, func(*fake.Request) fake.Reply { return fake.Reply{Calls: []fake.Call{{Name: "shell"}}} })
 	c.send(32, says("Third try."))

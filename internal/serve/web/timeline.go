@@ -84,7 +84,7 @@ func newTimeline(shown, stored *replay.Session, settings plan.Settings, version 
 			r.children[e.Parent] = append(r.children[e.Parent], e)
 		}
 	}
-	full, window := 0, 1
+	full := 0
 	for i, row := range shown.Requests {
 		one, terms := shown.SavingsAt(i), row.Terms()
 		if terms.Shadow {
@@ -98,13 +98,9 @@ func newTimeline(shown, stored *replay.Session, settings plan.Settings, version 
 		if terms.Rewrite != nil && r.firstRewrite == 0 {
 			r.firstRewrite = i + 1
 		}
-		if terms.Sent.Instead == transcript.OwnRequest {
-			continue
-		}
-		if row.Window > 1 && row.Window != window {
+		if one.Folds > 0 {
 			r.folds = append(r.folds, i)
 		}
-		window = row.Window
 	}
 	if r.Savings.Requests == 0 && r.Shadowed.Requests > 0 {
 		r.Savings, r.Shadow = r.Shadowed, true
