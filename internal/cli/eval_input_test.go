@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,15 +15,7 @@ import (
 
 func replayed(t *testing.T, paths ...string) eval.Report {
 	t.Helper()
-	var out, notes strings.Builder
-	if code := Main(append([]string{"eval", "--json"}, paths...), strings.NewReader(""), &out, &notes); code != 0 {
-		t.Fatalf("eval %q: exit %d: %s", paths, code, &notes)
-	}
-	var report eval.Report
-	if err := json.Unmarshal([]byte(out.String()), &report); err != nil {
-		t.Fatal(err)
-	}
-	return report
+	return printedJSON[eval.Report](t, append([]string{"eval"}, paths...)...)
 }
 
 func TestEvalJoinsASessionThatSpansFiles(t *testing.T) {

@@ -142,3 +142,13 @@ func TestAnOversizedResultIsListedBehindLargerOnes(t *testing.T) {
 		t.Errorf("got %+v and %v, want the oversized result last, and named", h.Largest, h.Findings)
 	}
 }
+
+func TestATrimIsNoSpill(t *testing.T) {
+	e := chain(transcript.ID{}, result("Bash", xs(90_000)))[0]
+	for text, want := range map[string]bool{"[omitted: r-aaaaaaaa]\nPlan mode is active.": false, "[spilled: 90,000 characters at r-aaaaaaaa]": true} {
+		got := measure(transcript.View{{Entry: e, Swaps: []transcript.Swap{{Text: text}}}}, plan.Spill{})[0]
+		if got.Spilled != want || got.Oversized {
+			t.Errorf("%q: got %+v, want it spilled: %t", text, got, want)
+		}
+	}
+}
