@@ -2,7 +2,9 @@ package web
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/testing/testenv"
 )
 
@@ -69,16 +72,22 @@ func (b browser) see(selector, want string) {
 
 func TestInChromium(t *testing.T) {
 	ctx := startChromium(t)
+	runAt := func(t *testing.T, store string, test func(browser, site)) {
+		s := newSiteAt(t, store, Config{Settings: plan.Defaults(testBudget)})
+		b := browser{ctx, t}
+		b.do(chromedp.EmulateViewport(1280, 1000), chromedp.Navigate(s.url+"?token="+token))
+		test(b, s)
+	}
 	run := func(name string, test func(browser, site)) {
-		t.Run(name, func(t *testing.T) {
-			s := newSite(t, testBudget)
-			b := browser{ctx, t}
-			b.do(chromedp.EmulateViewport(1280, 1000), chromedp.Navigate(s.url+"?token="+token))
-			test(b, s)
-		})
+		t.Run(name, func(t *testing.T) { runAt(t, filepath.Join(t.TempDir(), "store.db"), test) })
+	}
+	// What reads the store in a way of its own runs on PostgreSQL too.
+	runOnBoth := func(name string, test func(browser, site)) {
+		run(name, test)
+		t.Run(name+", on PostgreSQL", func(t *testing.T) { runAt(t, testenv.Postgres(t), test) })
 	}
 
-	run("clicks lead from the list to a fold to a folded result", func(b browser, s site) {
+	runOnBoth("clicks lead from the list to a fold to a folded result", func(b browser, s site) {
 		s.ingest(messages(40, ""))
 		b.until(`"[" + location.search + "]"`, "[]") // the token has left the address
 		b.see(".sessions", "would be saved")
@@ -105,7 +114,7 @@ func TestInChromium(t *testing.T) {
 		b.until(`(document.body.append(Object.assign(document.createElement("script"), {text: "window.ran=1"})), window.ran)`, "undefined")
 	})
 
-	run("it follows a live session and keeps the reader's place", func(b browser, s site) {
+	runOnBoth("it follows a live session and keeps the reader's place", func(b browser, s site) {
 		b.do(chromedp.Navigate(s.url + "session?id=" + s.ingest(messages(2, ""))))
 		b.see(".request", "Request 3")
 		b.click(".card.result .line")
@@ -132,9 +141,12 @@ func TestInChromium(t *testing.T) {
 		b.until("history.back()", "undefined")
 		b.see(".card[open]", "target99")
 		b.until("scrollY", "3000")
+
+		b.do(chromedp.Navigate(session + "&request=90"))
+		b.until(`scrollY > 0 && document.querySelector("#new").getBoundingClientRect().top < innerHeight`, "true")
 	})
 
-	run("it follows streamed replies in each format", func(b browser, s site) {
+	runOnBoth("it follows streamed replies in each format", func(b browser, s site) {
 		for api := range formats {
 			c := s.client(api, false)
 			c.send(29, says("Streamed first."))
@@ -143,9 +155,11 @@ func TestInChromium(t *testing.T) {
 			c.send(30, says("Streamed next."))
 			b.see("#reply", "Streamed next.")
 		}
+		b.do(chromedp.Navigate(s.url + "stats?by=session"))
+		b.until(`document.querySelector("tfoot").rows[0].cells[1].innerText + " requests"`, fmt.Sprint(2*len(formats), " requests"))
 	})
 
-	run("a picture is drawn", func(b browser, s site) {
+	runOnBoth("a picture is drawn", func(b browser, s site) {
 		b.do(chromedp.Navigate(s.url + "session?tab=conversation&id=" + s.ingest(pictured(b.t))))
 		b.until(`document.querySelector(".pictures img").naturalWidth`, "40")
 	})
@@ -165,7 +179,7 @@ func TestInChromium(t *testing.T) {
 		b.see(".sessions", "would be saved")
 	})
 
-	run("keys move about", func(b browser, s site) {
+	runOnBoth("keys move about", func(b browser, s site) {
 		s.ingest(messages(40, ""))
 		b.see(".sessions", "Fix the build")
 		for _, step := range [][3]string{

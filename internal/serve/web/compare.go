@@ -1,9 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/text/textutil"
@@ -68,6 +70,9 @@ func (p placed) cardOf(focus transcript.Ref, chars int) card {
 		c.Images, c.Documents = ev.Images, ev.Documents
 	}
 	c.Label = recall.About{Role: p.entry.Role, Kind: ev.Kind, Origin: ev.Origin, Tool: name(ev.Tool), Outcome: ev.Outcome.State()}.Label()
+	if ev.Kind == transcript.Result { // a client's envelope would make every line look alike
+		c.Line = cmp.Or(line(clients.Output(text), lineChars), c.Line)
+	}
 	switch status := ev.Outcome.Status; {
 	case ev.Kind == transcript.Call:
 		c.Who, c.Line = name(ev.Tool), line(gist(text), lineChars)

@@ -10,6 +10,7 @@ import (
 	"github.com/unelide/unelide/internal/engine/cost"
 	"github.com/unelide/unelide/internal/recall"
 	"github.com/unelide/unelide/internal/recall/notes"
+	"github.com/unelide/unelide/internal/report/replay"
 	"github.com/unelide/unelide/internal/store"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
@@ -235,7 +236,13 @@ func (r *timeline) compare(p *position, q query) comparison {
 	c.Exact = !c.Supposed && p.exact()
 	if c.Pager.Page == 1 {
 		c.Prompt, c.Tools = textutil.Clip(clean(p.Row.Prompt), promptChars), textutil.Clip(clean(p.Row.Tools), promptChars)
-		c.AddedTools = addedTools(p.Terms.Sent.Tools)
+		added := p.Terms.Sent.Tools
+		if r.Session.Simulated {
+			for _, tool := range replay.OurTools(r.settings) {
+				added = append(added, tool.Name)
+			}
+		}
+		c.AddedTools = addedTools(added)
 	}
 	return c
 }

@@ -105,7 +105,7 @@ type page struct {
 
 type problem struct{ Heading, Advice, Root string }
 
-var errNoPage = errors.New("no page has this address")
+var errNoPage = errors.New("check the address, or start from the list")
 
 func (v *viewer) serve(build func(context.Context, visit) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {

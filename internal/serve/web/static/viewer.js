@@ -178,6 +178,7 @@ addEventListener("DOMContentLoaded", () => {
   const was = JSON.parse(sessionStorage.getItem(returning ? placeKey() : "carried"));
   sessionStorage.removeItem("carried");
   if (was) returnTo(was);
-  if (was?.showNew) showNew();
+  const linkedToRequest = !was && !location.hash && address.searchParams.has("request");
+  if (was?.showNew || linkedToRequest) showNew();
   follow();
 });
