@@ -3,6 +3,7 @@ package secrets
 const forms = `
 DB_PASSWORD=«W»
 export DB_PASSWORD="«W» «W»"
+DB_PASSWORD="«W»"
 DB_PASS=«W»
 DB_PASSWORD_ROOT=«W»
 DB_PASSWORD_REPORTING=«P»
@@ -12,6 +13,25 @@ API_KEY_OPENWEATHER=«H32»
 GITHUB_TOKEN_CI=«R36»
 const apiKeyWeather = "«H32»";
 DB_PASSWORD_2=«W»
+SMTP_PASSWORD_MAILER=«W»
+JWT_SECRET_REFRESH=«W»-«W»
+API_KEY_FOR_THE_WEATHER_SERVICE=«H32»
+TOKEN_FORGE=«R16»
+API_TOKEN_BACKEND=«H32»
+DB_PASSWORD_SOURCE=«P»
+JWT_SECRET=«W»_jwt_secret_«W»
+"password": "Winter «W» is «W»"
+password: 0x«H12»
+password: «W»64
+password: winter«W»24
+password: «W»monkey7
+API_KEYS=«R16»,«R16»
+DB_PW=«P»
+DB_PASSWORD=«P»Password
+{"password": "Super«W»Password"}
+AES_KEY="hex:«H32»"
+'key' => 'base64:«R43»=',
+SECRET_KEY = '(«R8»!@#«R8»'
 APP_KEY=base64:«R43»=
 MAILER_KEY=«H32»
 hmac_key: «H64»
@@ -25,6 +45,18 @@ DB_PASSWORD=a&«P»
 DB_PASSWORD=«P»&«W»=«W»
 DB_PASSWORD=«P»)«P»,«P»|«P»
 DB_PASSWORD=«P»é«P»
+DB_PASSWORD=&«P»
+DB_PASSWORD=«P»'«P»
+DB_PASSWORD=«P»\-«P»
+export DB_PASSWORD=«P»;«W»=«W»
+password = «P»&«P»
+db.password = «P»;«P»
+spring.datasource.password: «P»&«P»
+db.password=«P».«P»
+password: «P».«P»
+password: «P»(a)«P»
+password: &shared «P»
+POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-«W»}
   password: «P»&«P»;«W»
 PGPASSWORD=«W» psql -h db
 docker run -e MYSQL_ROOT_PASSWORD=«W» mysql
@@ -43,6 +75,11 @@ password: >-⏎  «P»
 - name: DB_PASSWORD⏎  value: «W»
 - name: DB_PASSWORD⏎  value: "«P»"
 - name: API_KEY_MAPS⏎  value: «R24»
+- name: DB_PASSWORD # rotated⏎  # by the job⏎  value: «W»
+- name: DB_PASSWORD⏎  value: |⏎    «P»
+- name: DB_PASSWORD⏎  value: «W»⏎  value: «W»
+- {name: DB_PASSWORD, value: «P»}
+{'name': 'DB_PASSWORD', 'value': '«W»'}
 {⏎  "name": "DB_PASSWORD",⏎  "value": "«W»"⏎}
 {"ParameterKey": "DBPassword", "ParameterValue": "«W»"}
 name  = "db_password"⏎value = "«W»"
@@ -72,6 +109,21 @@ https://«R32»@git.test/a/b.git
 https://api.test/v1?api_key=«R24»&page=2
 define('DB_PASSWORD','«W»');
 define( 'AUTH_KEY', '«R40»' );
+define( "DB_PASSWORD" , "«W»" );
+define('NONCE_SALT', '«R8»|+ $«R8»}~;«R8»^&@«R8»');
+#define WIFI_PASSWORD "«W»"
+char password[] = "«W»";
+var password string = "«W»"
+const API_KEY: &'static str = "«R24»";
+password: str | None = "«W»"
+const apiKey =⏎  "«R24»";
+jwtSecret := []byte("«W»")
+const secret = process.env.JWT_SECRET || "«W»";
+source.setPassword("«P»");
+{"hint":"Pet?","password":"«W»"}
+**Password:** «P»
+- **API key**: ‘«R24»‘
+app:«W»@tcp(db:3306)/shop
 os.environ["API_KEY"] = "«R24»"
 os.getenv("DB_PASSWORD", "«W»")
 os.Setenv("DB_PASSWORD", "«W»")
@@ -86,6 +138,16 @@ CREATE ROLE app⏎  LOGIN PASSWORD '«P»';
 CREATE USER 'app'@'%' IDENTIFIED BY '«W»';
 ALTER USER root IDENTIFIED WITH caching_sha2_password BY '«W»';
 CREATE LOGIN app WITH PASSWORD = '«P»';
+CREATE USER app PASSWORD E'«P»';
+CREATE USER app PASSWORD "«P»";
+CREATE USER app PASSWORD '«W»''«W»';
+CREATE USER app IDENTIFIED BY «P»;
+SET PASSWORD = PASSWORD('«P»');
+machine a.test login app password «W» machine b.test login app password «W» port 587
+db.test:15432:shop:app:«W»\:«W»
+aws configure set --profile ci aws_secret_access_key «R40»
+AWS Secret Access Key [None]: «R40»
+git config --global forge.token «R24»
 machine api.test login app password «W»
 machine api.test⏎  login app⏎  password «W»
 db.test:5432:shop:app:«W»

@@ -8,6 +8,8 @@ const lookAlikes = `
 "@acme/secret": "workspace:*",
 "registry-auth-token": ">=5.0.2 <6",
 "secure-password": "latest",
+"check-password": "github:acme/check-password#v2",
+"meter-password": "next",
 rpassword = "7.3"
 jsonwebtoken = "9.3.0"
 rpassword = { version = "7" }
@@ -19,11 +21,34 @@ CLIENT_SECRET: 'clientSecret',
 const API_KEY = "x-api-key";
 GRANT_REFRESH_TOKEN = "refresh_token"
 NEW_PASSWORD = "new_password"
+CLIENT_SECRET = "client_secret_post"
+KEY_API_KEY = "pref_api_key"
+ACCESS_TOKEN: "urn:ietf:params:oauth:token-type:access_token",
+SET_PASSWORD: 'SET_PASSWORD_REQUEST',
+CONF_PASSWORD = "passwd"
+OAUTH2_TOKEN_EXCHANGE: "oauth2_token_exchange",
+EVENT_PASSWORD_CHANGED = "user.credentials.updated"
+APP_SECRET_BACKEND=keychain
+api_key: os.environ/VENDOR_KEY_2
+sign(⏎    id_token=Secret(base64.b64encode(xml).rstrip(b"="))⏎)
+load(keyfile=path, password=typed_phrase⏎)
+{passwordReset:user?.must_reset===!0}
+serviceAccountKey = "service_account"
+ERRCODE_INVALID_PASSWORD = "28P01"
+IOCTL_SETPASS = 0x80107447
+private_key: "certs/server.key"
+private_key = "id_ed25519"
+DB_PASSWORD_ENCRYPTION=scram-sha-256
+DB_PASSWORD_REQUIRED=true
 WRONG_PASSWORD: "auth/wrong-password",
 envPassword = "DB_PASSWORD"
 STORAGE_KEY = "app-settings-v2"
 existingSecret: postgres-creds
 existingSecret: pg-main-2024
+existingSecret: s3creds
+credentialsSecret: bucket-writer
+passwordSecret: pg-superuser
+secretKey: postgres-password
 imagePullSecret: regcred
   secret: ingress-tls
 secretName: db-password
@@ -32,6 +57,8 @@ existingSecretPasswordKey: postgres-password
 - name: DB_PASSWORD_FILE⏎  value: /run/secrets/db
 - name: TOKEN_TTL⏎  value: "3600"
 isNew ? "Set password" : "Change"
+isNew ? "Welcome, choose a password" : "Change"
+isNew ? ‘Set ${who} password‘ : "Change"
 type={hidden ? 'password' : 'email'}
 a?"password":"other"
 const v = ok ? password : "fallback";
@@ -39,6 +66,10 @@ label = isNew⏎  ? "Choose a password"⏎  : "Change"
 find /var/lib/mysql -print
 find . -name mysql -prune -o -print
 mkdir /var/run/mysqld -pv
+rsync -a mysql -progress
+journalctl -u mongod -p err
+cargo test login -p server
+grep ldap -w config.txt
 docker run --name mysql -p3306:3306 mysql
 docker run -d mongo -p 27017:27017
 mysql -u root -p shop
@@ -100,6 +131,22 @@ log("password: "+pw+" was refused")
 env = append(env, "PASSWORD="+pw)
 showPassword: "Show",
 forgotPassword: 'Forgot?',
+confirmPassword: "Confirm",
+errors.password = "Minimum 8 characters";
+"password": "Contraseña",
+'password' => 'required|min:8|confirmed',
+password: '#password-input',
+connect(⏎    password=user_input⏎)
+password = pass1
+password = raw_base64
+secret: Uint8Array
+password = newKey2
+getSecret("prod-db-1a2b3c")
+prompt.password("Again:")
+PASSWORD=‘cat pw.txt‘
+PASSWORD=$pw_1_2
+DB_PASSWORD=${DB_PASSWORD:-}
+def check(password):⏎    "Reports whether it is long."
 "password": "Please enter at least 8 characters"
 autocomplete="current-password"
 <input type="password" name="password" value="">

@@ -82,6 +82,7 @@ type Decoration struct {
 
 var (
 	word    = regexp.MustCompile(`\w+`)
+	forHTML = strings.NewReplacer("&", `\u0026`, "<", `\u003c`, ">", `\u003e`, "'", `\u0027`, "=", `\u003d`)
 	telling = regexp.MustCompile(`(?i)pass|secret|token|key|name`)
 )
 
@@ -102,6 +103,7 @@ var Decorations = []Decoration{
 	{"removed lines", prefixed("-")},
 	{"container log", prefixed("web-1  | ")},
 	{"JSON string", func(s string) string { return `{"output":` + encode(s) + `}` }},
+	{"JSON for HTML", func(s string) string { return `{"output":` + forHTML.Replace(encode(s)) + `}` }},
 	{"list of lines", func(s string) string { return `{"lines":` + encode(strings.Split(prefixed("+")(s), "\n")) + `}` }},
 	{"all at once", func(s string) string { return `{"output":` + encode(grepColour(numbered("%6d\t%s")(s))) + `}` }},
 }

@@ -6,7 +6,7 @@ var (
 	// bare holds the bytes of a value without quotes.
 	bare       = classOf(alnums + "!#$%*+-./:=?@^_~([{<")
 	credential = classOf(alnums + "-._~+/=:")
-	afterName  = classOf(" \t\r\n:=?>\\" + quoting)
+	afterName  = classOf(" \t\r\n:=?>*[(,\\" + quoting)
 )
 
 // assignment matches the value given to a secret's name, one of whose words is
@@ -37,23 +37,28 @@ func assignment(s string, at int) span {
 	if class == tokenName && isConstant(name) && strings.HasSuffix(name, "_TOKEN") && tight {
 		class = secretName
 	}
-	if (s[i] == 'b' || s[i] == 'r') && quote.has(s, i+1) {
-		i++ // a bytes or raw literal
-	}
+	i = pastLiteralPrefix(s, i)
 	open := backslash.skip(clip(s, i), i)
 	if quote.has(s, open) && open-i <= 7 {
-		if tight && start > 0 && s[start-1] == s[open] {
+		if tight && strings.HasSuffix(s[:start], s[i:open+1]) {
 			return span{} // the quote ends a string, as in "PASSWORD="+value
 		}
-		return valueSecret(s[:closingQuote(s, open+1, s[open], open-i)], open+1, name, class)
+		s = s[:closingQuote(s, open+1, s[open], open-i)]
+		if tight && s[open] == '`' && strings.Contains(s[open:], " ") {
+			return span{} // a shell runs it
+		}
+		if !tight && extendsName(name, s[open+1:]) {
+			return span{}
+		}
+		return valueSecret(s, open+1, name, class)
 	}
 	if class == headerName || class == cookieName {
 		return headerSecret(s, i, class)
 	}
 
-	opensLine := op == paired || startsLine(s, start)
+	opensLine := op == paired || opensSetting(s, start)
 	read := func(s string) string {
-		if tight || op >= flag || op != equals && opensLine {
+		if tight || op >= flag || opensLine {
 			return wholeValue(s, i, opensLine && isConstant(name))
 		}
 		return bareValue(s, i)
@@ -70,6 +75,8 @@ func assignment(s string, at int) span {
 	case op == stated, op == flag && class == passwordName && endsCommand(s, rest),
 		tight && !strings.HasPrefix(s[rest:], ",") && isSetting(s, start, name, value):
 		syn = literal
+	case op == paired && strings.HasPrefix(s[blank.skip(s, rest):], "}"):
+		syn = scalar
 	case (op == paired || op == colon && (i > end+1 || !quote.has(s, start-1))) && opensLine && endsLine(s, rest):
 		syn = scalar
 		if isConstant(name) && !strings.Contains(value, ".") {
@@ -86,6 +93,29 @@ func assignment(s string, at int) span {
 	return span{i, i + len(value), kindOf(value, kind)}
 }
 
+// pastLiteralPrefix passes over what stands before a string's quote at s[i] and says how to read it.
+func pastLiteralPrefix(s string, i int) int {
+	for _, prefix := range []string{"b", "r", "E", "N", "[]byte("} {
+		if j := i + len(prefix); strings.HasPrefix(s[i:], prefix) && (quote.has(s, j) || len(prefix) > 1 && backslash.has(s, j)) {
+			return j
+		}
+	}
+	return i
+}
+
+// opensSetting reports whether the name that ends with the word at s[start] is the
+// first thing that its line says. Indentation shows that behind any gutter.
+func opensSetting(s string, start int) bool {
+	if strings.HasSuffix(s[:start], "  ") || strings.HasSuffix(s[:start], "export ") || startsLine(s, start) {
+		return true
+	}
+	whole := dotted.skipBack(s, start)
+	if backslash.has(s, whole-1) && whole < start {
+		whole++ // the n of \n
+	}
+	return whole < start && startsLine(s, withoutSign(s, whole, start))
+}
+
 // withoutSign gives the start of the name s[start:end], less a diff's minus or
 // the file and line that grep puts before a line of context.
 func withoutSign(s string, start, end int) int {
@@ -100,6 +130,10 @@ func withoutSign(s string, start, end int) int {
 func classIn(s string, start, end int, op operator) nameClass {
 	class := classify(s[start:end])
 	switch {
+	case op == called:
+		return weaken(class)
+	case class == ownedName && op == equals && blank.has(s, end):
+		return hintName // a constant in code, such as EVENT_PASSWORD_CHANGED
 	case start == 0:
 	case s[start-1] == ' ' && (class == vagueName || class == tokenName):
 		// The words before may belong to the name: "API key", "next page token".
@@ -115,11 +149,16 @@ func classIn(s string, start, end int, op operator) nameClass {
 // isSetting tells NAME=value in an environment, flag, query or connection
 // string from a keyword argument in code.
 func isSetting(s string, start int, name, value string) bool {
-	if strings.ContainsAny(value, "([") && !isRandom(value) && digit.count(value) < 2 || len(value) > 0 && lastWordClass(value) != plainName && !lower.all(value) {
+	if strings.ContainsAny(value, "([") && !isRandom(value) && digit.count(value) < 2 ||
+		!isConstant(name) && lastWordClass(value) != plainName && !lower.all(value) {
 		return false
 	}
+	// The last argument of a call may end its line too.
+	argument := strings.HasSuffix(s[:start], "    ") || strings.HasSuffix(s[:start], ", ")
+	variable := strings.Contains(value, ".") && (digit.count(value) < 3 || strings.Contains(value, ")")) ||
+		argument && strings.Contains(value, "_") && digit.count(value) == 0
 	return isConstant(name) || name[0] == '-' || start > 0 && strings.IndexByte("?&;", s[start-1]) >= 0 ||
-		!strings.Contains(value, ".") && endsLine(s, start+len(name)+1+len(value))
+		!variable && endsLine(s, start+len(name)+1+len(value))
 }
 
 // bareValue gives the unquoted value at s[i], less a sentence's punctuation.
@@ -139,18 +178,32 @@ var joiner = classOf("&;,|)]}>")
 // another parameter or command starts there. In a line of its own, as in a .env
 // file, an & starts no parameter.
 func wholeValue(s string, i int, ownLine bool) string {
-	end := i
-	for next := i; ; {
+	end, next := i, i
+	if ownLine && strings.HasSuffix(s[:i], "=") && strings.HasPrefix(s[i:], "&") {
+		next++
+	}
+	for {
 		stop := next
 		for stop < len(s) && (bare[s[stop]] || s[stop] >= 0x80 && stop > i) {
 			stop++
 		}
-		if stop == next || next > i && startsAnother(s, end, next, ownLine) {
+		if stop == next || end > i && startsAnother(s, end, next, ownLine) {
 			break
 		}
-		end, next = stop, joiner.skip(s, stop)
+		end, next = stop, pastJoiners(s, stop, ownLine)
 	}
 	return withoutStop(s[i:end])
+}
+
+// pastJoiners passes over the punctuation at s[i] that a password may hold.
+func pastJoiners(s string, i int, ownLine bool) int {
+	switch escaped := backslash.skip(clip(s, i), i); {
+	case escaped > i && bare.has(s, escaped) && !lower[s[escaped]]: // not \n or the like
+		return escaped
+	case ownLine && strings.HasPrefix(s[i:], "'"):
+		return i + 1
+	}
+	return joiner.skip(s, i)
 }
 
 // startsAnother reports whether the punctuation s[from:to] parts a value from
@@ -161,7 +214,7 @@ func startsAnother(s string, from, to int, ownLine bool) bool {
 	case marks == "&&", marks == "||", strings.HasPrefix(s[to:], "</"):
 		return true
 	case strings.HasPrefix(s[word:], "=") && letter.has(s, to):
-		return marks != "&" || !ownLine
+		return !ownLine || marks != "&" && !lower[s[to]]
 	}
 	return marks != "&" && letter.all(s[to:word]) && blank.has(s, word) && !endsLine(s, word)
 }
@@ -180,6 +233,8 @@ func closingQuote(s string, i int, q byte, escapes int) int {
 		}
 		slashes := c - i
 		switch {
+		case q == '\'' && slashes == 0 && strings.HasPrefix(s[c:], "''") && alnum.has(s, c+2) && s[c-1] != q:
+			c++ // SQL and YAML double a quote
 		case s[c] == '\n', s[c] == '\r', s[c] == q && slashes <= escapes,
 			(s[c] == 'n' || s[c] == 'r') && slashes%2 == 1:
 			return i
@@ -198,7 +253,7 @@ func valueSecret(s string, i int, name string, class nameClass) span {
 	}
 	kind := secretKind(class, s[i:], literal)
 	// A value with a fence in it is left to the rule for private keys.
-	if kind == "" || strings.HasPrefix(s[i:], "----") || repeatsName(name, s[i:]) {
+	if kind == "" || strings.HasPrefix(s[i:], "----") || repeatsName(name, s[i:]) || isMessage(s[i:]) {
 		return span{}
 	}
 	return span{i, len(s), kindOf(s[i:], kind)}

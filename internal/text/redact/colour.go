@@ -11,32 +11,6 @@ var (
 	parameters = classOf(digits + ";:?")
 )
 
-// A gap is where codes were taken out of a text.
-type gap struct {
-	at      int // in the plain text
-	removed int // bytes, here and at all earlier gaps
-}
-
-// find gives the secrets of s, in order. A terminal's codes can stand anywhere,
-// even inside a name, so the rules read s without them.
-func find(s string) []span {
-	plain, gaps := withoutColour(s)
-	spans := scan(plain)
-	removed := 0
-	place := func(i, reach int) int {
-		for len(gaps) > 0 && gaps[0].at <= reach {
-			removed, gaps = gaps[0].removed, gaps[1:]
-		}
-		return i + removed
-	}
-	for i, sp := range spans {
-		// The codes on either side of a secret stay, and those inside it go.
-		spans[i].start = place(sp.start, sp.start)
-		spans[i].end = place(sp.end, sp.end-1)
-	}
-	return spans
-}
-
 // withoutColour takes out a terminal's control sequences, escaped or not.
 func withoutColour(s string) (plain string, gaps []gap) {
 	var b strings.Builder

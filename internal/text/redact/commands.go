@@ -30,6 +30,16 @@ func urlPassword(s string, at int) span {
 	return passwordAt(s[:from+end], from+len(user)+1)
 }
 
+// dataSourcePassword matches the password in user:password@tcp(host), as Go's MySQL driver takes it.
+func dataSourcePassword(s string, at int) span {
+	from := userInfo.skipBack(s, at)
+	colon := strings.LastIndexByte(s[from:at], ':')
+	if colon <= 0 || !urlSafe.has(s, from+colon-1) {
+		return span{}
+	}
+	return passwordAt(s[:at], from+colon+1)
+}
+
 // passwordAt matches s[i:] in a place where nothing but a password can stand.
 func passwordAt(s string, i int) span {
 	if password := s[i:]; len(password) >= 2 && (password == "password" || password == "secret" || !isPlaceholder(clip(password, 0))) {
@@ -115,14 +125,30 @@ func (p program) password(s string, i int) span {
 
 // operandAfter lists words after which a program's name is a folder's, a
 // container's or a package's.
-var operandAfter = strings.Fields("--name -name -iname -user -group -path mkdir find cp ls install")
+var operandAfter = strings.Fields("--name -name -iname -user -group -path find install logs")
+
+// takesNames lists commands whose arguments are never a command.
+var takesNames = strings.Fields("mkdir cp mv rm ls du tar rsync chown chmod grep rg cargo journalctl systemctl")
 
 func isOperand(s string, at int) bool {
 	if at > 0 && s[at-1] == '/' {
 		return !strings.HasSuffix(s[:at], "bin/") && !strings.HasSuffix(s[:at], "./")
 	}
-	word, _ := wordBefore(s, at)
-	return slices.Contains(operandAfter, word)
+	word, start := wordBefore(s, at)
+	if slices.Contains(operandAfter, word) {
+		return true
+	}
+	for range 4 {
+		if word == "" || !blank.all(s[start+len(word):at]) {
+			break
+		}
+		if slices.Contains(takesNames, word) {
+			return true
+		}
+		at = start
+		word, start = wordBefore(s, at)
+	}
+	return false
 }
 
 // nextArgument gives the argument after the one whose text ends at i, without
@@ -146,8 +172,8 @@ func argumentStart(s string, i int) int {
 	j := i
 	if q := backslash.skip(s, i); quote.has(s, q) {
 		j = q + 1
-		if strings.HasPrefix(s[j:], ",") {
-			return nextElement(s, j+1, s[i:j])
+		if comma := blank.skip(s, j); strings.HasPrefix(s[comma:], ",") {
+			return nextElement(s, comma+1, s[i:j])
 		}
 	}
 	k := blank.skip(s, j)
@@ -198,7 +224,8 @@ func identifiedBy(s string, at int) span {
 		}
 		if strings.EqualFold(s[start:end], "by") {
 			start, end = nextArgument(s, end)
-			if quote.has(s, start-1) && (s[at] == 'I' || containsFold(s[max(0, at-window):at], "create user", "alter user", "grant ")) {
+			inStatement := containsFold(s[max(0, at-window):at], "create user", "alter user", "grant ")
+			if quote.has(s, start-1) && (s[at] == 'I' || inStatement) || inStatement && isMadeUp(s[start:end]) {
 				return passwordAt(s[:end], start)
 			}
 			break

@@ -15,7 +15,7 @@ func JSON(raw []byte) []byte {
 	s := string(raw)
 	var out string
 	if json.Valid(raw) {
-		out = document(s)
+		out = settle(s, document)
 	} else {
 		out = Text(s)
 	}

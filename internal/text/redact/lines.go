@@ -54,6 +54,31 @@ func endsLine(s string, i int) bool {
 	return i == len(s) || lineEnd[s[i]] || s[i] == '#'
 }
 
+// column gives how far s[i] is from the start of its line, or -1 if that is over a window.
+func column(s string, i int) int {
+	for n := range min(i, window) + 1 {
+		if followsBreak(s, i-n) {
+			return n
+		}
+	}
+	return -1
+}
+
+// pastComment gives the end of the line if only a comment follows s[i], or else i.
+func pastComment(s string, i int) int {
+	if sign := wordGap.skip(s, i); strings.HasPrefix(s[sign:], "#") {
+		return endOfLine(s, sign)
+	}
+	return i
+}
+
+func endOfLine(s string, i int) int {
+	for i < len(s) && breakAt(s, i) == 0 {
+		i = max(i+1, backslash.skip(s, i))
+	}
+	return i
+}
+
 // breakAt gives the length of the line break at s[i], or 0.
 func breakAt(s string, i int) int {
 	j := backslash.skip(s, i)
@@ -78,11 +103,7 @@ func nextLine(s string, i int) (start, end int) {
 	s = clip(s, i+window)
 	for limit := min(len(s), i+24); i < limit; i++ {
 		if n := breakAt(s, i); n > 0 {
-			start, end = i+n, i+n
-			for end < len(s) && breakAt(s, end) == 0 {
-				end = max(end+1, backslash.skip(s, end))
-			}
-			return start, end
+			return i + n, endOfLine(s, i+n)
 		}
 		if !lineTail[s[i]] && (s[i] != 'r' || !backslash.has(s, i-1)) {
 			break

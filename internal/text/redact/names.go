@@ -14,6 +14,7 @@ const (
 	keyName                // hmac_key: a hexadecimal value counts too
 	keySetting             // APP_KEY: so does any long, made-up value
 	hintName               // PASSWORD_FOR_X, existingSecret: perhaps only about a secret, so a value must not read as words
+	ownedName              // DB_PASSWORD_BILLING: probably says whose it is, so any long value counts too
 	tokenName              // token: also a lexer's word, so a value must look made up
 	secretName             // client_secret, api_key
 	passwordName           // may be any word
@@ -23,7 +24,7 @@ const (
 )
 
 // nameWords are the literals at which a secret's name is noticed.
-var nameWords = []string{"pass", "pwd", "secret", "token", "key", "auth", "credential", "cookie"}
+var nameWords = []string{"pass", "pwd", "secret", "token", "key", "auth", "credential", "cookie", "_pw", "_salt"}
 
 // nameEndings classes a name by how its letters end. The first match holds.
 var nameEndings = []struct {
@@ -40,10 +41,10 @@ var nameEndings = []struct {
 	{secretName, strings.Fields(`secret apikey accesskey secretkey privatekey signingkey encryptionkey masterkey
 		accountkey clientkey licensekey subscriptionkey secretkeybase keydata
 		accesstoken refreshtoken authtoken apitoken bearertoken sessiontoken privatetoken bottoken`)},
-	{tokenName, strings.Fields("token credential credentials")},
+	{tokenName, strings.Fields("token credential credentials apikeys")},
 	{headerName, []string{"authorization"}},
 	{cookieName, []string{"cookie"}},
-	{vagueName, strings.Fields("key auth")},
+	{vagueName, strings.Fields("key auth salt")},
 }
 
 type nameEnding struct {
@@ -71,21 +72,34 @@ var (
 	nameAspects = strings.Fields(`file path dir url uri endpoint id ids name names ref arn length len min max size count limit
 		type kind hash hasher digest sha fingerprint checksum encoder algorithm alg header field label prefix param env var
 		expiry expires expiration ttl timeout at date version regex re pattern chars charset policy error message msg hint
-		placeholder text title address format mode method provider class selector`)
+		placeholder text title address format mode method provider class selector location
+		encoding encryption strategy scheme scope issuer audience rotation subject template prompt command cmd strength
+		validator validators`)
+
+	// namePlaces may do either: SECRET_BACKEND is the backend's secret, or says where secrets are kept.
+	namePlaces = strings.Fields("source store backend region project namespace manager")
 
 	// nameOpenings start a name that speaks of a secret and seldom holds one.
-	nameOpenings = strings.Fields("existing show hide forgot change reset invalid wrong missing enter toggle err error label is has use")
+	nameOpenings = strings.Fields(`existing show hide forgot change reset confirm repeat invalid wrong missing enter toggle
+		err error errcode label is has use`)
+
+	// secretHolders end the settings that name an object in which a cluster keeps secrets.
+	secretHolders = strings.Fields("pullsecret tlssecret certsecret credentialssecret passwordsecret")
 )
 
 // classify reads a name in any style: apiKey, API_KEY, x-api-key, "API key".
-// Up to three words may follow the telling one.
+// Up to four words may follow the telling one.
 func classify(name string) nameClass {
 	name = name[max(0, len(name)-window):]
 	if !containsFold(name, nameWords...) {
 		return lastWordClass(name)
 	}
-	sure := !isOneOf(firstWord(name), nameOpenings) && !hasSuffixFold(name, "pullsecret") && !hasSuffixFold(name, "tlssecret")
-	for following := 0; following <= 3 && name != ""; following++ {
+	if hasSuffixFold(name, "existingSecret") {
+		return plainName
+	}
+	holds := !isOneOf(firstWord(name), nameOpenings) && !endsInOneOf(name, secretHolders)
+	sure, variable := holds, holds && isConstant(name)
+	for following := 0; following <= 4 && name != ""; following++ {
 		switch class := lastWordClass(name); {
 		case class == plainName:
 		case following > 0 && class >= headerName:
@@ -94,6 +108,10 @@ func classify(name string) nameClass {
 			return keyClass(name)
 		case sure:
 			return class
+		case variable && class == tokenName:
+			return keySetting
+		case variable && class > tokenName && firstWord(name) != name:
+			return ownedName
 		default:
 			return weaken(class)
 		}
@@ -103,6 +121,7 @@ func classify(name string) nameClass {
 			break
 		}
 		sure = sure && (isOneOf(word, nameQualifiers) || digit.all(word))
+		variable = variable && !isOneOf(word, namePlaces)
 	}
 	return plainName
 }
@@ -121,7 +140,7 @@ func weaken(class nameClass) nameClass {
 // keyClass tells a bare "key", which is mostly a map's, from a key of something.
 func keyClass(name string) nameClass {
 	switch {
-	case len(name) <= len("--key") || !hasSuffixFold(name, "key"):
+	case len(name) <= len("--key") || !hasSuffixFold(name, "key") && !hasSuffixFold(name, "salt"):
 		return vagueName
 	case isConstant(name):
 		return keySetting
@@ -131,6 +150,10 @@ func keyClass(name string) nameClass {
 
 func isOneOf(word string, words []string) bool {
 	return slices.ContainsFunc(words, func(w string) bool { return len(w) == len(word) && hasPrefixFold(word, w) })
+}
+
+func endsInOneOf(s string, endings []string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return hasSuffixFold(s, ending) })
 }
 
 // wordStarts reports whether a word of a name starts at name[i].
@@ -179,7 +202,8 @@ func lastWordClass(name string) nameClass {
 		}
 	}
 	switch {
-	case hasSuffixFold(name, "_PASS") && (upper.count(name) > 0 || containsFold(name, "db_", "smtp_", "mail_", "admin_")), word == "pgpass", word == "dbpass", word == "sshpass", word == "smtppass":
+	case (hasSuffixFold(name, "_PASS") || hasSuffixFold(name, "_PW")) && (upper.count(name) > 0 || containsFold(name, "db_", "smtp_", "mail_", "admin_")),
+		word == "pgpass", word == "dbpass", word == "sshpass", word == "smtppass":
 		return passwordName
 	case strings.HasSuffix(word, "pass") && name != "PASS":
 		return tokenName

@@ -9,7 +9,7 @@ package redact
 import "strings"
 
 // Version changes whenever the same input would be redacted differently.
-const Version = 2
+const Version = 3
 
 // Warning goes in the heading of a copy that a model might write back to disk.
 const Warning = "altered: secrets are redacted, so do not write a file from this copy"
@@ -26,17 +26,22 @@ const (
 
 // Text replaces each secret in s, which may be plain or JSON-escaped. The
 // result has as many lines as s, and redacting it again changes nothing. Clean
-// text without colour codes is returned without allocating. Time is linear in the length of s.
+// text without colour codes or \u escapes is returned without allocating. Time is
+// linear in the length of s.
 func Text(s string) string {
-	// Taking a secret out can bring other text within a rule's reach, so what
-	// has changed is read again. The limit keeps time linear.
+	return settle(s, func(s string) string { return replace(s, find(s)) })
+}
+
+// settle repeats a pass until it changes nothing, since taking a secret out can
+// bring other text within a rule's reach. The limit keeps time linear.
+func settle(s string, pass func(string) string) string {
 	const maxPasses = 5
 	for range maxPasses {
-		spans := find(s)
-		if len(spans) == 0 {
+		out := pass(s)
+		if out == s {
 			break
 		}
-		s = replace(s, spans)
+		s = out
 	}
 	return s
 }

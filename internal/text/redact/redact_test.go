@@ -149,7 +149,7 @@ func TestRedactingTwiceChangesNothing(t *testing.T) {
 	pieces := []string{
 		"password", "token", "API_KEY", "--password", "Authorization", "Cookie", "cursor", "Bearer ", "curl -u ", "mysql -p",
 		"=", ":", ": ", " ", "\n", `\n`, `"`, `\"`, "'", "-", ".", "@", "://", "hunter2", "abc",
-		"\x1b[0m", "&", ";", `","`, "ENV ", "name: ", "value: ", "_ROOT", "h:5432:d:u:", "- ",
+		"\x1b[0m", "&", ";", `","`, `\u0026`, "ENV ", "name: ", "value: ", "_ROOT", "h:5432:d:u:", "- ",
 		random, webTok, keyLine, begin, end, "ghp" + "_" + random,
 	}
 	rng := rand.New(rand.NewPCG(1, 2))
@@ -187,7 +187,7 @@ func BenchmarkCorpus(b *testing.B) {
 // BenchmarkNearMisses repeats text that starts a rule and then fails it. Each
 // input should run at one speed at both sizes.
 func BenchmarkNearMisses(b *testing.B) {
-	for _, unit := range []string{"token=", "key", "sk-", "-eyJ", "://a:", `secret="`, "curl ", begin, end, "\x1b[", "--password ", ":*:", "password=a;", `name: key\`} {
+	for _, unit := range []string{"token=", "key", "sk-", "-eyJ", "://a:", `secret="`, "curl ", begin, end, "\x1b[", "--password ", ":*:", "password=a;", `name: key\`, `\u0026`, "a:b@tcp(", "name: key #", "password =\n", `password=''a`} {
 		b.Run(unit+"/small", func(b *testing.B) { benchmarkText(b, strings.Repeat(unit, 1e4)) })
 		b.Run(unit+"/large", func(b *testing.B) { benchmarkText(b, strings.Repeat(unit, 1e5)) })
 	}

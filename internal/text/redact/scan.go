@@ -25,10 +25,11 @@ func indexRules() (at *[1 << 15]uint8, groups [][]rule) {
 		{"PRIVATE KEY", nil},
 		{"eyJ", jwt},
 		{"://", urlPassword},
+		{"@tcp(", dataSourcePassword},
 		{"bearer ", bearer},
 		{"identified ", identifiedBy},
 	}
-	for _, port := range []string{":543", ":6432:", ":6543:", ":25060:", ":26257:", ":*:"} {
+	for _, port := range []string{":543", ":15432:", ":25432:", ":55432:", ":6432:", ":6543:", ":25060:", ":26257:", ":*:"} {
 		rules = append(rules, rule{port, pgpass})
 	}
 	for _, p := range programs {

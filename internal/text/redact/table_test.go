@@ -54,6 +54,17 @@ func TestNoDecorationDamagesALookAlike(t *testing.T) {
 	}
 }
 
+func TestAnyEvenMarginIsSeenThrough(t *testing.T) {
+	for _, margin := range []string{"Line 12: ", "// ", "< ", "[app] ", "2026-01-02T03:04:05Z ", `C:\my app\pod.yaml:12:`, "a1b2c3d4 (me 2026-01-02 12) "} {
+		for _, text := range []string{"- name: DB_PASSWORD\n  value: hunter", "db:\n  password: hunter"} {
+			in := margin + strings.ReplaceAll(text, "\n", "\n"+margin)
+			if got, want := Text(in), strings.Replace(in, "hunter", "[redacted:password]", 1); got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		}
+	}
+}
+
 func TestAKnownSecretIsFoundOutOfItsPlace(t *testing.T) {
 	var k Known
 	k.Learn("API_KEY_MAPS=" + random + "\nPOSTGRES_PASSWORD=postgres")
