@@ -61,11 +61,19 @@ func refuseDiscovery(next mcp.MethodHandler) mcp.MethodHandler {
 // Handler serves streamable HTTP at any path. It keeps no state and leaves no
 // stream open between calls. The caller checks Host, or a token.
 func (s *Server) Handler() http.Handler {
-	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk },
+	sdk := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk },
 		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxCallBytes, DisableLocalhostProtection: true})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sdk.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, r.Context())))
+	})
 }
 
-type sessionKey struct{}
+type (
+	// requestKey holds the context of a call's HTTP request. The SDK passes on its
+	// values but not its end, unless the client speaks the newest protocol.
+	requestKey struct{}
+	sessionKey struct{}
+)
 
 // CallSession gives the session id that the client sent with the call that ctx
 // belongs to, or "". Codex sends its thread's.
@@ -76,6 +84,11 @@ func CallSession(ctx context.Context) string {
 
 // call reports a failure as a result, so that the model can read it.
 func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if request, ok := ctx.Value(requestKey{}).(context.Context); ok {
+		defer context.AfterFunc(request, cancel)()
+	}
 	answer, err := s.answer(context.WithValue(ctx, sessionKey{}, req.Params.Meta["threadId"]), req.Params)
 	if err != nil {
 		answer.Text = err.Error()

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -157,5 +158,28 @@ func TestDiscoveryIsAnUnknownMethod(t *testing.T) {
 				t.Errorf("params %s: got %q, want error -32601", params, got)
 			}
 		}
+	}
+}
+
+func TestACallStopsWhenItsClientGivesUp(t *testing.T) {
+	for _, over := range []string{"stdio", "http"} {
+		t.Run(over, func(t *testing.T) {
+			asking, giveUp := context.WithCancel(t.Context())
+			defer giveUp()
+			stopped := make(chan bool, 1)
+			c := connect(t, New(recall.Tools(), func(ctx context.Context) (recall.Reader, error) {
+				giveUp()
+				select {
+				case <-ctx.Done():
+				case <-time.After(time.Minute):
+				}
+				stopped <- ctx.Err() != nil
+				return recall.Reader{}, errors.New("no answer")
+			}), over)
+			_, _ = c.CallTool(asking, &mcp.CallToolParams{Name: "history_search"})
+			if !<-stopped {
+				t.Error("the call went on after its client had left")
+			}
+		})
 	}
 }
