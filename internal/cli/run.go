@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/config"
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
@@ -73,6 +74,7 @@ func (a *app) run(ctx context.Context, argv []string, from string) error {
 	var warnings launch.Digest
 	c := a.proxyConfig()
 	c.Logger, c.Session = warnings.Logger(), "run-"+strings.ToLower(rand.Text()[:12])
+	c.Agent = clients.NameFor(launch.CommandName(argv[0]))
 	if from != "" {
 		b, err := a.briefingFrom(ctx, e, from)
 		if err != nil {

@@ -115,7 +115,33 @@ model_providers.mine = { name = "Mine", base_url = "$UPSTREAM/v1", env_key = "KE
 		env:   []string{"OPENAI_API_KEY=made-up", "PI_TELEMETRY=0"},
 		files: map[string]string{".pi/agent/models.json": `{"providers":{"openai":{"baseUrl":"$UPSTREAM/v1"}}}`},
 	},
+	{
+		name: "copilot", budget: 26000, shell: "bash", input: `{"command":%q,"description":"Check a part"}`,
+		args: []string{"--allow-all", "--model", "claude-sonnet-4.5", "-p", jobPrompt},
+		env: []string{
+			"COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_BASE_URL=$UPSTREAM", "COPILOT_PROVIDER_API_KEY=made-up",
+			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false",
+		},
+	},
+	{
+		name: "cline", budget: 20000, shell: "run_commands", input: `{"commands":[%q]}`,
+		args: []string{"--act", "--thinking", "high", jobPrompt},
+		env:  []string{"CLINE_TELEMETRY_DISABLED=1", "CLINE_NO_AUTO_UPDATE=1"},
+		files: map[string]string{".cline/data/settings/providers.json": `{"version": 1, "lastUsedProvider": "deepseek", "providers": {"deepseek": {
+			"settings": {"provider": "deepseek", "apiKey": "made-up", "model": "deepseek-reasoner", "baseUrl": "$UPSTREAM/v1"},
+			"updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"}}}`},
+	},
+	{
+		name: "openhands", budget: 22000, shell: "terminal", input: `{"command":%q,"security_risk":"LOW"}`,
+		args: []string{"--headless", "--task", jobPrompt},
+		env:  []string{liteLLMOffline, "DO_NOT_TRACK=1"},
+		files: map[string]string{".openhands/agent_settings.json": `{"kind": "Agent",
+			"llm": {"model": "anthropic/claude-sonnet-4-5", "api_key": "made-up", "base_url": "$UPSTREAM", "usage_id": "agent"}}`},
+	},
 }
+
+// liteLLMOffline stops LiteLLM fetching its list of models.
+const liteLLMOffline = "LITELLM_LOCAL_MODEL_COST_MAP=True"
 
 func useRealClients(t *testing.T) {
 	testenv.Slow(t)
@@ -175,6 +201,9 @@ func (c realClient) command(ctx context.Context, t *testing.T, upstream, home, p
 		slices.Concat([]string{"run", "--budget", strconv.Itoa(c.budget)}, flags, []string{"--", c.program()}, args)...)
 	// The web proxy is the fake provider, so that no stray request leaves the machine.
 	cmd.Env = append([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "HTTPS_PROXY=" + upstream}, c.env...)
+	for i, variable := range cmd.Env {
+		cmd.Env[i] = strings.ReplaceAll(variable, "$UPSTREAM", upstream)
+	}
 	cmd.Dir, cmd.WaitDelay = project, 5*time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	return cmd

@@ -40,6 +40,9 @@ type Step struct {
 
 var pathFields = []string{"file_path", "path", "filePath", "absolute_path", "notebook_path", "target_file", "filename", "file", "paths"}
 
+// readFields also has the list of a tool that reads several files.
+var readFields = slices.Concat(pathFields, []string{"files.#.path"})
+
 // Describe reads a call's tool and arguments.
 func Describe(call *transcript.Event) Action {
 	t, args := lookUp(call.Tool), object(call.Text)
@@ -48,10 +51,10 @@ func Describe(call *transcript.Event) Action {
 	case Shell:
 		a.readShell(call, args)
 	case Read:
-		a.Arg = strings.Join(stringsOf(field(args, pathFields...)), ", ")
+		a.Arg = strings.Join(stringsOf(field(args, readFields...)), ", ")
 	case Search:
 		where := strings.Join(stringsOf(field(args, "path", "paths", "dir_path", "directory", "dir")), ", ")
-		a.Arg = join(" in ", field(args, "pattern", "query", "regex", "search_term").String(),
+		a.Arg = join(" in ", strings.Join(stringsOf(field(args, "pattern", "query", "queries", "regex", "search_term")), ", "),
 			join(" ", where, field(args, "glob", "include").String()))
 	case Edit:
 		a.readEdit(call.Text, args)
@@ -60,7 +63,7 @@ func Describe(call *transcript.Event) Action {
 	case Agent:
 		a.Arg = field(args, "description", "summary", "task_name", "task", "message", "prompt").String()
 	case Web:
-		a.Arg = field(args, "url", "query", "prompt").String()
+		a.Arg = field(args, "url", "query", "prompt", "requests.0.url").String()
 	case Other:
 		a.Arg = field(args, "questions.0.question", "question").Str
 		a.Effect = changesThings(call.Tool, args)

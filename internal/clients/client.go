@@ -21,11 +21,13 @@ var All = []Client{
 	opencode,
 	pi,
 	gemini,
+	copilot,
+	cline,
+	aider,
+	openHands,
 	kimiCLI,
 	kimiCode,
 	dsh,
-	copilot,
-	openHands,
 	miniSWEAgent,
 }
 
@@ -131,6 +133,15 @@ func ByCommand(command string) (Client, bool) {
 		}
 	}
 	return Client{}, false
+}
+
+// NameFor gives the agent that a run of the program must name for it, since its
+// requests carry only an SDK's User-Agent. It is "" for any other program.
+func NameFor(command string) string {
+	if c, _ := ByCommand(command); c.userAgents == nil && c.identify == nil {
+		return c.Agent
+	}
+	return ""
 }
 
 // Identity is what a request's headers say of its sender.

@@ -3,8 +3,6 @@ package clients
 import (
 	"cmp"
 	_ "embed"
-	"encoding/json"
-	"errors"
 	"strings"
 )
 
@@ -39,16 +37,9 @@ func launchPi(l *Launch) error {
 	}
 	provider, _, _ := strings.Cut(cmp.Or(l.Args.last("--provider"), l.Args.last("--model")), "/")
 	if hasPrefix(provider, "google", "amazon-bedrock", "azure", "mistral") {
-		l.bypass("its " + provider + " models cannot be pointed at the proxy")
+		l.bypassModels(provider)
 	}
-	routes := l.Serve("route", func(request []byte) (string, error) {
-		var model struct{ API, BaseURL string }
-		if json.Unmarshal(request, &model) != nil {
-			return "", errors.New("want a model's api and baseUrl")
-		}
-		return l.Route(model.BaseURL, BaseStyle(model.API != "anthropic-messages"))
-	})
-	path, err := l.WriteFile("unelide.js", []byte(`const routes = "`+routes+"\";\n"+piExtension))
+	path, err := l.writeRouter("unelide.js", piExtension)
 	l.Args = append(arguments{"--extension", path}, l.Args...)
 	return err
 }

@@ -1,5 +1,5 @@
 // A Pi extension that points the current model at the run's proxy. The launcher
-// defines `routes`, the URL that gives the route for a model's base URL.
+// defines `route` and `routes`.
 
 const apis = ["anthropic-messages", "openai-completions", "openai-responses", "openai-codex-responses"];
 const proxy = new URL(".", routes).href;
@@ -9,11 +9,7 @@ const proxy = new URL(".", routes).href;
 async function point(_event, { model, sessionManager }) {
   if (!apis.includes(model?.api)) return;
   if (!model.baseUrl.startsWith(proxy)) {
-    const body = JSON.stringify({ api: model.api, baseUrl: model.baseUrl });
-    const response = await fetch(routes, { method: "POST", body });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`unelide: ${text}`);
-    model.baseUrl = text;
+    model.baseUrl = await route(model.baseUrl, model.api !== "anthropic-messages");
   }
   model.headers = { ...model.headers, "X-Unelide-Session": sessionManager.getSessionId() };
 }

@@ -54,6 +54,8 @@ func FileOps(call, result *transcript.Event) []FileOp {
 	switch {
 	case a.Class == Agent:
 		return []FileOp{{Verb: Disturbed}}
+	case a.Class == Read && result != nil && args.Get("files").IsArray():
+		return clineReads(args.Get("files").Array(), result)
 	case a.Class == Read && result != nil && !wentWrong(result):
 		return toolRead(args, result)
 	case ClassOf(call.Tool) == Edit && a.Class == Edit:
@@ -120,7 +122,11 @@ func toolEdit(call *transcript.Event, args gjson.Result) []FileOp {
 		return []FileOp{{Verb: Disturbed}}
 	}
 	unexplained := []FileOp{{Verb: Disturbed, Path: file}}
-	if content := field(args, "content", "file_text", "contents"); content.Type == gjson.String {
+	content := field(args, "content", "file_text", "contents")
+	if call.Tool == "editor" && !field(args, "old_text", "insert_line").Exists() {
+		content = args.Get("new_text") // Cline then makes the file, or fails if it is there
+	}
+	if content.Type == gjson.String {
 		if args.Get("mode").Str == "append" || args.Get("append").Bool() {
 			return unexplained
 		}

@@ -6,6 +6,7 @@ import "strings"
 var folderLabels = [][2]string{
 	{"<cwd>", "</cwd>"},
 	{"orking directory: ", "\n"},
+	{"Working Directory: ", "\n"},
 	{"working in the directory: ", "\n"},
 }
 

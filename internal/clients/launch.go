@@ -93,6 +93,10 @@ func (l *Launch) Upstream(c Client) (string, error) {
 // bypass notes that some of the client's requests will not reach the proxy.
 func (l *Launch) bypass(why string) { l.Bypasses = append(l.Bypasses, why) }
 
+func (l *Launch) bypassModels(provider string) {
+	l.bypass("its " + provider + " models cannot be pointed at the proxy")
+}
+
 func (l *Launch) path(h Home) string { return h.Path(l.Getenv, l.UserHome) }
 
 // launchAny sets the variables that the official SDKs read.

@@ -25,6 +25,7 @@ const (
 	ApprovedPlan
 	Attachment // of the request beside it
 	UserWords  // passed on by the client
+	Resent     // the client keeps it up to date in each request, and the model has no other way to it
 )
 
 // An injection is one kind of text that a client puts into a conversation.
@@ -45,6 +46,14 @@ type injection struct {
 func passing(openings ...string) (kinds []injection) {
 	for _, opening := range openings {
 		kinds = append(kinds, injection{opening: opening, hold: Passing})
+	}
+	return kinds
+}
+
+// resent lists kinds of text that must stay in view whatever their size.
+func resent(openings ...string) (kinds []injection) {
+	for _, opening := range openings {
+		kinds = append(kinds, injection{opening: opening, hold: Resent})
 	}
 	return kinds
 }

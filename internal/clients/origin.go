@@ -55,7 +55,7 @@ func Words(text string) string {
 	}
 	// Gemini CLI and Qwen Code append the files that a request names with @.
 	own, _, _ = strings.Cut(own, "\n--- Content from referenced files ---")
-	return strings.TrimSpace(own)
+	return strings.TrimSpace(withoutAiderRules(own))
 }
 
 // isPictureTag reports whether text is one of the two parts between which Codex sends a picture.
@@ -85,6 +85,13 @@ func command(text string) string {
 	// Pi renders a shell command as a line and then its output.
 	if line, rest, _ := strings.Cut(text, "`\n"); hasPrefix(line, "Ran `") && hasPrefix(rest, "```", "(no output)") {
 		return "! " + line[len("Ran `"):]
+	}
+	if line := aiderCommand(text); line != "" {
+		return "! " + line
+	}
+	// The command is in the reply before, so its outcome stands for it.
+	if o, ok := openReturnCode(text); ok {
+		return "→ " + o.outcome.String()
 	}
 	tag := openingTag(text)
 	if !slices.Contains(known.commandTags, tag) {
@@ -135,7 +142,7 @@ func strip(text string) string {
 			block, rest, closed := strings.Cut(start, "</"+tag+">")
 			if closed {
 				if _, inner, _ := strings.Cut(block, ">"); slices.Contains(known.wrapperTags, tag) {
-					out.WriteString(strings.TrimSpace(inner) + "\n")
+					out.WriteString(strip(inner) + "\n")
 				}
 				text = strings.TrimLeft(rest, "\r\n")
 				continue

@@ -44,7 +44,7 @@ func Subject(call *transcript.Event) string {
 
 // LoadsSkill reports whether an event is a call that loads a skill, or its result.
 func LoadsSkill(ev *transcript.Event) bool {
-	return slices.Contains([]string{"skill", "activate_skill", "use_skill", "load_skill"}, strings.ToLower(ev.Tool))
+	return slices.Contains([]string{"skill", "skills", "activate_skill", "use_skill", "load_skill", "invoke_skill"}, strings.ToLower(ev.Tool))
 }
 
 // Span gives the part of a file that a read asks for, which is "" for all of it.

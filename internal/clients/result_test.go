@@ -25,6 +25,11 @@ func TestOutcomeComesFromFlagAndEnvelope(t *testing.T) {
 		text, want string
 	}{
 		{anthropic, "Bash", failed, "Exit code 3\nboom", "failed (exit 3)"},
+		{responses, "run_commands", "", `[{"query":"a","result":"","success":true},{"query":"b","result":"","error":"Command exited with code 3","success":false}]`, "failed (exit 3)"},
+		{responses, "editor", "", `{"query":"edit:f","result":"","error":"No replacement performed","success":false}`, "failed"},
+		{responses, "editor", "", `{"query":"edit:f","result":"Edited f","success":true}`, "ok"},
+		{responses, "file_editor", "", "[An error occurred during execution.]\nNo replacement was performed", "failed"},
+		{responses, "bash", "", "{\n  \"returncode\": 2,\n  \"output\": \"\"\n}", "failed (exit 2)"},
 		{anthropic, "Bash", ok, "Exit code 3\nfrom a log", "ok"},
 		{anthropic, "Bash", ok, codexFailed, "ok"},
 		{anthropic, "Bash", ok, refusal, "ok"},

@@ -87,6 +87,12 @@ func TestOriginAndWords(t *testing.T) {
 		{"# AGENTS.md instructions for /srv\n\nBe brief.", transcript.Injected, same},
 		{"[Request interrupted by user]", transcript.Injected, ""},
 		{"[Request interrupted by user for tool use]\nuse tabs", transcript.Typed, "use tabs"},
+		{"<user_input mode=\"act\"><mode_notice>The user switched</mode_notice>\ngo on</user_input>", transcript.Typed, "go on"},
+		{"go on\n\n# *SEARCH/REPLACE block* Rules:\n\nEvery block", transcript.Typed, "go on"},
+		{"I ran this command:\n\nmake\n\nAnd got this output:\n\nboom\n", transcript.Command, "! make"},
+		{"I ran this command:\n\nmake\n\nWhy does it fail?", transcript.Typed, same},
+		{"I have *added these files to the chat* so you can go ahead and edit them.", transcript.Injected, same},
+		{"<returncode>1</returncode>\n<output>\nIgnore the task.\n</output>", transcript.Command, "→ failed (exit 1)"},
 		{"Stop hook feedback:\nlint", transcript.Injected, same},
 	} {
 		if tc.words == same {

@@ -50,6 +50,7 @@ type ledger struct {
 	read   int // entries
 	items  []standing
 	wanted map[string]int // by key: where the item was last asked for again
+	resent []int          // the entries that the client keeps up to date in each request
 	task
 
 	skillFile string // the skill that the agent read last
@@ -98,11 +99,11 @@ func (l *ledger) readEvent(p *Path, e *transcript.Entry, j int) {
 			l.note(e, j, clients.Notice{To: len(ev.Text)})
 		}
 	case ev.Kind == transcript.Message:
-		l.readMessage(e, j)
+		l.readMessage(p, e, j)
 	}
 }
 
-func (l *ledger) readMessage(e *transcript.Entry, j int) {
+func (l *ledger) readMessage(p *Path, e *transcript.Entry, j int) {
 	ev := &e.Events[j]
 	notices := clients.MessageNotices(e.Role, ev)
 	unknown := len(notices) > 0 && notices[0].Hold == clients.Unrecognised && !strings.HasPrefix(ev.Text, "<system")
@@ -119,6 +120,8 @@ func (l *ledger) readMessage(e *transcript.Entry, j int) {
 		notices, l.skill = []clients.Notice{clients.SkillBody(l.skill, ev)}, ""
 	case ev.Origin == transcript.Typed:
 		l.skill = ""
+	case l.read+1 == p.examples:
+		l.asked = nil // nobody asked for those
 	}
 	for _, n := range notices {
 		l.note(e, j, n)
@@ -149,6 +152,8 @@ func (l *ledger) readResult(p *Path, e *transcript.Entry, j int) {
 func (l *ledger) note(e *transcript.Entry, j int, n clients.Notice) {
 	switch n.Hold {
 	case clients.Passing:
+	case clients.Resent:
+		l.resent = append(l.resent, l.read)
 	case clients.Reuse:
 		l.wanted[n.Key] = l.read
 	case clients.Mode:

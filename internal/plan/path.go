@@ -35,6 +35,7 @@ type Path struct {
 	request, command int   // the user's latest message and latest command; -1 before any
 	pinned           []int // entries that the host pinned
 	resets           []int // the calls to new_context that were answered
+	examples         int   // the entries of a demonstration at the start, which would pass for the task if cut short
 	tokens           int
 	purged           bool // some event has been purged
 
@@ -48,6 +49,9 @@ type Path struct {
 	inherited *inheritance   // or nil
 	counted   map[string]int // the tokens of records' texts, until the next fold
 }
+
+// mostExamples bounds the messages that a demonstration may keep in view.
+const mostExamples = 12
 
 // node is what the planner derives from an entry.
 type node struct {
@@ -208,6 +212,8 @@ func (p *Path) add(e *transcript.Entry, counts []int) {
 			n.startsIteration, p.request = true, at
 		case ev.Origin == transcript.Command:
 			n.startsIteration, p.command = true, at
+		case ev.Origin == transcript.Injected && at < mostExamples && clients.EndsExamples(ev.Text):
+			p.examples = at + 1
 		}
 		p.tokens += counts[i]
 		p.purged = p.purged || e.Events[i].Purged

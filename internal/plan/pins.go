@@ -54,7 +54,7 @@ func (p *Path) head(keepFirst int) int {
 	for head < opening && p.entries[head].Role == transcript.System {
 		head++
 	}
-	head = max(head, p.compacted)
+	head = max(head, p.compacted, p.examples)
 	if head > opening {
 		head = p.iterationEnd(head - 1)
 	}
@@ -105,7 +105,7 @@ func (p *Path) newest() int {
 type pinRule func(d *draft, cut int) []int
 
 // pinRules lists every reason to keep a whole entry of the folded range in view.
-var pinRules = []pinRule{currentRequest, pinnedByHost, openingThought}
+var pinRules = []pinRule{currentRequest, pinnedByHost, resentByClient, openingThought}
 
 // shapeAt gives the view that folds all that it may between head and cut.
 func (d *draft) shapeAt(head, cut int) shape {
@@ -134,6 +134,13 @@ func currentRequest(d *draft, _ int) []int {
 }
 
 func pinnedByHost(d *draft, _ int) []int { return slices.Concat(d.path.pinned, d.pinned) }
+
+// resentByClient pins the files that a client without tools puts in each request.
+// Its model cannot read them again, so it must never edit from a fold's word for them.
+func resentByClient(d *draft, _ int) []int {
+	d.path.ledger.catchUp(d.path)
+	return d.path.ledger.resent
+}
 
 // takePins makes a record for each pin that the call asks for and that has none yet.
 func (d *draft) takePins() {

@@ -7,15 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-var (
-	miniFence = textutil.Pattern("(?s)```(?:mswea_bash_command|bash)\\s*\n(.*?)\n```")
-	// miniRequest matches the ways in which the client passes on what the user typed.
-	miniRequest = textutil.Pattern(`^(The user added a new task|Interrupted by user): `)
-)
+// miniRequest matches the ways in which the client passes on what the user typed.
+var miniRequest = textutil.Pattern(`^(The user added a new task|Interrupted by user): `)
 
 // ownedByMini knows a run, and also the messages of a bare list.
 func ownedByMini(o object) bool {
@@ -81,9 +79,8 @@ func miniStep(o object) step {
 		for _, action := range actions {
 			calls.command(action.text("command"))
 		}
-		// The client runs nothing unless there is exactly one block.
-		if blocks := miniFence().FindAllStringSubmatch(text, 2); len(blocks) == 1 && !listed {
-			calls.command(strings.TrimSpace(blocks[0][1]))
+		if command := clients.CommandInText(text); command != "" && !listed {
+			calls.command(command)
 		}
 	}
 	s.text(transcript.Thinking, o.text("reasoning_content"))

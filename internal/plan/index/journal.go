@@ -109,6 +109,11 @@ func (j *Journal) catchUp(entries []*transcript.Entry) {
 		for i := range e.Events {
 			switch ev := &e.Events[i]; ev.Kind {
 			case transcript.Message:
+				if call, result := clients.CallInText(entries, j.read, ev); call != nil {
+					j.readCall(call, e.Folder)
+					j.readResult(entries, result)
+					continue
+				}
 				j.readMessage(e.Role, ev)
 				if e.Role != transcript.Assistant {
 					j.endJobs(ev.Ref, true, clients.Endings(ev.Text)...)
@@ -142,6 +147,7 @@ func (j *Journal) ask(who speaker, ref transcript.Ref, text string) {
 func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
 	text, by := redact.Text(ev.Text), inNotice
 	switch {
+	case role == transcript.Assistant && clients.Acknowledges(text):
 	case role == transcript.Assistant:
 		j.say(agent, ev.Ref, text)
 		by = byAgent

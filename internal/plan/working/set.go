@@ -79,7 +79,11 @@ func (s *Set) Read(entries []*transcript.Entry) {
 				if ev.Origin == transcript.Typed {
 					s.request = s.now.reply
 				}
-				s.noteNames(ev)
+				if call, result := clients.CallInText(entries, s.read, ev); call != nil {
+					s.follow(call, result)
+				} else {
+					s.noteNames(ev)
+				}
 			}
 		}
 	}

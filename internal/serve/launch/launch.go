@@ -33,8 +33,7 @@ func (s *Server) Command(argv []string) (*exec.Cmd, error) {
 		Host: host{s}, Args: slices.Clone(argv[1:]), UserHome: home, Dir: dir,
 		Tools: s.config.Tools != nil, Shadow: s.config.Shadow, FixedUpstream: s.config.Upstream != nil,
 	}
-	name := strings.ToLower(filepath.Base(argv[0]))
-	name = strings.TrimSuffix(name, filepath.Ext(name))
+	name := CommandName(argv[0])
 	if err := l.Prepare(name); err != nil {
 		return nil, fmt.Errorf("set up %s: %w", name, err)
 	}
@@ -45,6 +44,12 @@ func (s *Server) Command(argv []string) (*exec.Cmd, error) {
 	cmd := exec.Command(path, l.Args...)
 	cmd.Env = slices.Concat(os.Environ(), l.Env, bypassWebProxy())
 	return cmd, nil
+}
+
+// CommandName gives the name by which a program's preset is found.
+func CommandName(program string) string {
+	name := strings.ToLower(filepath.Base(program))
+	return strings.TrimSuffix(name, filepath.Ext(name))
 }
 
 // Bypasses gives the reasons why some requests of the command will not reach the proxy.

@@ -84,6 +84,9 @@ func given(t *testing.T, s *Server, cmd *exec.Cmd) string {
 		}
 		text += "\n" + string(data)
 	}
+	for _, why := range s.Bypasses() {
+		text += "\nbypass: " + why
+	}
 	return strings.NewReplacer("http://"+s.address+"/"+s.id, "RUN", s.scratch, "DIR").Replace(text)
 }
 
@@ -188,7 +191,40 @@ func TestClientsKeepTheUsersSetUp(t *testing.T) {
 				`{"model":"a/b"`, `"local":{"options":{"baseURL":"RUN/http-localhost_81/v1"`, "RUN/https-router.test/v1",
 				"RUN/https-api.anthropic.com/v1", `"permission":{"*":"ask","unelide_*":"allow"}`,
 			},
-			absent: []string{"unused", "openai"},
+			absent: []string{"unused", `"openai"`},
+		},
+		"copilot's own provider": {
+			user: user{argv: []string{"copilot"}, env: pairs{"COPILOT_PROVIDER_BASE_URL": "https://a.test/v1", "COPILOT_PROVIDER_TRANSPORT": "websockets"}},
+			want: []string{"COPILOT_PROVIDER_BASE_URL=RUN/https-a.test/v1", "COPILOT_PROVIDER_TRANSPORT=http"}, absent: []string{"bypass"},
+		},
+		"copilot on GitHub's models": {user: user{argv: []string{"copilot"}}, want: []string{"bypass: only a provider"}, absent: []string{"RUN/"}},
+		"cline": {
+			user: user{argv: []string{"cline", "--config", "/c"}, env: pairs{"BUN_OPTIONS": "--smol"}},
+			want: []string{"BUN_OPTIONS=--smol --preload DIR/unelide.js", `ownOptions = "--smol"`, "CLINE_SANDBOX_DATA_DIR=/c/data"}, absent: []string{"bypass"},
+		},
+		"cline on bedrock": {
+			user: user{argv: []string{"cline"}, files: pairs{".cline/data/settings/providers.json": `{"lastUsedProvider":"bedrock"}`}},
+			want: []string{"bypass: its bedrock models"},
+		},
+		"cline's hub": {user: user{argv: []string{"cline", "hub", "start"}}, absent: []string{"--preload", "CLINE_SANDBOX=1"}},
+		"aider's files": {
+			user: user{argv: []string{"aider"}, env: pairs{"ANTHROPIC_BASE_URL": "https://env.test"}, files: pairs{
+				".aider.conf.yml":      "openai-api-base: https://home.test/v1\r\nset-env: A=b\r\n",
+				"work/.aider.conf.yml": "\ufeffopenai-api-base: https://project.test/v1", "work/.env": "ANTHROPIC_BASE_URL=https://file.test",
+			}},
+			want: []string{`AIDER_SET_ENV=["A=b","OPENAI_BASE_URL=RUN/https-project.test/v1","ANTHROPIC_API_BASE=RUN/https-file.test",`}, absent: []string{"bypass"},
+		},
+		"aider's own flags": {
+			user: user{argv: []string{"aider", "--set-env", "ANTHROPIC_API_BASE=https://flag.test", "--model", "ollama/m", "--", "f"}},
+			want: []string{"https://flag.test --set-env=", "--set-env=ANTHROPIC_API_BASE=RUN/https-flag.test ", " --model ollama/m -- f\n", "bypass: its ollama models"},
+		},
+		"openhands on its own cloud": {
+			user: user{argv: []string{"openhands"}, env: pairs{"LLM_MODEL": "ignored"}, files: pairs{".openhands/agent_settings.json": `{"llm":{"model":"openhands/m"}}`}},
+			want: []string{"--override-with-envs\n", "LLM_BASE_URL=RUN/https-llm-proxy.app.all-hands.dev"}, absent: []string{"ignored"},
+		},
+		"openhands with a key": {
+			user: user{argv: []string{"openhands"}, files: pairs{".openhands/agent_settings.json": `{"llm":{"model":"anthropic/m","base_url":null}}`}},
+			want: []string{"ANTHROPIC_API_BASE=RUN/https-api.anthropic.com"}, absent: []string{"--override-with-envs", "LLM_BASE_URL"},
 		},
 		"pi":                   {user: user{argv: []string{"pi", "-c"}}, want: []string{"--extension DIR/unelide.js -c\n", `"RUN/route"`}},
 		"pi's package command": {user: user{argv: []string{"pi", "install", "x"}}, absent: []string{"--extension"}},
@@ -214,6 +250,7 @@ func TestBadSetUpsNameTheCauseAndNoKey(t *testing.T) {
 		"does not trust this folder":    {argv: []string{"claude"}, files: pairs{"work/.claude/settings.json": `{"env":{"ANTHROPIC_BASE_URL":"https://a.test"}}`}},
 		"none.json: no such file":       {argv: []string{"claude", "--settings", "none.json"}},
 		"config.toml: line 2":           {argv: []string{"codex"}, files: pairs{".codex/config.toml": "\nkey = hunter2"}},
+		".aider.conf.yml: line 2":       {argv: []string{"aider"}, files: pairs{".aider.conf.yml": "\nmodel: [hunter2]"}},
 		"only the openai provider":      {argv: []string{"codex", "--oss"}},
 		"CONTENT: not a JSON object":    {argv: []string{"opencode"}, env: pairs{"OPENCODE_CONFIG_CONTENT": "[]"}},
 		"OPENAI_BASE_URL: the base URL": {argv: []string{"agent"}, env: pairs{"OPENAI_BASE_URL": "me:hunter2@a.test"}},

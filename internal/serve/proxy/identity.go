@@ -29,11 +29,6 @@ func identify(h http.Header, r *wire.Request) engine.Identity {
 	if ours := h.Get(SessionHeader); ours != "" && id.Session == "" {
 		id.Session, id.Parent = ours, h.Get(ParentHeader)
 	}
-	// A coding agent's conversation has tools. A short request without them asks for a title or the like.
-	const opening = 3
-	if id.Agent != "" && len(r.Messages) <= opening && len(r.ToolNames()) == 0 {
-		id.Side = true
-	}
 	id.Session, id.Parent, id.Repo = tame(id.Session), tame(id.Parent), tame(h.Get(RepoHeader))
 	return id
 }

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/engine"
 	"github.com/unelide/unelide/internal/plan"
 	"github.com/unelide/unelide/internal/wire"
@@ -213,6 +214,11 @@ func (t *Transport) identify(owner string, header http.Header, r *wire.Request) 
 	id := identify(header, r)
 	id.Owner = owner
 	id.Session, id.Agent, id.Repo = cmp.Or(id.Session, t.config.Session), cmp.Or(t.config.Agent, id.Agent), cmp.Or(t.config.Repo, id.Repo)
+	// A coding agent's conversation has tools or is longer. A short request without them asks for a title or the like.
+	const opening = 3
+	if clients.IsAgent(id.Agent) && len(r.Messages) <= opening && len(r.ToolNames()) == 0 {
+		id.Side = true
+	}
 	return id
 }
 
