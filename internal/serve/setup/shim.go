@@ -39,13 +39,16 @@ const shimScript = `#!/bin/sh
 name=@NAME@
 unelide=@PROGRAM@
 
+# A version manager or another wrapper may hand this process back to the shim. It then takes the next on PATH.
+case ${UNELIDE_TRIED-} in "$$":*) ;; *) UNELIDE_TRIED=$$: ;; esac
+
 agent=
 set -f
 IFS=:
 for folder in $PATH; do
 	if [ -f "$folder/$name" ] && [ -x "$folder/$name" ] && ! [ "$folder/$name" -ef "$0" ]; then
 		agent=$folder/$name
-		break
+		case $UNELIDE_TRIED in *":$agent:"*) ;; *) break ;; esac
 	fi
 done
 unset IFS
@@ -53,6 +56,7 @@ if [ -z "$agent" ]; then
 	echo "$name: command not found" >&2
 	exit 127
 fi
+export UNELIDE_TRIED="$UNELIDE_TRIED$agent:"
 
 # Under "unelide run", the agent is behind the proxy already.
 case ${` + clients.RunVariable + `-} in "$name" | any) exec "$agent" "$@" ;; esac
