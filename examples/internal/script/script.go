@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -19,9 +20,11 @@ import (
 // Key is the credential that the stand-in takes.
 const Key = "made-up"
 
+// Pages is how many files the model reads.
+const Pages = 20
+
 const (
 	budget = 6000
-	pages  = 20
 	code   = "opens with seven green lanterns"
 )
 
@@ -38,7 +41,7 @@ type Stage struct {
 func Run(t *testing.T, agent func(Stage) (string, error)) {
 	t.Helper()
 	folder := fstest.MapFS{}
-	for page := 1; page <= pages; page++ {
+	for page := 1; page <= Pages; page++ {
 		text := strings.Repeat(fmt.Sprintf("nothing of note stands on this line of page %d\n", page), 25)
 		if page == 2 {
 			text += "the portcullis " + code + "\n" + text
@@ -48,9 +51,9 @@ func Run(t *testing.T, agent func(Stage) (string, error)) {
 	step := 0
 	provider := fakeprovider.New(fakeprovider.Config{Key: Key, ContextTokens: budget, Reply: func(r *fakeprovider.Request) fakeprovider.Reply {
 		switch step++; {
-		case step <= pages:
+		case step <= Pages:
 			return fakeprovider.Reply{Calls: []fakeprovider.Call{{Name: files.Tool, Arguments: fmt.Sprintf(`{"path":"%d"}`, step)}}}
-		case step == pages+1:
+		case step == Pages+1:
 			if text := r.Text(); strings.Contains(text, code) || !strings.Contains(text, "turns omitted]") {
 				t.Error("the code is still in view, want it folded before the search")
 			}
@@ -70,7 +73,10 @@ func Run(t *testing.T, agent func(Stage) (string, error)) {
 	if want := "It " + code; got != want || err != nil || len(provider.Rejections()) > 0 {
 		t.Fatalf("got %q, %v and the rejections %v, want %q", got, err, provider.Rejections(), want)
 	}
-	if got := len(provider.Log()[0].Request.Tools); got != 3 {
-		t.Errorf("got %d tools, want the agent's own and two for recall", got)
+	tools := provider.Log()[0].Request.Tools
+	for _, want := range []string{files.Tool, "history_search", "history_read"} {
+		if !slices.Contains(tools, fakeprovider.Tool{Name: want}) {
+			t.Errorf("got the tools %v, want %s among them", tools, want)
+		}
 	}
 }
