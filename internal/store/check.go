@@ -42,6 +42,7 @@ const (
 	PartEvent    Part = "event"
 	PartBody     Part = "body"
 	PartEnvelope Part = "envelope"
+	PartBlock    Part = "block"
 	PartRecord   Part = "record"
 	PartRequest  Part = "request"
 	PartCounts   Part = "counts"

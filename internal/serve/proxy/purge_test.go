@@ -50,10 +50,13 @@ func (r *rig) onDisk() string {
 	}
 	db := orFail(sqlite3.OpenFlags(filepath.Join(r.dir, "store.db"), sqlite3.OPEN_READONLY))(r.t)
 	defer db.Close()
-	rows, _, err := db.Prepare(`SELECT packed FROM bodies UNION ALL SELECT envelope FROM entries UNION ALL SELECT packed FROM records`)
+	rows, _, err := db.Prepare(`SELECT packed FROM bodies UNION ALL SELECT envelope FROM entries
+		UNION ALL SELECT packed FROM records UNION ALL SELECT packed FROM blocks`)
 	defer orFail(rows, err)(r.t).Close()
 	for rows.Step() {
-		all.Write(orFail(codec.Unpack(rows.ColumnRawBlob(0)))(r.t))
+		if _, inBlock := codec.DecodePiece(rows.ColumnRawBlob(0)); !inBlock {
+			all.Write(orFail(codec.Unpack(rows.ColumnRawBlob(0)))(r.t))
+		}
 	}
 	return orFail(all.String(), rows.Err())(r.t)
 }

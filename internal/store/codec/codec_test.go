@@ -26,9 +26,9 @@ func entry(raw, text string) *transcript.Entry {
 func TestEnvelopeLeavesOutTextInEveryStyle(t *testing.T) {
 	for s, text := range written {
 		e := entry("["+text+","+text+"]", sample)
-		want := []byte{plain, byte(len(e.Raw)), 0, 0, 2, 1, 0, byte(s), 1, 0, byte(s), '[', ',', ']'}
+		want := []byte{byte(len(e.Raw)), 0, 0, 2, 1, 0, byte(s), 1, 0, byte(s), '[', ',', ']'}
 		if len(e.Raw) >= 128 {
-			want = append([]byte{plain, byte(len(e.Raw)) | 0x80, 1}, want[2:]...)
+			want = append([]byte{byte(len(e.Raw)) | 0x80, 1}, want[1:]...)
 		}
 		if got := Envelope(e); !bytes.Equal(got, want) {
 			t.Errorf("style %d: got %q, want %q", s, got, want)
@@ -57,7 +57,7 @@ func FuzzEnvelope(f *testing.F) {
 		if err := Restore(got, Envelope(want)); err != nil || string(got.Raw) != raw || string(got.Wire) != wire {
 			t.Errorf("got %q, %q and error %v, want %q and %q", got.Raw, got.Wire, err, raw, wire)
 		}
-		if err := Restore(got, append([]byte{plain}, raw...)); err != nil && !errors.Is(err, ErrDamaged) {
+		if err := Restore(got, []byte(raw)); err != nil && !errors.Is(err, ErrDamaged) {
 			t.Errorf("got %v for random bytes, want %v", err, ErrDamaged)
 		}
 	})

@@ -20,7 +20,7 @@ type hole struct {
 	style      style
 }
 
-// Envelope packs an entry's Raw and Wire, without the stretches that its
+// Envelope gives an entry's Raw and Wire, without the stretches that its
 // events' texts can give back.
 func Envelope(e *transcript.Entry) []byte {
 	wireStart := bytes.Index(e.Raw, e.Wire)
@@ -47,7 +47,7 @@ func Envelope(e *transcript.Entry) []byte {
 	if apart {
 		out = append(out, e.Wire...)
 	}
-	return Pack(out)
+	return out
 }
 
 // findHoles looks for the texts in order. It finds the last one as often as it
@@ -90,11 +90,7 @@ var errEnvelope = fmt.Errorf("%w: an envelope does not fit its texts", ErrDamage
 
 // Restore sets an entry's Raw and Wire from its envelope and its events' texts.
 func Restore(e *transcript.Entry, envelope []byte) error {
-	rest, err := Unpack(envelope)
-	if err != nil {
-		return err
-	}
-	ok := true
+	rest, ok := envelope, true
 	next := func(limit int) int {
 		n, size := binary.Uvarint(rest)
 		if size <= 0 || n >= uint64(limit) {

@@ -16,6 +16,7 @@ var ErrDamaged = errors.New("stored data is damaged")
 const (
 	plain byte = iota
 	compressed
+	inBlock
 )
 
 const (
@@ -49,9 +50,12 @@ func Pack(data []byte) []byte {
 	return append([]byte{plain}, data...)
 }
 
-// UnpackedSize gives the size of what was packed, from its header alone. It gives
-// zero if that is damaged, which Unpack reports.
+// UnpackedSize gives the size of a piece, or of what was packed, from its header
+// alone. It gives zero if that is damaged, which Unpack reports.
 func UnpackedSize(packed []byte) uint64 {
+	if piece, ok := DecodePiece(packed); ok {
+		return uint64(piece.Size)
+	}
 	if len(packed) == 0 {
 		return 0
 	}
@@ -65,7 +69,7 @@ func UnpackedSize(packed []byte) uint64 {
 	return header.FrameContentSize
 }
 
-// Unpack undoes Pack. The result may share memory with packed.
+// Unpack undoes Pack or PackBlock. The result may share memory with packed.
 func Unpack(packed []byte) ([]byte, error) {
 	if len(packed) == 0 || packed[0] > compressed {
 		return nil, fmt.Errorf("%w: unknown encoding", ErrDamaged)

@@ -32,6 +32,10 @@ type fixture struct {
 	Owner, Token, Revoked string
 	Purged, Expired       erased // the owner's, and the local user's
 	Indexed, Staged       string
+
+	// Only 1/library has these.
+	Shown []string            // its pin, handle and note
+	Units map[string][]string // the paths of each owner's
 }
 
 type erased struct {
@@ -40,10 +44,15 @@ type erased struct {
 
 func loadFixture(t *testing.T, format int) fixture {
 	t.Helper()
-	f := fixture{dir: filepath.Join("testdata", strconv.Itoa(format))}
+	return loadFolder(t, strconv.Itoa(format))
+}
+
+func loadFolder(t *testing.T, name string) fixture {
+	t.Helper()
+	f := fixture{dir: filepath.Join("testdata", name)}
 	facts, err := os.ReadFile(filepath.Join(f.dir, "facts.json"))
 	if err != nil {
-		t.Fatalf("format %d needs a fixture (see docs/format.md): %v", format, err)
+		t.Fatalf("format %s needs a fixture (see docs/format.md): %v", name, err)
 	}
 	must(t, json.Unmarshal(facts, &f))
 	return f

@@ -39,7 +39,7 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 func (p program) isWhole(t *testing.T) {
 	p.run(t, nil, "check")
 	t.Run("events", p.eventsReadBack)
-	t.Run("rows", p.exportHasEveryRow)
+	t.Run("rows", func(t *testing.T) { p.exportHasEveryRow(t, "export.jsonl") })
 	t.Run("search", p.searchFindsBothParts)
 	t.Run("views", p.viewsExtend)
 	t.Run("tokens", p.onlyTheLiveTokenWorks)
@@ -81,9 +81,9 @@ func (p program) eventsReadBack(t *testing.T) {
 }
 
 // exportHasEveryRow lets a later version add fields and lines, and reorder them.
-func (p program) exportHasEveryRow(t *testing.T) {
+func (p program) exportHasEveryRow(t *testing.T, oldExport string) {
 	got := lines(p.export(t))
-	for n, want := range lines(p.file(t, "export.jsonl")) {
+	for n, want := range lines(p.file(t, oldExport)) {
 		if want.Get("unelide_export").Exists() {
 			want = want.Get("{store}") // its version may rise
 		}

@@ -141,8 +141,8 @@ func TestOlderIndexIsRebuilt(t *testing.T) {
 
 func TestStatisticsHoldNoText(t *testing.T) {
 	location := testenv.Postgres(t)
-	must(t, say(t.Context(), open(t, location), "s", "one", "two", "three"))
-	run(t, location, `ANALYZE bodies, entries, search; DO $$ DECLARE sampled TEXT; BEGIN
+	must(t, say(t.Context(), open(t, location), "s", storetest.Many("statistics")...))
+	run(t, location, `ANALYZE blocks, bodies, entries, search; DO $$ DECLARE sampled TEXT; BEGIN
 		SELECT string_agg(attname, ', ') INTO sampled FROM pg_stats
 			WHERE schemaname = current_schema AND attname IN ('packed', 'envelope', 'terms');
 		ASSERT sampled IS NULL, 'got statistics of ' || sampled || ', want none';

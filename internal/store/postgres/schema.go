@@ -9,6 +9,9 @@ import (
 //go:embed schema.sql
 var schema string
 
+//go:embed blocks.sql
+var blocksSchema string
+
 const ownTables = ` FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace WHERE n.nspname = current_schema() AND t.relkind = 'r'`
 
 func (c *conn) Format() (int64, error) {
@@ -24,13 +27,19 @@ func (c *conn) Format() (int64, error) {
 }
 
 func (c *conn) Create() error {
+	return c.define(schema+blocksSchema, `INSERT INTO unelide VALUES (?)`)
+}
+
+func (c *conn) Upgrade() error { return c.define(blocksSchema, `UPDATE unelide SET format = ?`) }
+
+func (c *conn) define(tables, setFormat string) error {
 	if err := c.flush(); err != nil {
 		return err
 	}
-	if err := c.pgx.PgConn().Exec(c.ctx, schema).Close(); err != nil {
+	if err := c.pgx.PgConn().Exec(c.ctx, tables).Close(); err != nil {
 		return err
 	}
-	return c.Exec(`INSERT INTO unelide VALUES (?)`, sqlstore.Format)
+	return c.Exec(setFormat, sqlstore.Format)
 }
 
 func (c *conn) BeforeErasure() error { return nil }

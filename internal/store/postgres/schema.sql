@@ -1,4 +1,5 @@
--- Format 1. docs/format.md explains it, and changes with it.
+-- The tables of format 1, to which blocks.sql adds. docs/format.md explains them,
+-- and changes with them.
 -- Text may hold any bytes, so it is BYTEA. Times are NUMERIC, to hold any year.
 
 CREATE TABLE unelide (format BIGINT NOT NULL);

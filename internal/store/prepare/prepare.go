@@ -27,10 +27,11 @@ type Body struct {
 	Hash       Hash
 	Searchable bool // some event wants it in the search index
 
-	// What the store already has, which Finish need not make.
+	// What the store already has, which need not be made.
 	Stored, Indexed bool
 
-	packed, terms []byte
+	item  *Item
+	terms []byte
 }
 
 // NewBody hashes text.
@@ -39,12 +40,12 @@ func NewBody(text string) *Body {
 	return &Body{Text: text, Hash: Hash(sum[:len(Hash{})])}
 }
 
-// Packed gives the text as it is stored.
-func (b *Body) Packed() []byte {
-	if b.packed == nil {
-		b.packed = codec.Pack([]byte(b.Text))
+// Item gives the text as it is stored.
+func (b *Body) Item() *Item {
+	if b.item == nil {
+		b.item = &Item{Data: []byte(b.Text)}
 	}
-	return b.packed
+	return b.item
 }
 
 // Terms gives what the search index is fed. It holds no secret.
@@ -58,7 +59,7 @@ func (b *Body) Terms() []byte {
 // Entry is an entry with what is stored for it.
 type Entry struct {
 	*transcript.Entry
-	Envelope []byte
+	Envelope *Item
 	Bodies   []*Body // for each event; nil for no text
 }
 
@@ -94,7 +95,7 @@ func Start(entries []*transcript.Entry, cores int) *Batch {
 		if e.HasPurged() {
 			source = &transcript.Entry{}
 		}
-		batch.Entries[i] = Entry{e, codec.Envelope(source), bodies}
+		batch.Entries[i] = Entry{e, &Item{Data: codec.Envelope(source)}, bodies}
 	})
 	seen := make(map[Hash]*Body, len(entries))
 	for _, e := range batch.Entries {
@@ -114,17 +115,41 @@ func Start(entries []*transcript.Entry, cores int) *Batch {
 	return batch
 }
 
-// Finish makes, ahead of time, what the store lacks of each body.
-func Finish(bodies []*Body, cores int) {
+// Finish makes, ahead of time, what the store lacks. sessions divides the entries:
+// no block has the envelopes of two.
+func (b *Batch) Finish(sessions [][]Entry, cores int) {
+	var todo packing
+	for _, entries := range sessions {
+		var short, others []*Item
+		for _, e := range entries {
+			if e.Bookkeeping() && len(e.Envelope.Data) <= shortBytes {
+				short = append(short, e.Envelope)
+			} else {
+				others = append(others, e.Envelope)
+			}
+		}
+		todo.add(short, textBlockBytes)
+		todo.add(others, envelopeBlockBytes)
+	}
+	var texts []*Item
+	for _, body := range b.Bodies {
+		if !body.Stored {
+			texts = append(texts, body.Item())
+		}
+	}
+	todo.add(texts, textBlockBytes)
+	todo.run(cores)
+	Split(b.Bodies, cores)
+}
+
+// Split makes, ahead of time, the terms that the search index lacks.
+func Split(bodies []*Body, cores int) {
 	size := 0
 	for _, b := range bodies {
 		size += len(b.Text)
 	}
 	parallel(cores, len(bodies), size, func(i int) {
 		b := bodies[i]
-		if !b.Stored {
-			b.Packed()
-		}
 		if b.Searchable && !b.Indexed {
 			b.Terms()
 		}

@@ -134,8 +134,11 @@ func TestCheckCarriesOnPastADamagedPage(t *testing.T) {
 			texts = append(texts, fmt.Sprintf("private text %s-%03d.", session, i))
 		}
 		entries := storetest.Chain(session, storetest.Messages(texts...)...)
-		_, err = s.Append(t.Context(), transcript.Session{ID: session}, entries)
-		succeed(t, err)
+		// A few at a time stay out of blocks, and can be found in the file.
+		for few := range slices.Chunk(entries, 15) {
+			_, err = s.Append(t.Context(), transcript.Session{ID: session}, few)
+			succeed(t, err)
+		}
 		if session == "a" {
 			lost = entries[150].Events[0].Ref
 		}

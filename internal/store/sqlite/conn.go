@@ -80,10 +80,20 @@ func (c *conn) beginWrite() error {
 //go:embed schema.sql
 var schema string
 
+//go:embed blocks.sql
+var blocksSchema string
+
 func (c *conn) Format() (int64, error) { return sqlstore.Number(c, "PRAGMA user_version") }
 
 func (c *conn) Create() error {
-	return c.db.Exec(fmt.Sprint(schema, "PRAGMA user_version = ", sqlstore.Format))
+	if err := c.db.Exec(schema); err != nil {
+		return err
+	}
+	return c.Upgrade()
+}
+
+func (c *conn) Upgrade() error {
+	return c.db.Exec(fmt.Sprint(blocksSchema, "PRAGMA user_version = ", sqlstore.Format))
 }
 
 // LockLog has nothing to do, since a writer has the whole file.

@@ -1,4 +1,5 @@
--- Format 1. docs/format.md explains it, and changes with it.
+-- The tables of format 1, to which blocks.sql adds. docs/format.md explains them,
+-- and changes with them.
 
 CREATE TABLE meta (
   name  TEXT PRIMARY KEY,

@@ -172,7 +172,7 @@ func (c *conn) outline(at place, id transcript.ID) (e *transcript.Entry, err err
 			}
 			e.Parent, e.Role = r.ID(), transcript.Role(r.String())
 			copy(e.Digest[:], r.Bytes())
-			e.Events = append(e.Events, r.event())
+			e.Events = append(e.Events, c.readEvent(r))
 			return nil
 		})
 	}

@@ -118,7 +118,11 @@ func (s *Store) prepareNew(ctx context.Context, owner string, logs []store.Log) 
 	if err != nil {
 		return nil, nil, err
 	}
-	prepare.Finish(batch.Bodies, s.spareCores())
+	sessions := make([][]prepare.Entry, len(parts))
+	for i, p := range parts {
+		sessions[i] = batch.Entries[p.start:p.end]
+	}
+	batch.Finish(sessions, s.spareCores())
 	return batch, parts, nil
 }
 
@@ -149,18 +153,23 @@ func (c *conn) putEntries(at place, entries []prepare.Entry, bodies map[*prepare
 	if err != nil {
 		return 0, err
 	}
-	events, calls, size := 0, 0, 0
+	blocks := blockWriter{conn: c, owner: at.owner}
+	events, calls, rows := 0, 0, 0
 	for _, e := range entries {
 		if stored, err := refs.assignAll(e.Entry); err != nil {
 			return 0, err
 		} else if stored {
 			continue
 		}
-		if err := c.putEntry(at, last+1, e, bodies, refs); err != nil {
+		envelope, err := blocks.column(e.Envelope)
+		if err != nil {
+			return 0, err
+		}
+		if err := c.putEntry(at, last+1, e, envelope, bodies, refs); err != nil {
 			return 0, err
 		}
 		added, last = added+1, last+int64(len(e.Events))
-		size += len(e.Envelope) + rowBytes*len(e.Events)
+		rows += len(e.Events)
 		if e.Bookkeeping() {
 			continue
 		}
@@ -171,14 +180,18 @@ func (c *conn) putEntries(at place, entries []prepare.Entry, bodies map[*prepare
 			}
 		}
 	}
-	if err := c.addBytes(at.owner, size); err != nil {
+	size, err := blocks.finish()
+	if err != nil {
+		return 0, err
+	}
+	if err := c.addBytes(at.owner, size+rows*rowBytes); err != nil {
 		return 0, err
 	}
 	return added, c.Exec(`UPDATE sessions SET events = events + ?, tool_calls = tool_calls + ? WHERE number = ?`, events, calls, at.session)
 }
 
 // putEntry stores an entry whose first event has been given a free ref.
-func (c *conn) putEntry(at place, number int64, e prepare.Entry, bodies map[*prepare.Body]int64, refs *refs) error {
+func (c *conn) putEntry(at place, number int64, e prepare.Entry, envelope []byte, bodies map[*prepare.Body]int64, refs *refs) error {
 	for i := range e.Events {
 		v := &e.Events[i]
 		if i > 0 {
@@ -214,5 +227,5 @@ func (c *conn) putEntry(at place, number int64, e prepare.Entry, bodies map[*pre
 	return c.Exec(`INSERT INTO entries (number, session, events, parent, digest, role, api, reply, folder, compacts, kept, envelope, extra)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		number, at.session, len(e.Events), e.Parent, e.Digest[:], optional(e.Role), optional(e.API), optional(e.Reply),
-		optional(e.Folder), e.Compacts, e.Kept, e.Envelope, optional(codec.Extra{Pinned: e.Pinned}.Encode()))
+		optional(e.Folder), e.Compacts, e.Kept, envelope, optional(codec.Extra{Pinned: e.Pinned}.Encode()))
 }

@@ -12,9 +12,9 @@ const OwnerShift = 40
 
 // bodyRange gives the numbers of an owner's first and latest body.
 func (c *conn) bodyRange(owner int64) (first, last int64, err error) {
-	base := owner << OwnerShift
-	last, err = c.number(`SELECT max(number) FROM bodies WHERE number BETWEEN ? AND ?`, base, base+1<<OwnerShift-1)
-	return base + 1, max(base, last), err
+	span := ownerSpan(owner)
+	last, err = c.number(`SELECT max(number) FROM bodies WHERE number BETWEEN ? AND ?`, span.First, span.Last)
+	return span.First + 1, max(span.First, last), err
 }
 
 // findBodies notes in each body what the store has of it, and numbers those that it has.
@@ -42,16 +42,13 @@ func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body
 		return nil, err
 	}
 	var unindexed []*prepare.Body
-	size := 0
+	blocks := blockWriter{conn: c, owner: owner}
 	for _, body := range bodies {
 		number := numbers[body]
 		needsIndex := body.Searchable && !body.Indexed
 		if number == 0 {
 			last++
-			packed := body.Packed()
-			number, size = last, size+len(packed)
-			err = c.Exec(`INSERT INTO bodies (number, owner, hash, size, in_search, packed) VALUES (?, ?, ?, ?, ?, ?)`,
-				number, owner, body.Hash[:], len(body.Text), body.Searchable, packed)
+			number, err = last, c.putBody(last, body, &blocks)
 		} else if needsIndex {
 			err = c.Exec(`UPDATE bodies SET in_search = TRUE WHERE number = ?`, number)
 		}
@@ -62,6 +59,10 @@ func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body
 		if needsIndex {
 			unindexed = append(unindexed, body)
 		}
+	}
+	size, err := blocks.finish()
+	if err != nil {
+		return nil, err
 	}
 	if err := c.addBytes(owner, size); err != nil || len(unindexed) == 0 {
 		return numbers, err
@@ -77,6 +78,15 @@ func (c *conn) putBodies(owner int64, bodies []*prepare.Body) (map[*prepare.Body
 		}
 	}
 	return numbers, nil
+}
+
+func (c *conn) putBody(number int64, body *prepare.Body, blocks *blockWriter) error {
+	stored, err := blocks.column(body.Item())
+	if err != nil {
+		return err
+	}
+	return c.Exec(`INSERT INTO bodies (number, owner, hash, size, in_search, packed) VALUES (?, ?, ?, ?, ?, ?)`,
+		number, blocks.owner, body.Hash[:], len(body.Text), body.Searchable, stored)
 }
 
 // findOrPutBodies is putBodies for texts that the owner nearly always has. It
@@ -103,7 +113,7 @@ func (c *conn) findOrPutBodies(owner int64, bodies ...*prepare.Body) (map[*prepa
 // bodyText gives "" for number 0.
 func (c *conn) bodyText(number int64) (text string, err error) {
 	err = c.Query(`SELECT packed FROM bodies WHERE number = ?`, []any{number}, func(r *Row) error {
-		text = r.unpacked()
+		text = c.readText(r)
 		return nil
 	})
 	return text, err

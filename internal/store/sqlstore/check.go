@@ -56,6 +56,9 @@ func (s *Store) Check(ctx context.Context) (store.Checked, error) {
 		err = step(store.PartBody, "some bodies", k.unusedBodies)
 	}
 	if err == nil {
+		err = step(store.PartBlock, "some blocks", k.blocks)
+	}
+	if err == nil {
 		err = step(store.PartSearch, "the search index", k.index)
 	}
 	k.Bodies = len(k.bodies)

@@ -20,7 +20,7 @@ const wanted = `EXISTS (SELECT 1 FROM events e WHERE e.body = bodies.number AND 
 // that is the text which was stored.
 func (c *conn) soundBody(owner, number int64) (body *prepare.Body, err error) {
 	err = c.Query(`SELECT packed, in_search, owner, size, hash FROM bodies WHERE number = ?`, []any{number}, func(r *Row) error {
-		body = prepare.NewBody(r.unpacked())
+		body = prepare.NewBody(c.readText(r))
 		body.Indexed = r.Bool()
 		switch {
 		case r.Int64() != owner || number>>OwnerShift != owner:

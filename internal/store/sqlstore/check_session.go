@@ -165,7 +165,7 @@ func (s *sessionCheck) entry(number int64) error {
 	if !whole {
 		return nil
 	}
-	err = codec.Restore(&e, envelope)
+	err = s.restore(&e, envelope)
 	if err == nil && e.API != "" && len(e.Wire) > 0 && !json.Valid(e.Wire) {
 		err = fmt.Errorf("%w: its message is not JSON", codec.ErrDamaged)
 	}
@@ -246,7 +246,7 @@ func (s *sessionCheck) record(number int64) error {
 		if kind == transcript.FoldRecord {
 			s.counts.folds++
 		}
-		r.unpacked()
+		s.readText(r)
 		r.Time()
 		var detail transcript.Detail
 		if json.Unmarshal(r.Bytes(), &detail) != nil || kind == transcript.FoldRecord && detail.Fold == nil {

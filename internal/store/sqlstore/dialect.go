@@ -60,6 +60,8 @@ type Conn interface {
 	Format() (int64, error)
 	// Create makes the tables.
 	Create() error
+	// Upgrade brings the tables of format 1 to [Format]. It changes no row of theirs.
+	Upgrade() error
 
 	// LockLog lets the writer of one session add events and bodies, whose refs
 	// and numbers all the owner's sessions share. It lasts until the commit.

@@ -39,6 +39,7 @@ type erasure struct {
 	refs    []transcript.Ref // of the events that went, in order
 	gone    map[transcript.Ref]bool
 	bodies  map[int64]bool // that they or their requests used
+	freed   pieces         // of the envelopes and bodies that went
 	checked map[holder]int // how many of refs a session's records were checked for
 	voided  map[recordKey]bool
 	taken   store.Erased
@@ -52,7 +53,7 @@ func (rehearsal) Exec(string, ...any) error { return nil }
 // run calls take, and then takes what was derived from that.
 func (sc *scan) run(c *conn, owner, how string, take func(*erasure) error) (x *erasure, err error) {
 	x = &erasure{
-		conn: c, scan: sc, how: how,
+		conn: c, scan: sc, how: how, freed: pieces{},
 		gone: map[transcript.Ref]bool{}, bodies: map[int64]bool{}, checked: map[holder]int{}, voided: map[recordKey]bool{},
 	}
 	x.owner, err = c.findOwner(owner)
@@ -74,7 +75,7 @@ func (s *Store) rehearse(ctx context.Context, owner, how string, take func(*eras
 			records: map[int64]bool{}, answers: map[transcript.Ref][]answer{}, asked: map[transcript.ID][]transcript.Ref{},
 			repeats: map[transcript.Ref]repeat{}, refs: map[transcript.ID]transcript.Ref{},
 		}}
-		x, err := sc.run(&conn{rehearsal{c.Conn}}, owner, how, take)
+		x, err := sc.run(&conn{Conn: rehearsal{c.Conn}}, owner, how, take)
 		taken = x.taken
 		return err
 	})
@@ -96,6 +97,12 @@ func (s *Store) erase(ctx context.Context, owner, how string, take func(*erasure
 		}
 		if err == nil {
 			err = x.freeBodies()
+		}
+		if err == nil {
+			err = x.erasePieces(x.freed)
+		}
+		if err == nil {
+			err = x.recountBytes(x.owner)
 		}
 		taken = x.taken
 		return err
@@ -148,7 +155,7 @@ func (x *erasure) takeRef(ref transcript.Ref) error {
 	var ev transcript.Event
 	err := x.Query(`SELECT s.number, s.id, `+eventColumns+eventTables+`
 		JOIN sessions s ON s.number = e.session WHERE e.owner = ? AND e.ref = ?`, []any{x.owner, string(ref)}, func(r *Row) error {
-		in, ev = holder{r.Int64(), r.String()}, r.event()
+		in, ev = holder{r.Int64(), r.String()}, x.readEvent(r)
 		return nil
 	})
 	switch {
@@ -268,6 +275,10 @@ func (x *erasure) takeSession(name store.SessionName) error {
 	if err != nil {
 		return err
 	}
+	err = x.freed.collect(x, `SELECT envelope FROM entries WHERE session = ? AND length(envelope) <= ?`, at.session, codec.MaxPieceBytes)
+	if err != nil {
+		return err
+	}
 	records, err := x.number(`SELECT count(*) FROM records WHERE session = ?`, at.session)
 	x.taken.Records += int(records)
 	exec := func(sql string, args ...any) {
@@ -294,7 +305,7 @@ func (x *erasure) takeSession(name store.SessionName) error {
 
 const withoutText = `body = NULL, searchable = FALSE, images = 0, opaque_tokens = 0, display_chars = 0, extra = NULL`
 
-var noEnvelope = codec.Envelope(&transcript.Entry{})
+var noEnvelope = codec.Pack(codec.Envelope(&transcript.Entry{}))
 
 // note counts an event that goes.
 func (x *erasure) note(ref transcript.Ref, body int64, conversation bool) {
@@ -335,13 +346,14 @@ func (x *erasure) freeBodies() error {
 	}
 	for _, body := range slices.Sorted(maps.Keys(x.bodies)) {
 		err := x.Query(`DELETE FROM bodies WHERE number = ?1 AND NOT EXISTS (SELECT 1 FROM events WHERE body = ?1)
-			RETURNING size`, []any{body}, func(r *Row) error {
+			RETURNING size, packed`, []any{body}, func(r *Row) error {
 			x.taken.Bytes += r.Int64()
+			x.freed.add(r.Bytes())
 			return nil
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return x.recountBytes(x.owner)
+	return nil
 }

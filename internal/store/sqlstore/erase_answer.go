@@ -93,7 +93,7 @@ func (x *erasure) survey() error {
 	err := x.eachPage(`SELECT e.number, e.number, s.number, s.id, e.body, `+eventColumns+eventTables+`JOIN sessions s ON s.number = e.session
 		WHERE s.owner = ? AND e.number > ? AND e.body IS NOT NULL ORDER BY e.number LIMIT ?`, x.owner, found.lastEvent, func(r *Row) {
 		found.lastEvent = r.Int64()
-		in, body, ev := holder{r.Int64(), r.String()}, r.Int64(), r.event()
+		in, body, ev := holder{r.Int64(), r.String()}, r.Int64(), x.readEvent(r)
 		injected := ev.Origin == transcript.Injected
 		// Sessions share short texts and their client's directives as a matter of course.
 		shared := x.bodies[body] && (ev.Text == x.text || x.text == "" && !injected && len(ev.Text) >= leastQuotedBytes)
@@ -125,7 +125,7 @@ func (x *erasure) survey() error {
 			}
 			found.records[number] = true
 			return x.Query(`SELECT packed FROM records WHERE number = ?`, []any{number}, func(r *Row) error {
-				for _, ref := range refsIn(r.unpacked()) {
+				for _, ref := range refsIn(x.readText(r)) {
 					found.answers[ref] = append(found.answers[ref], answer{in: in})
 				}
 				return nil

@@ -66,6 +66,9 @@ func (x *erasure) takeFromEntry(in holder, d *doomed, number int64, e *transcrip
 	if !repeats {
 		return nil
 	}
+	if err := x.freed.collect(x, `SELECT envelope FROM entries WHERE number = ?`, number); err != nil {
+		return err
+	}
 	return x.Exec(`UPDATE entries SET envelope = ? WHERE number = ?`, noEnvelope, number)
 }
 
@@ -75,7 +78,7 @@ func (x *erasure) takePrompts(in holder, d *doomed) error {
 	err := x.Query(`SELECT number, packed FROM bodies WHERE number IN (SELECT prompt FROM requests WHERE session = ?)`,
 		[]any{in.number}, func(r *Row) error {
 			body := r.Int64()
-			prompts[body] = r.unpacked()
+			prompts[body] = x.readText(r)
 			return nil
 		})
 	for body, text := range prompts {

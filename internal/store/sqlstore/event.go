@@ -28,10 +28,11 @@ const (
 	eventTables = ` FROM events e LEFT JOIN bodies b ON b.number = e.body `
 )
 
-func (r *Row) event() transcript.Event {
+// readEvent reads eventColumns.
+func (c *conn) readEvent(r *Row) transcript.Event {
 	ev := transcript.Event{
 		ID: r.ID(), Ref: transcript.Ref(r.String()), Kind: transcript.Kind(r.String()), Origin: transcript.Origin(r.String()),
-		Text: r.unpacked(), Tool: r.String(), CallID: r.String(), Call: r.ID(),
+		Text: c.readText(r), Tool: r.String(), CallID: r.String(), Call: r.ID(),
 		Outcome: transcript.Outcome{Status: transcript.Status(r.String()), Exit: r.Int(), HasExit: r.Bool()},
 		Images:  r.Int(), OpaqueTokens: r.Int(), DisplayChars: r.Int(),
 	}
@@ -93,7 +94,7 @@ func (c *conn) eachEntry(at place, after int64, visit func(number int64, e *tran
 		copy(e.Digest[:], r.Bytes())
 		err := c.Query(`SELECT e.time, `+eventColumns+eventTables+`WHERE e.number >= ? AND e.number < ? ORDER BY e.number`,
 			[]any{number, number + count}, func(r *Row) error {
-				e.Time, e.Events = r.Time(), append(e.Events, r.event())
+				e.Time, e.Events = r.Time(), append(e.Events, c.readEvent(r))
 				return nil
 			})
 		if err != nil {
@@ -103,11 +104,20 @@ func (c *conn) eachEntry(at place, after int64, visit func(number int64, e *tran
 			return fmt.Errorf("%w: entry %d lacks events", codec.ErrDamaged, number)
 		}
 		e.ID = e.Events[0].ID
-		if err := codec.Restore(e, r.Bytes()); err != nil {
+		if err := c.restore(e, r.Bytes()); err != nil {
 			return fmt.Errorf("event %s: %w", e.Events[0].Ref, err)
 		}
 		return visit(number, e)
 	})
+}
+
+// restore sets an entry's bytes from its events' texts and its row's envelope.
+func (c *conn) restore(e *transcript.Entry, stored []byte) error {
+	envelope, err := c.unpack(stored)
+	if err != nil {
+		return err
+	}
+	return codec.Restore(e, envelope)
 }
 
 // Event implements [store.Store].
@@ -176,7 +186,7 @@ func (c *conn) found(event int64) (f store.Found, err error) {
 	err = c.Query(`SELECT `+eventColumns+`, s.id, head.id, e.role, e.time`+eventTables+`
 		JOIN sessions s ON s.number = e.session JOIN events head ON head.number = e.entry
 		WHERE e.number = ?`, []any{event}, func(r *Row) error {
-		f = store.Found{Event: r.event(), Session: r.String(), Entry: r.ID(), Role: transcript.Role(r.String()), Time: r.Time()}
+		f = store.Found{Event: c.readEvent(r), Session: r.String(), Entry: r.ID(), Role: transcript.Role(r.String()), Time: r.Time()}
 		return nil
 	})
 	return f, err

@@ -93,7 +93,7 @@ func (c *conn) records(session, after int64) ([]transcript.Record, error) {
 func (c *conn) storedRecords(session, after int64) (records []transcript.Record, redactors []int, err error) {
 	err = c.Query(`SELECT anchor, kind, key, packed, time, detail FROM records WHERE session = ? AND number > ? ORDER BY number`,
 		[]any{session, after}, func(r *Row) error {
-			record := transcript.Record{Anchor: r.ID(), Kind: transcript.RecordKind(r.String()), Key: r.String(), Text: r.unpacked(), Time: r.Time()}
+			record := transcript.Record{Anchor: r.ID(), Kind: transcript.RecordKind(r.String()), Key: r.String(), Text: c.readText(r), Time: r.Time()}
 			var detail storedDetail
 			err := json.Unmarshal(r.Bytes(), &detail)
 			record.Detail = detail.Detail

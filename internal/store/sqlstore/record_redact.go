@@ -29,7 +29,7 @@ func (c *conn) redactAgain(session int64, stale []*transcript.Record) error {
 	err := c.eachPage(`SELECT e.number, b.packed FROM entries n CROSS JOIN events e CROSS JOIN bodies b
 		WHERE n.session = ?1 AND n.role IS NOT NULL AND e.number >= n.number AND e.number < n.number + n.events AND b.number = e.body
 			AND e.number > ?2 AND n.number + n.events > ?2
-		ORDER BY n.number, e.number LIMIT ?3`, session, 0, func(r *Row) { known.Learn(r.unpacked()) })
+		ORDER BY n.number, e.number LIMIT ?3`, session, 0, func(r *Row) { known.Learn(c.readText(r)) })
 	if err != nil {
 		return err
 	}

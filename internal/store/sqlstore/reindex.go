@@ -141,7 +141,7 @@ func (s *Store) reindexNext(ctx context.Context) (more bool, err error) {
 			return c.Exec(`DELETE FROM meta WHERE name = 'reindexed' AND value = ?`, before.reindexed)
 		})
 	}
-	prepare.Finish(batch.bodies, s.spareCores())
+	prepare.Split(batch.bodies, s.spareCores())
 	return true, s.write(ctx, func(c *conn) error {
 		now, err := c.indexState()
 		if err != nil || !now.rebuilding || now.reindexed != before.reindexed {
@@ -162,12 +162,14 @@ func (c *conn) indexedAfter(after int64) (batch termBatch, err error) {
 	size := 0
 	err = c.Query(`SELECT number, hash, packed FROM bodies WHERE in_search AND number > ? ORDER BY number LIMIT ?`,
 		[]any{after, reindexBatchBodies}, func(r *Row) error {
-			body := &prepare.Body{Searchable: true, Stored: true}
+			body := &prepare.Body{Searchable: true}
 			batch.numbers, batch.bodies = append(batch.numbers, r.Int64()), append(batch.bodies, body)
 			copy(body.Hash[:], r.Bytes())
-			if text, err := codec.Unpack(r.Bytes()); err == nil {
-				body.Text = string(text)
+			text, err := c.unpack(r.Bytes())
+			if err != nil && !errors.Is(err, codec.ErrDamaged) {
+				return err
 			}
+			body.Text = string(text)
 			size += len(body.Text)
 			if size >= reindexBatchBytes {
 				return errBatchFull
@@ -222,7 +224,7 @@ func (c *conn) rebuildIndex(cores int) error {
 		if len(batch.numbers) == 0 {
 			return errors.Join(c.setIndexVersions(redact.Version, terms.Version), c.Exec(`DELETE FROM meta WHERE name = 'reindexed'`))
 		}
-		prepare.Finish(batch.bodies, cores)
+		prepare.Split(batch.bodies, cores)
 		for i, body := range batch.bodies {
 			after = batch.numbers[i]
 			if err := c.Index(after, body.Terms()); err != nil {

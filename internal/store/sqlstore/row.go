@@ -76,18 +76,6 @@ func (r *Row) Time() time.Time {
 	return t
 }
 
-func (r *Row) unpacked() string {
-	packed := r.Bytes()
-	if len(packed) == 0 {
-		return ""
-	}
-	text, err := codec.Unpack(packed)
-	if err != nil {
-		r.err = err
-	}
-	return string(text)
-}
-
 // optional makes "" bind as null, as a zero id or time does.
 func optional[T ~string](s T) any {
 	if s == "" {

@@ -9,16 +9,16 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// shortEntryBytes is the most that a short entry takes once it is packed.
+// shortEntryBytes is the most that a short entry takes in its row.
 const shortEntryBytes = 1024
 
 var errEnough = errors.New("the visitor has had enough")
 
 // skim runs a query whose first argument is the session, until visit reports false.
-func (s *Store) skim(ctx context.Context, owner, session, sql string, args []any, visit func(*Row) bool) error {
+func (s *Store) skim(ctx context.Context, owner, session, sql string, args []any, visit func(*conn, *Row) bool) error {
 	return s.readSession(ctx, owner, session, func(c *conn, at place) error {
 		err := c.Query(sql, append([]any{at.session}, args...), func(r *Row) error {
-			if !visit(r) {
+			if !visit(c, r) {
 				return errEnough
 			}
 			return nil
@@ -36,7 +36,7 @@ func (s *Store) Skim(ctx context.Context, owner, session string, pick store.Pick
 		WHERE n.session = ?1 AND n.role IS NOT NULL AND e.number >= n.number AND e.number < n.number + n.events
 			AND e.kind = ?3 AND (?4 OR e.origin = ?5) ORDER BY n.number, e.number`
 	args := []any{!pick.WithoutText, string(pick.Kind), pick.Origin == "", string(pick.Origin)}
-	return s.skim(ctx, owner, session, sql, args, func(r *Row) bool { return visit(r.event()) })
+	return s.skim(ctx, owner, session, sql, args, func(c *conn, r *Row) bool { return visit(c.readEvent(r)) })
 }
 
 // Bookkeeping implements [store.Skimmer].
@@ -44,13 +44,13 @@ func (s *Store) Bookkeeping(ctx context.Context, owner, session string, maxBytes
 	const sql = `SELECT n.envelope FROM entries n CROSS JOIN events e
 		WHERE n.session = ?1 AND n.role IS NULL AND n.events = 1 AND length(n.envelope) <= ?2
 			AND e.number = n.number AND e.body IS NULL AND e.erased IS NULL ORDER BY n.number DESC`
-	return s.skim(ctx, owner, session, sql, []any{min(maxBytes, shortEntryBytes)}, func(r *Row) bool {
+	return s.skim(ctx, owner, session, sql, []any{min(maxBytes, shortEntryBytes)}, func(c *conn, r *Row) bool {
 		envelope := r.Bytes()
 		if codec.UnpackedSize(envelope) > uint64(maxBytes) {
 			return true
 		}
 		e := transcript.Entry{Events: make([]transcript.Event, 1)}
-		r.err = codec.Restore(&e, envelope)
+		r.err = c.restore(&e, envelope)
 		return r.err == nil && visit(e.Raw)
 	})
 }

@@ -37,6 +37,7 @@ import (
 type Store struct {
 	db      Dialect
 	imports atomic.Int32 // in progress
+	older   atomic.Bool  // the store has an earlier format, until the first write
 
 	// These are nil unless Open started a rebuild of the search index.
 	stopReindex  context.CancelFunc
@@ -46,13 +47,16 @@ type Store struct {
 var _ store.Store = (*Store)(nil)
 
 // conn is a connection inside a transaction.
-type conn struct{ Conn }
+type conn struct {
+	Conn
+	recent []unpackedBlock // the last used first
+}
 
-// Open creates or upgrades the tables if need be. The store closes db, also if
+// Open creates the tables if need be. The store closes db, also if
 // Open fails.
 func Open(ctx context.Context, db Dialect) (*Store, error) {
 	s := &Store{db: db}
-	if err := s.upgrade(ctx); err != nil {
+	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -69,7 +73,7 @@ func (s *Store) Close() error {
 
 // read gives use one snapshot of the store.
 func (s *Store) read(ctx context.Context, use func(*conn) error) error {
-	return s.db.Read(ctx, func(c Conn) error { return use(&conn{c}) })
+	return s.db.Read(ctx, func(c Conn) error { return use(&conn{Conn: c}) })
 }
 
 // write commits all that change does, or nothing. It keeps out every other writer.
@@ -83,8 +87,13 @@ func (s *Store) writeOwner(ctx context.Context, owner string, change func(*conn)
 }
 
 func (s *Store) writeUnder(ctx context.Context, lock Lock, change func(*conn) error) error {
+	if s.older.Load() {
+		if err := s.upgrade(ctx); err != nil {
+			return err
+		}
+	}
 	return s.db.Write(ctx, lock, func(open Conn) error {
-		c := &conn{open}
+		c := &conn{Conn: open}
 		// A newer program may have upgraded the store since it was opened.
 		if _, err := c.format(); err != nil {
 			return err

@@ -9,8 +9,12 @@ import (
 	"github.com/unelide/unelide/internal/text/terms"
 )
 
-// Format is the version of the tables that this program writes.
-const Format = 1
+const (
+	// Format is the version of the tables that this program writes.
+	Format = 2
+
+	formatWithBlocks = 2
+)
 
 // format gives the store's format, or 0 if it has no tables yet.
 func (c *conn) format() (int64, error) {
@@ -21,9 +25,9 @@ func (c *conn) format() (int64, error) {
 	return version, err
 }
 
-// upgrade creates the tables, or starts to rebuild a stale search index. It
+// start creates the tables, or starts to rebuild a stale search index. It
 // takes the write lock only for the first.
-func (s *Store) upgrade(ctx context.Context) error {
+func (s *Store) start(ctx context.Context) error {
 	var version int64
 	var index indexState
 	err := s.read(ctx, func(c *conn) (err error) {
@@ -36,19 +40,34 @@ func (s *Store) upgrade(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if version > 0 {
-		if index.stale() && !s.db.ReadOnly() {
-			s.reindexMeanwhile(ctx)
-		}
-		return nil
+	if version == 0 {
+		return s.upgrade(ctx)
 	}
-	return s.write(ctx, func(c *conn) error {
-		// Another process may have got there first.
-		if version, err := c.format(); err != nil || version > 0 {
+	// An earlier format can be read as it is, so only a write upgrades it.
+	s.older.Store(version < Format)
+	if index.stale() && !s.db.ReadOnly() {
+		s.reindexMeanwhile(ctx)
+	}
+	return nil
+}
+
+// upgrade brings the tables to the present format in one commit, unless another
+// process got there first.
+func (s *Store) upgrade(ctx context.Context) error {
+	err := s.db.Write(ctx, Lock{Store: true}, func(open Conn) error {
+		c := &conn{Conn: open}
+		switch version, err := c.format(); {
+		case err != nil || version == Format:
 			return err
+		case version == 0:
+			return c.create()
 		}
-		return c.create()
+		return c.Upgrade()
 	})
+	if err == nil {
+		s.older.Store(false)
+	}
+	return err
 }
 
 func (c *conn) create() error {

@@ -32,6 +32,7 @@ func (c *conn) recountBytes(owner int64) error {
 		unit int64
 	}{
 		{`SELECT sum(length(packed)) FROM bodies WHERE owner = ?`, 1},
+		{`SELECT sum(length(packed)) FROM blocks WHERE owner = ?`, 1},
 		{`SELECT sum(length(e.envelope)) FROM sessions s JOIN entries e ON e.session = s.number WHERE s.owner = ?`, 1},
 		{`SELECT sum(length(r.packed)) FROM sessions s JOIN records r ON r.session = s.number WHERE s.owner = ?`, 1},
 		{`SELECT count(*) FROM events WHERE owner = ? AND erased IS NULL`, rowBytes},

@@ -146,11 +146,7 @@ func erasedTextLeavesTheIndex(f fixture) {
 	f.ok(f.store.AddRequest(f.Context(), "", "other", transcript.Request{Prompt: "a prompt too"}))
 	_, err := f.store.PurgeSession(f.Context(), "", "s")
 	f.ok(err)
-	report, err := f.store.Check(f.Context())
-	f.ok(err)
-	if len(report.Damage) > 0 {
-		f.Errorf("got damage %v, want none", report.Damage)
-	}
+	f.isSound()
 	f.say("again", "a prompt too")
 	f.finds(everything, store.Query{Text: "prompt"}, "a prompt too")
 }

@@ -16,6 +16,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 	for name, test := range map[string]func(fixture){
 		"EntriesRoundTrip":            entriesRoundTrip,
 		"RandomBytesRoundTrip":        randomBytesRoundTrip,
+		"ManyBlocksRoundTrip":         manyBlocksRoundTrip,
 		"AppendSkipsWhatItHas":        appendSkipsWhatItHas,
 		"AppendIsAllOrNothing":        appendIsAllOrNothing,
 		"ImportIsAllOrNothing":        importIsAllOrNothing,
@@ -35,6 +36,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"OlderRecordsGetNewRules":     olderRecordsGetThePresentRules,
 		"PurgeTakesCopiesAndAnswers":  purgeTakesCopiesAndAnswers,
 		"ErasedTextLeavesTheIndex":    erasedTextLeavesTheIndex,
+		"ErasureSparesABlocksRest":    erasureSparesNeighbours,
 		"PurgedSessionsStayAway":      purgedSessionsStayAway,
 		"CollectTakesWhatIsDue":       collectTakesWhatIsDue,
 		"ScopeIsNeverWidened":         scopeIsNeverWidened,
