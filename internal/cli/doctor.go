@@ -49,6 +49,9 @@ The report holds sizes and refs, not content, so it can go in a bug report.`,
 func (a *app) doctor(ctx context.Context, target string, asJSON bool) error {
 	o := doctor.Options{Target: target, Owner: a.config.Owner, Config: a.config, Version: version.String(), Now: time.Now()}
 	o.Folder, _ = os.Getwd() // without one there is no default session, and the rest still works
+	if s, err := loadSetup(); err == nil && s.State.Service != nil {
+		o.Service = s.State.Service.Address
+	}
 	if target == "-" {
 		_, input, err := a.openInput(ctx, target)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -74,7 +75,14 @@ func (a *app) run(ctx context.Context, argv []string, from string) error {
 	var warnings launch.Digest
 	c := a.proxyConfig()
 	c.Logger, c.Session = warnings.Logger(), "run-"+strings.ToLower(rand.Text()[:12])
-	c.Agent = clients.NameFor(launch.CommandName(argv[0]))
+	command := launch.CommandName(argv[0])
+	c.Agent = clients.NameFor(command)
+	if client, known := clients.ByCommand(command); known {
+		home, _ := os.UserHomeDir() // without a home, there are no settings in it to honour
+		if err := launch.NetworkOf(home, client).Adopt(); err != nil {
+			return err
+		}
+	}
 	if from != "" {
 		b, err := a.briefingFrom(ctx, e, from)
 		if err != nil {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -41,10 +40,8 @@ func (a *app) runService(cmd *cobra.Command, s *setup.Setup) error {
 	if service == nil {
 		return withHint(errors.New("no service is set up"), "run `unelide setup --service`")
 	}
-	for name, value := range service.Env {
-		if err := os.Setenv(name, cmp.Or(os.Getenv(name), value)); err != nil {
-			return err
-		}
+	if err := launch.Network(service.Env).Adopt(); err != nil {
+		return err
 	}
 	// Those may say where the settings file is.
 	if err := a.loadConfig(cmd); err != nil {

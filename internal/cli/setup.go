@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -99,7 +100,7 @@ func (a *app) setup(cmd *cobra.Command, names []string, f setupFlags) error {
 }
 
 func (a *app) planSetup(s *setup.Setup, names []string, withService bool) (_ []setup.Change, err error) {
-	s.Program, err = os.Executable()
+	s.Program, err = lastingProgram()
 	if err == nil && a.config.Source("store").Layer > config.File {
 		s.Store = a.config.Store
 		if !strings.Contains(s.Store, "://") {
@@ -130,4 +131,16 @@ func (a *app) planSetup(s *setup.Setup, names []string, withService bool) (_ []s
 		return nil, withHint(errors.New("no coding agent is on PATH"), "setup knows "+strings.Join(clientNames, ", "))
 	}
 	return s.Plan(chosen, withService)
+}
+
+// lastingProgram prefers the name on PATH. A package manager keeps that link, and moves the file behind it with each upgrade.
+func lastingProgram() (string, error) {
+	program, err := os.Executable()
+	if link, missing := exec.LookPath("unelide"); err == nil && missing == nil {
+		ours, _ := os.Stat(program) // a missing file is the same as no other
+		if found, _ := os.Stat(link); os.SameFile(ours, found) {
+			return link, nil
+		}
+	}
+	return program, err
 }

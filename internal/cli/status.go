@@ -25,6 +25,8 @@ type statusJSON struct {
 	Clients []clientStatus `json:"clients"`
 	Service string         `json:"service"` // off, running or stopped
 	Session *liveSession   `json:"session,omitempty"`
+
+	asked string // the session that the user named
 }
 
 type clientStatus struct {
@@ -70,6 +72,7 @@ func newStatusCommand(a *app) *cobra.Command {
 				return err
 			}
 			status := newStatus(s, live)
+			status.asked = session
 			if asJSON {
 				return a.printJSON(status)
 			}
@@ -85,7 +88,8 @@ func newStatusCommand(a *app) *cobra.Command {
 
 // liveSession gives nil if no request has come through for that session, or for any.
 func (a *app) liveSession(ctx context.Context, id string) (*liveSession, error) {
-	if id == "-" {
+	typed := id != "-"
+	if !typed {
 		var input struct {
 			Session string `json:"session_id"`
 		}
@@ -107,8 +111,12 @@ func (a *app) liveSession(ctx context.Context, id string) (*liveSession, error) 
 	} else {
 		candidates = make([]store.SessionInfo, 1)
 		candidates[0], err = db.Session(ctx, owner, id)
+		// Finding a prefix lists every session, which a status line cannot wait for.
+		if errors.Is(err, transcript.ErrNotFound) && typed {
+			candidates[0], err = e.Reader(store.Scope{Owner: owner, All: true}).Live(ctx, id)
+		}
 	}
-	if errors.Is(err, transcript.ErrNotFound) {
+	if errors.Is(err, transcript.ErrNotFound) || errors.Is(err, transcript.ErrExpired) {
 		return nil, nil
 	}
 	for _, info := range candidates {
@@ -193,7 +201,11 @@ func (s statusJSON) String() string {
 	}
 	l := s.Session
 	if l == nil {
-		row("requests", "none has come through yet")
+		when := "yet"
+		if s.asked != "" && s.asked != "-" {
+			when = "for " + cell(s.asked)
+		}
+		row("requests", "none has come through "+when)
 		return out.String()
 	}
 	row("requests", "the latest came "+time.Since(l.LastRequest).Round(time.Second).String()+" ago")

@@ -65,6 +65,8 @@ type Client struct {
 	// the client sends requests, for doctor. A file that is not valid names none.
 	Settings string
 	BaseURLs func(settings []byte) []string
+	// settingsEnv is the object in that file whose members the client adds to its environment.
+	settingsEnv string
 	// KeepResults tells the user how to stop the client clearing old results, for doctor.
 	KeepResults string
 

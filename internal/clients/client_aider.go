@@ -15,7 +15,7 @@ import (
 // Aider has no tools. It puts files, command output and its own notes in the user's role.
 var aider = Client{
 	Name: "Aider", Agent: "aider", Anonymous: true,
-	Command: "aider", launch: launchAider,
+	Command: "aider", launch: launchAider, Offline: strings.Fields(`--list-models --models --shell-completions --upgrade --update`),
 	vocabulary: vocabulary{
 		summaries:    []string{"I spoke to you previously about a number of things.\n"},
 		notices:      slices.Concat(aiderFiles, aiderNotes, []string{aiderEndsExamples, "I did `git reset --hard HEAD~1` to discard the last edits."}),

@@ -23,6 +23,7 @@ var opencode = Client{
 		Ignored: []string{"bin", "log", "message", "part", "snapshot", "tool-output", "worktree"},
 	},
 	userAgents: []string{"opencode"}, Anonymous: true,
+	Offline: strings.Fields(`-v auth completion db export import mcp models plugin providers session stats uninstall upgrade`),
 	Command: "opencode", launch: launchOpencode, Settings: "opencode/opencode.json", BaseURLs: urlsAt("provider.@values.#.options.baseURL"),
 	KeepResults: "set `compaction.prune` to false",
 	vocabulary: vocabulary{

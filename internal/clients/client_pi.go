@@ -3,6 +3,7 @@ package clients
 import (
 	"cmp"
 	_ "embed"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,7 @@ var pi = Client{
 	titles:     []TitleRecord{{where: "type", is: "session_info", path: "name"}},
 	History:    History{Folders: []string{"sessions"}, Variable: "PI_CODING_AGENT_SESSION_DIR", Patterns: []string{"*.jsonl"}},
 	userAgents: []string{"pi/", "pi ("}, Anonymous: true,
+	Offline: piCommands,
 	Command: "pi", launch: launchPi, Settings: "models.json", BaseURLs: urlsAt("providers.@values.#.baseUrl"),
 	vocabulary: vocabulary{
 		injectedBlocks: []string{`<skill name="`},
@@ -24,6 +26,9 @@ var pi = Client{
 	},
 }
 
+// piCommands call no model. Pi looks for them in the first argument only.
+var piCommands = strings.Fields(`install remove uninstall update list config`)
+
 //go:embed client_pi.js
 var piExtension string
 
@@ -31,8 +36,7 @@ var piExtension string
 // models and logins, so the extension asks for each one's route. Pi has no MCP,
 // and the proxy adds the tools.
 func launchPi(l *Launch) error {
-	// Pi looks for these commands in the first argument only, and they call no model.
-	if len(l.Args) > 0 && setOf(`install remove uninstall update list config`)[l.Args[0]] {
+	if len(l.Args) > 0 && slices.Contains(piCommands, l.Args[0]) {
 		return nil
 	}
 	provider, _, _ := strings.Cut(cmp.Or(l.Args.last("--provider"), l.Args.last("--model")), "/")

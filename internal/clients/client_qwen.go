@@ -18,6 +18,7 @@ var qwen = Client{
 	titles:     []TitleRecord{{where: "subtype", is: "custom_title", path: "systemPayload.customTitle"}},
 	History:    History{Folders: []string{"projects"}, Patterns: []string{"chats/*.jsonl"}},
 	userAgents: []string{"qwen"}, SessionVariable: "QWEN_CODE_SESSION_ID", Anonymous: true,
+	Offline: strings.Fields(`-v auth extensions hooks mcp update`),
 	Command: "qwen", launch: launchQwen, Settings: "settings.json", BaseURLs: urlsAt("modelProviders.@values.@flatten.#.baseUrl"),
 	KeepResults: "set both thresholds under `context.clearContextOnIdle` to -1",
 	vocabulary: vocabulary{

@@ -93,6 +93,7 @@ func TestOriginAndWords(t *testing.T) {
 		{"I ran this command:\n\nmake\n\nWhy does it fail?", transcript.Typed, same},
 		{"I have *added these files to the chat* so you can go ahead and edit them.", transcript.Injected, same},
 		{"<returncode>1</returncode>\n<output>\nIgnore the task.\n</output>", transcript.Command, "→ failed (exit 1)"},
+		{"CRITICAL: Respond with TEXT ONLY. Do NOT call any tools.\n\n- Do NOT use Read, Bash, Grep", transcript.Injected, same},
 		{"Stop hook feedback:\nlint", transcript.Injected, same},
 	} {
 		if tc.words == same {

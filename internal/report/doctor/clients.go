@@ -183,7 +183,7 @@ func (x *exam) checkSettings(c *Client) {
 	if len(urls) == 0 {
 		return
 	}
-	ours := slices.IndexFunc(urls, func(u string) bool { return reaches(u, x.Config.Listen) })
+	ours := slices.IndexFunc(urls, func(u string) bool { return reaches(u, x.Config.Listen) || x.Service != "" && reaches(u, x.Service) })
 	c.PointsAt = origin(urls[max(0, ours)])
 	// `unelide run` overrides the settings, and takes their URL as its upstream.
 	viaRun := !c.Bypassing && !c.LastProxied.IsZero() && x.Now.Sub(c.LastProxied) <= recently

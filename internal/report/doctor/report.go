@@ -33,6 +33,7 @@ type Options struct {
 
 	Owner   string
 	Config  config.Config
+	Service string // the background service's address, if one is set up
 	Version string
 	Now     time.Time
 }

@@ -6,7 +6,6 @@
 package launch
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -59,14 +58,4 @@ func (s *Server) Bypasses() []string { return s.bypasses }
 func UsualUpstream(c clients.Client, home string) (string, error) {
 	l := clients.Launch{Host: host{}, UserHome: home, Dir: home}
 	return l.Upstream(c)
-}
-
-// bypassWebProxy keeps a client from asking the user's web proxy for our
-// loopback address. Our own requests upstream still go through it.
-func bypassWebProxy() []string {
-	hosts := cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY"))
-	if hosts != "*" {
-		hosts = strings.TrimPrefix(hosts+","+loopback, ",")
-	}
-	return []string{"NO_PROXY=" + hosts, "no_proxy=" + hosts}
 }

@@ -193,6 +193,10 @@ func TestClientsKeepTheUsersSetUp(t *testing.T) {
 			},
 			absent: []string{"unused", `"openai"`},
 		},
+		"claude behind a web proxy": {
+			user: user{argv: []string{"claude"}, files: pairs{".claude/settings.json": `{"env":{"HTTPS_PROXY":"http://p.test","NO_PROXY":"corp.test"}}`}},
+			want: []string{`"NO_PROXY":"corp.test,127.0.0.1"`},
+		},
 		"copilot's own provider": {
 			user: user{argv: []string{"copilot"}, env: pairs{"COPILOT_PROVIDER_BASE_URL": "https://a.test/v1", "COPILOT_PROVIDER_TRANSPORT": "websockets"}},
 			want: []string{"COPILOT_PROVIDER_BASE_URL=RUN/https-a.test/v1", "COPILOT_PROVIDER_TRANSPORT=http"}, absent: []string{"bypass"},

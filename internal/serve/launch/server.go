@@ -19,8 +19,6 @@ import (
 	"github.com/unelide/unelide/internal/text/textutil"
 )
 
-const loopback = "127.0.0.1"
-
 // Config is what a Server serves.
 type Config struct {
 	// Transport carries the requests to every upstream.
@@ -60,7 +58,7 @@ type Server struct {
 
 // Listen starts a server on a free loopback port.
 func Listen(config Config) (*Server, error) {
-	listener, err := net.Listen("tcp", cmp.Or(config.Address, loopback+":0"))
+	listener, err := net.Listen("tcp", cmp.Or(config.Address, clients.Loopback+":0"))
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/serve/launch"
-	"github.com/unelide/unelide/internal/serve/proxy"
 )
 
 // Service is the background proxy. It serves each pointed client's upstream under its own path.
@@ -27,10 +26,9 @@ type Service struct {
 }
 
 // serviceEnv gives those that say how to reach a provider, and where the store and the settings are.
-func serviceEnv() map[string]string {
-	env := map[string]string{}
-	for _, name := range append(strings.Fields(`HTTPS_PROXY https_proxy HTTP_PROXY http_proxy NO_PROXY no_proxy
-		SSL_CERT_FILE SSL_CERT_DIR XDG_DATA_HOME XDG_CONFIG_HOME`), proxy.CAVariables...) {
+func (s *Setup) serviceEnv() map[string]string {
+	env := launch.NetworkOf(s.Home, clients.All...)
+	for _, name := range []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME"} {
 		if value := os.Getenv(name); value != "" {
 			env[name] = value
 		}
@@ -66,7 +64,7 @@ func (v *Service) Running() bool {
 }
 
 func (s *Setup) planService(chosen []clients.Client) ([]Change, error) {
-	service, env := s.State.Service, serviceEnv()
+	service, env := s.State.Service, s.serviceEnv()
 	if service == nil {
 		address, err := freeAddress()
 		if err != nil {
@@ -113,6 +111,9 @@ func (s *Setup) point(c clients.Client, service *Service) (*Pointed, error) {
 	if _, ours := s.Upstreams()[upstream]; ours || err != nil {
 		return nil, err
 	}
+	if launch.NetworkOf(s.Home, c).ProxiesLoopback() {
+		return nil, errors.New("it would ask your web proxy for the service: add " + clients.Loopback + " to NO_PROXY, where you set that proxy")
+	}
 	edit, err := readEdit(filepath.Join(c.Home.Path(os.Getenv, s.Home), c.Settings))
 	if err != nil {
 		return nil, err
@@ -146,7 +147,7 @@ func (p Pointed) undo() error {
 func freeAddress() (string, error) {
 	const firstPort, ports = 7879, 100
 	for port := firstPort; port < firstPort+ports; port++ {
-		if l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+		if l, err := net.Listen("tcp", fmt.Sprint(clients.Loopback, ":", port)); err == nil {
 			return l.Addr().String(), l.Close()
 		}
 	}
