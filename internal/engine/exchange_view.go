@@ -230,7 +230,7 @@ func (x *Exchange) splice(b *branch, messages [][]byte) ([]byte, error) {
 	b.carryMarks(all[lead:], messages)
 	whole := r.With(all, x.offered()...)
 	x.attempt.askedUsage = x.wantsUsage() && whole.AskUsage()
-	whole.Unmarked, whole.Written = !b.holdsCacheMark(), &b.written
+	whole.Unmarked, whole.Replays, whole.Written = !b.holdsCacheMark(), x.round.hiddenTokens > 0, &b.written
 	body, err := whole.Splice(view)
 	if err == nil && x.calibration().Alternate {
 		body = r.Alternate(body)

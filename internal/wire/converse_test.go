@@ -49,6 +49,15 @@ func TestConverseIsReadAndFolded(t *testing.T) {
 	}
 }
 
+// A host of the library may add its tools afterwards, and a managed prompt has its own.
+func TestAClientsCallsStayCallsInAConverseRequestWithoutTools(t *testing.T) {
+	r := split("converse", `{`+converseHistory[strings.Index(converseHistory, `"messages"`):])
+	view := viewOf("converse", r.Messages)
+	if got := must(r.Splice(view[:3])); !bytes.Contains(got, []byte(`"toolUse"`)) || !bytes.Contains(got, []byte(`"toolResult"`)) {
+		t.Errorf("got %s, want the call and its result as they came", got)
+	}
+}
+
 func TestConverseConverts(t *testing.T) {
 	own := split("converse", converseHistory)
 	if got := must(wire.Convert("converse", viewOf("converse", own.Messages), wire.Options{From: own})); string(got) != converseHistory {

@@ -23,6 +23,9 @@ type Request struct {
 	// Unmarked spares a splice its search for cache marks. Set it only if
 	// [MayHoldMark] is false of every message.
 	Unmarked bool
+
+	// Replays says that Messages hold hidden turns, which the client does not know of.
+	Replays bool
 }
 
 // Define adds to the body's "tools" those that it lacks, and reports whether it lacked any.

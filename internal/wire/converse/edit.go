@@ -1,7 +1,11 @@
 package converse
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
@@ -90,12 +94,13 @@ func (Codec) Mend(view transcript.View, messages [][]byte, client *codec.Request
 	if client != nil && !client.Unmarked {
 		keepMark(view, messages, client.Messages)
 	}
-	role := func(i int) transcript.Role {
-		if view[i].Record != nil {
-			return transcript.User
+	if client != nil && client.Replays && codec.Empty(client.Tools) {
+		for i, raw := range messages {
+			messages[i] = withoutToolBlocks(raw)
 		}
-		return view[i].Entry.Role
 	}
+	// Not the entry's role: a message that is not in the log has no entry of its own.
+	role := func(i int) transcript.Role { return codec.Role(gjson.GetBytes(messages[i], "role").Str) }
 	for start, end := 0, 0; start < len(view); start = end {
 		if end++; messages[start] == nil {
 			continue
@@ -108,6 +113,27 @@ func (Codec) Mend(view transcript.View, messages [][]byte, client *codec.Request
 			messages[start] = message(role(start), append(blocksOf(messages[start]), later...)...)
 		}
 	}
+}
+
+// withoutToolBlocks writes calls and results as plain content. Bedrock refuses
+// them in a request that defines no tools, where hidden turns would put them.
+func withoutToolBlocks(raw []byte) []byte {
+	if !bytes.Contains(raw, []byte(`"toolUseId"`)) {
+		return raw
+	}
+	m := rawjson.AsObject(raw)
+	var blocks [][]byte
+	for _, block := range codec.Blocks(m.Get("content")) {
+		switch use := rawjson.AsObject(block.Get("toolUse")); {
+		case block.Has("toolUse"):
+			blocks = append(blocks, textBlock(fmt.Sprintf("[called %s %s]", use.Text("name"), use.Get("input"))))
+		case block.Has("toolResult"):
+			blocks = append(blocks, blocksOf(block.Get("toolResult"))...)
+		default:
+			blocks = append(blocks, block.Raw)
+		}
+	}
+	return m.Set("content", rawjson.Array(blocks...)).Raw
 }
 
 // keepMark gives the newest fold the first cache mark of all, if no mark is left in messages.

@@ -1,0 +1,48 @@
+package proxy_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	fake "github.com/unelide/unelide/internal/testing/fakeprovider"
+)
+
+const (
+	converseTools = `"toolConfig":{"tools":[{"toolSpec":{"name":"shell","inputSchema":{"json":{"type":"object"}}}}]},`
+	converseTurn  = `{"role":"user","content":[{"text":"The walrus is called Wilbur."}]}`
+)
+
+// converseTwice has a turn with tools, and then one with these settings.
+func (r *rig) converseTwice(model, settings string) {
+	r.t.Helper()
+	a, path := r.agent("s"), "/model/"+model+"/converse"
+	reply := gjson.Get(a.send(path, `{`+converseTools+`"messages":[`+converseTurn+`]}`).raw, "output.message").Raw
+	if got := a.send(path, `{`+settings+`"messages":[`+converseTurn+`,`+reply+`,`+converseTurn+`]}`); got.status != http.StatusOK {
+		r.t.Errorf("got %d and %s, want a reply", got.status, got.raw)
+	}
+}
+
+// A client may take its tools away to get a last answer. Converse then refuses any tool block.
+func TestHiddenTurnsAreTextInAConverseRequestWithoutTools(t *testing.T) {
+	r := newRig(t, "converse", false)
+	r.will(gives(fake.Reply{Calls: []fake.Call{searchCall("walrus")}}), gives(fake.Reply{Text: "It is Wilbur."}), gives(fake.Reply{Text: "Yes."}))
+	r.converseTwice("amazon.nova-pro-v1:0", "")
+	found := newestResult(r.provider.Log()[1].Request).Text
+	r.wantIn("the view", r.last().Request.Text(), `history_search {"query":"walrus"}`, found, "It is Wilbur.")
+	r.wantClean()
+}
+
+func TestConversesOwnRequestKeepsItsRolesWithoutItsThinking(t *testing.T) {
+	r := newRig(t, "converse", false)
+	refuses := gives(fake.Reply{Status: http.StatusBadRequest})
+	r.will(says("Hello."), refuses, refuses, says("Yes."))
+	r.converseTwice("us.anthropic.claude-opus-5-6", converseTools)
+	r.wantIn("the log", r.log.String(), "client's own request")
+	sent := gjson.GetBytes(r.last().Request.Body, "messages")
+	if roles := sent.Get("#.role").Raw; roles != `["user","assistant","user"]` || strings.Contains(sent.Raw, "reasoningContent") {
+		t.Errorf("got %s, want the client's three messages without their thinking", sent.Raw)
+	}
+}
