@@ -117,8 +117,8 @@ func geminiResponse(r *Request, reply Reply, u Usage) (out response) {
 	for i := range streamed {
 		out.events = append(out.events, event{data: write(streamed[i:i+1], i == len(streamed)-1 && reply.StreamError == "")})
 	}
-	if reply.StreamError != "" {
-		out.events = append(out.events, event{data: (&Error{http.StatusInternalServerError, reply.StreamError}).geminiBody()})
+	if reply.StreamError != "" { // in the form that Google's SDKs look for
+		out.events = append(out.events, event{unframed, (&Error{http.StatusInternalServerError, reply.StreamError}).geminiBody()})
 	}
 	out.whole = write(whole, true)
 	return out

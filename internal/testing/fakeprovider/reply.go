@@ -38,6 +38,9 @@ type event struct {
 	data json.RawMessage
 }
 
+// unframed names an event whose data is written with nothing around it.
+const unframed = "(unframed)"
+
 // A response is a Reply in one API, both whole and as a stream.
 type response struct {
 	whole  json.RawMessage
@@ -120,7 +123,9 @@ func stream(w http.ResponseWriter, events []event, reply Reply) {
 			breakOff(w)
 		}
 		text := fmt.Sprintf("data: %s\n\n", e.data)
-		if e.name != "" {
+		if e.name == unframed {
+			text = fmt.Sprintf("%s\n", e.data)
+		} else if e.name != "" {
 			text = "event: " + e.name + "\n" + text
 		}
 		if _, err := w.Write([]byte(text)); err != nil || http.NewResponseController(w).Flush() != nil {

@@ -27,7 +27,7 @@ const (
 // Format is Gemini's generateContent.
 var Format = &codec.Format{
 	Codec: Codec{codec.Common{ListKey: "contents"}},
-	Name:  "gemini", Vendor: "Google", KeyVariable: "GEMINI_API_KEY", Framing: codec.SSE,
+	Name:  "gemini", Vendor: "Google", KeyVariable: "GEMINI_API_KEY", Framing: framing,
 	Routes: []codec.Route{
 		{Suffix: generate},
 		{Suffix: streamGenerate, Query: "alt=sse"}, // without it, the stream is one JSON array

@@ -10,6 +10,21 @@ import (
 	"github.com/unelide/unelide/internal/wire/sse"
 )
 
+// framing is server-sent events, but for an error, which comes as bare JSON.
+var framing = codec.Framing{MediaType: codec.SSE.MediaType, NewReader: func() codec.EventReader { return new(reader) }, Append: sse.Append}
+
+type reader struct{ sse.Reader }
+
+func (r *reader) Next() (sse.Event, error) {
+	event, err := r.Reader.Next()
+	if event.Data == nil {
+		if bare, invalid := rawjson.ParseObject(event.Raw); invalid == nil && bare.Has("error") {
+			event.Data = event.Raw
+		}
+	}
+	return event, err
+}
+
 // follower relays a stream, in which each event is a whole reply that holds the
 // next parts. A finish reason closes it, and may come with the last of them.
 type follower struct {
