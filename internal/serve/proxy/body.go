@@ -13,8 +13,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/unelide/unelide/internal/text/rawjson"
 )
 
 var errTooLarge = errors.New("the body is over Unelide's limit")
@@ -86,17 +84,6 @@ func decode(encoding string, r io.Reader) (io.ReadCloser, error) {
 		return d.IOReadCloser(), nil
 	}
 	return nil, errEncoding
-}
-
-// refuse answers a request ourselves, in a form that all three APIs' clients read.
-func refuse(req *http.Request, status int, kind, message string) *http.Response {
-	detail := rawjson.Object{}.SetText("type", kind).SetText("code", kind).SetText("message", message)
-	resp := &http.Response{
-		StatusCode: status, Status: strconv.Itoa(status) + " " + http.StatusText(status),
-		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Request: req,
-		Header: http.Header{"Content-Type": {"application/json"}},
-	}
-	return setBody(resp, rawjson.Object{}.SetText("type", "error").Set("error", detail.Raw).Raw)
 }
 
 func setBody(resp *http.Response, body []byte) *http.Response {

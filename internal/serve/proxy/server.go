@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -89,33 +88,6 @@ func LocalOnly(h http.Handler) http.Handler {
 func IsLoopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
 	return err == nil && addr.IsLoopback() || strings.EqualFold(host, "localhost")
-}
-
-// ServeError answers in a shape that clients of all three APIs can read.
-func ServeError(w http.ResponseWriter, status int, message string) {
-	var body struct {
-		Type  string `json:"type"`
-		Error struct {
-			Type    string `json:"type"`
-			Message string `json:"message"`
-		} `json:"error"`
-	}
-	body.Type, body.Error.Type, body.Error.Message = "error", "invalid_request_error", "unelide: "+message
-	switch status {
-	case http.StatusUnauthorized:
-		body.Error.Type = "authentication_error"
-	case http.StatusForbidden, http.StatusInsufficientStorage:
-		body.Error.Type = "permission_error"
-	case http.StatusNotFound:
-		body.Error.Type = "not_found_error"
-	case http.StatusTooManyRequests:
-		body.Error.Type = "rate_limit_error"
-	case http.StatusBadGateway, http.StatusServiceUnavailable:
-		body.Error.Type = "api_error"
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // It fails only if the client has left.
 }
 
 // causeWithoutCredentials words a failure to send r. An error can quote the URL

@@ -3,8 +3,6 @@ package proxy
 import (
 	"net/http"
 	"strings"
-
-	"github.com/unelide/unelide/internal/text/rawjson"
 )
 
 // mustKeepSignature reports whether req has a signature over its body that we could not make again.
@@ -21,7 +19,7 @@ func (t *Transport) mustKeepSignature(req *http.Request) bool {
 
 // Forbid answers a request ourselves, as AWS answers one that it does not allow.
 func Forbid(req *http.Request, message string) *http.Response {
-	resp := refuse(req, http.StatusForbidden, "permission_error", message)
+	resp := refuse(req, http.StatusForbidden, message)
 	resp.Header.Set("X-Amzn-Errortype", "AccessDeniedException")
-	return setBody(resp, rawjson.Object{}.SetText("message", message).Raw)
+	return resp
 }

@@ -139,7 +139,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case errors.Is(err, errTooLarge):
 		visit.TooLarge = true
-		return refuse(req, http.StatusRequestEntityTooLarge, "request_too_large", err.Error()+": raise --max-body, or have the client compact its history"), nil
+		return refuse(req, http.StatusRequestEntityTooLarge, err.Error()+": raise --max-body, or have the client compact its history"), nil
 	case sent == nil:
 		return nil, err
 	}
@@ -149,7 +149,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		r, x, err = t.begin(visit.Owner, req.Header, out, route, plain)
 	}
 	if errors.Is(err, errBadPin) {
-		return refuse(req, http.StatusBadRequest, "invalid_request_error", err.Error()), nil
+		return refuse(req, http.StatusBadRequest, err.Error()), nil
 	}
 	if x == nil {
 		if err != nil && !errors.Is(err, wire.ErrOtherFormat) {
@@ -170,7 +170,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}()
 	visit.Session, visit.Added = x.Session(), time.Since(arrived)
 	if body == nil {
-		return refuse(req, http.StatusServiceUnavailable, "api_error", engine.ErrUnfoldable.Error()), nil
+		return refuse(req, http.StatusServiceUnavailable, engine.ErrUnfoldable.Error()), nil
 	}
 	return c.run(route, body, r.Stream())
 }
