@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"html"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -23,10 +24,13 @@ import (
 )
 
 // answer is what eval, doctor, stats and the viewer all say of a session.
-type answer struct{ requests, sent, cached, full, folds, costPercent int }
+type answer struct {
+	requests, sent, cached, full, folds int
+	cost                                string
+}
 
 func answerOf(r stats.Row) answer {
-	return answer{r.Requests, r.SentTokens, r.CachedTokens, r.SentTokens + r.SavedTokens, r.Folds, int(math.Round(100 * (1 - r.SavedShare)))}
+	return answer{r.Requests, r.SentTokens, r.CachedTokens, r.SentTokens + r.SavedTokens, r.Folds, stats.LessBy(r.SavedShare)}
 }
 
 func printed(t *testing.T, args ...string) string {
@@ -72,7 +76,7 @@ func inViewer(t *testing.T, store, session string, budget int) (a answer) {
 		a.full, a.sent, a.cached = a.full+full, a.sent+sent, a.cached+cached
 	}
 	a.folds, _ = strconv.Atoi(after("<dt>Folds</dt><dd>", "<"))
-	a.costPercent, _ = strconv.Atoi(after("<dt>Input cost</dt><dd>", "%"))
+	a.cost = html.UnescapeString(after("<dt>Input cost</dt><dd>", "<"))
 	return a
 }
 
@@ -90,7 +94,7 @@ func agreed(t *testing.T, file string, budget int) answer {
 	report := printedJSON[eval.Report](t, "eval", "--quick", file)
 	index := report.Of(eval.Index)
 	answers := map[string]answer{
-		"eval":                {report.Requests, index.SentTokens, index.CachedTokens, report.Of(eval.Full).SentTokens, index.Folds, int(math.Round(100 * index.Cost))},
+		"eval":                {report.Requests, index.SentTokens, index.CachedTokens, report.Of(eval.Full).SentTokens, index.Folds, stats.LessBy(1 - index.Cost)},
 		"doctor of the store": answerOf(printedJSON[doctor.Report](t, "doctor", ofFile.Session).History.Savings[0].Row),
 		"the viewer":          inViewer(t, store, ofFile.Session, budget),
 		"stats":               {},

@@ -53,7 +53,10 @@ tools, recall rounds, summaries and the cache writes that folds cause.`,
 				if asJSON {
 					return a.printJSON(report)
 				}
-				return a.printStats(report, simulate)
+				if len(report.Sections) == 0 {
+					a.notef("%s", whyNoStats(filter != recall.Filter{}, simulate))
+				}
+				return a.printStats(report)
 			})
 		},
 	}
@@ -65,19 +68,25 @@ tools, recall rounds, summaries and the cache writes that folds cause.`,
 	return cmd
 }
 
-func (a *app) printStats(report stats.Report, simulated bool) error {
-	if len(report.Sections) == 0 && simulated {
-		a.notef("there is no request to count")
-	} else if len(report.Sections) == 0 {
-		a.notef("no request went through the proxy; `unelide stats --simulate` shows what it would have saved on imported sessions")
+func whyNoStats(filtered, simulated bool) string {
+	none := "no request"
+	if filtered {
+		none += " that passes the filters"
 	}
+	if simulated {
+		return "there is " + none + " to count"
+	}
+	return none + " went through the proxy; `unelide stats --simulate` shows what it would have saved on imported sessions"
+}
+
+func (a *app) printStats(report stats.Report) error {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	for i, section := range report.Sections {
 		if i > 0 {
 			fmt.Fprintln(table)
 		}
 		fmt.Fprintln(table, section.Kind.Heading())
-		fmt.Fprintln(table, strings.ToUpper(report.By+"\t"+strings.Join(stats.Columns, "\t")))
+		fmt.Fprintln(table, strings.ToUpper(report.By+"\t"+strings.Join(section.Kind.Columns(), "\t")))
 		for _, row := range append(section.Rows, section.Total) {
 			fmt.Fprintln(table, cell(row.Name)+"\t"+strings.Join(row.Cells(), "\t"))
 		}

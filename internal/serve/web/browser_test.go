@@ -204,6 +204,7 @@ func TestInChromium(t *testing.T) {
 		for _, path := range []string{"", session, session + "&tab=breakdown", session + "&tab=folds", session + "&tab=conversation", "stats?simulate=1", "search?q=build"} {
 			b.do(chromedp.Navigate(s.url + path))
 			b.until("document.documentElement.scrollWidth <= innerWidth", "true")
+			b.until(`[...document.querySelectorAll("td")].every((cell) => cell.getBoundingClientRect().right <= innerWidth)`, "true")
 			b.until(`[...document.querySelectorAll("summary .ref")].every((ref) => parseFloat(getComputedStyle(ref).fontSize) >= 12)`, "true")
 		}
 	})

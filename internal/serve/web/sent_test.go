@@ -20,6 +20,7 @@ import (
 	"github.com/unelide/unelide/internal/serve/proxy"
 	fake "github.com/unelide/unelide/internal/testing/fakeprovider"
 	"github.com/unelide/unelide/internal/testing/testenv"
+	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
 
@@ -178,7 +179,7 @@ func TestShadowIsNeverCalledASaving(t *testing.T) {
 	c.agrees(got, "This session ran in shadow", "Would be saved", "all "+short(got.Tokens))
 	s.get(c.page+"&planned=1", "The model did not see this", "turns omitted]")
 	s.get("", "would be saved", "All "+short(got.Tokens)+" tokens were sent")
-	s.get("stats", "Shadow: the full history was sent")
+	s.get("stats", "Shadow: the full history was sent", "Would send", "the provider got all "+textutil.Number(got.Tokens))
 
 	got = s.client("anthropic", false).send(31, says("Done."))
 	s.get(c.page, "leave out 1 request in shadow", "<dd>"+short(got.Tokens)+" <small>")

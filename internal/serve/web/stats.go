@@ -15,8 +15,8 @@ import (
 type statsPage struct {
 	filters
 	stats.Report
-	Groupings, Columns []string
-	Budget             int
+	Groupings []string
+	Budget    int
 }
 
 func (v *viewer) stats(ctx context.Context, in visit) (page, error) {
@@ -25,7 +25,7 @@ func (v *viewer) stats(ctx context.Context, in visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	data := statsPage{filters: filtersOf(all, in.query), Groupings: stats.Groupings, Columns: stats.Columns, Budget: v.Settings.Budget}
+	data := statsPage{filters: filtersOf(all, in.query), Groupings: stats.Groupings, Budget: v.Settings.Budget}
 	data.Report, err = v.report(ctx, reader, data.filters)
 	err = data.explain(err)
 	return page{Template: "stats", Title: "Stats", Data: data}, err

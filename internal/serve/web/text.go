@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/unelide/unelide/internal/report/stats"
 	"github.com/unelide/unelide/internal/text/redact"
 	"github.com/unelide/unelide/internal/text/textutil"
 )
@@ -22,7 +23,7 @@ const (
 
 var functions = template.FuncMap{
 	"clean": clean, "name": name, "refs": refs, "short": short, "percent": percent, "when": when,
-	"number": textutil.Number, "count": textutil.Count, "upTo": upTo,
+	"number": textutil.Number, "count": textutil.Count, "upTo": upTo, "lessBy": stats.LessBy,
 	"list": func(items ...string) []string { return items },
 }
 

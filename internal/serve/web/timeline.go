@@ -66,8 +66,8 @@ func (s summary) WhyExtra() string {
 // Cached is the share of the tokens sent that came from the provider's cache.
 func (s summary) Cached() float64 { return share(s.CachedTokens, s.SentTokens) }
 
-// CostShare is the input's cost over that of the full history.
-func (s summary) CostShare() float64 { return share(s.Cost, s.FullCost) }
+// CostSaved is the share of the full history's input cost that was not paid.
+func (s summary) CostSaved() float64 { return share(s.FullCost-s.Cost, s.FullCost) }
 
 func newTimeline(shown, stored *replay.Session, settings plan.Settings, version string) *timeline {
 	r := &timeline{
