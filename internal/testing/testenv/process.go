@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,9 +14,26 @@ import (
 // Binary builds the unelide command and gives its path.
 func Binary(tb testing.TB) string {
 	tb.Helper()
+	return buildIn(tb, Root())
+}
+
+// BinaryAt is [Binary] for an earlier commit, which must be in the repository's history.
+func BinaryAt(tb testing.TB, commit string) string {
+	tb.Helper()
+	source := tb.TempDir()
+	for _, args := range [][]string{{"clone", "--shared", "--no-checkout", Root(), "."}, {"checkout", commit}} {
+		if out, err := exec.Command(Program(tb, "git"), append([]string{"-C", source}, args...)...).CombinedOutput(); err != nil {
+			Missing(tb, fmt.Sprintf("commit %s in the repository's history (%s)", commit, bytes.TrimSpace(out)))
+		}
+	}
+	return buildIn(tb, source)
+}
+
+func buildIn(tb testing.TB, source string) string {
+	tb.Helper()
 	dir := tb.TempDir()
 	build := exec.Command("go", "build", "-o", dir, "./cmd/unelide")
-	build.Dir, build.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
+	build.Dir, build.Env = source, append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		tb.Fatalf("go build: %v\n%s", err, out)
 	}
