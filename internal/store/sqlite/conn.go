@@ -18,7 +18,7 @@ type conn struct {
 	db         *sqlite3.Conn
 	statements map[string]*sqlite3.Stmt
 	walPages   int // in the write-ahead log after the last commit
-	wrote      bool
+	cacheKB    int // as its last write set it
 	stageBytes int // that staged terms may take
 	stage      stage
 	erasing    bool
@@ -67,13 +67,18 @@ func (c *conn) Exec(sql string, args ...any) error {
 
 // beginWrite gives a writer a larger cache. A search reads most pages once, and
 // is quicker reusing a few than faulting in many.
-func (c *conn) beginWrite() error {
-	if !c.wrote {
-		if err := c.db.Exec("PRAGMA cache_size = -8192"); err != nil {
+func (c *conn) beginWrite(lock sqlstore.Lock) error {
+	cacheKB := 8 << 10
+	if !lock.Store && lock.Session == "" {
+		// Each batch of an import touches most pages of the indexes of refs and hashes.
+		cacheKB = 32 << 10
+	}
+	if c.cacheKB != cacheKB {
+		if err := c.db.Exec(fmt.Sprint("PRAGMA cache_size = ", -cacheKB)); err != nil {
 			return err
 		}
 	}
-	c.wrote, c.stage = true, stage{}
+	c.cacheKB, c.stage = cacheKB, stage{}
 	return c.Exec("BEGIN IMMEDIATE")
 }
 

@@ -334,3 +334,21 @@ func TestWriteAheadLogStaysBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestTheWriterKeepsItsConnection(t *testing.T) {
+	s := open(t, tempPath(t))
+	writer := func() (used sqlstore.Conn) {
+		must(t, s.db.Write(t.Context(), sqlstore.Lock{}, func(c sqlstore.Conn) error { used = c; return nil }))
+		return used
+	}
+	first := writer()
+	must(t, s.db.lend(t.Context(), toCheckpoint, func(c *conn) error {
+		if c == first || writer() != first {
+			t.Error("a checkpoint took the writer's connection")
+		}
+		return nil
+	}))
+	if writer() != first {
+		t.Error("the writer took the connection that was returned last")
+	}
+}

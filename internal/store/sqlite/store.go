@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -45,6 +46,7 @@ type database struct {
 
 	mu     sync.Mutex
 	idle   []*conn
+	warm   *conn // wrote last; a commit empties the cache of every other
 	closed bool
 }
 
@@ -85,11 +87,24 @@ func acquire(ctx context.Context, slots chan struct{}) error {
 // withConn lends a connection. It opens one only when none is idle, so a short
 // command pays for one.
 func (s *database) withConn(ctx context.Context, use func(*conn) error) error {
+	return s.lend(ctx, toAnyone, use)
+}
+
+// A borrower decides which of the idle connections is lent.
+type borrower int
+
+const (
+	toAnyone     borrower = iota // the last one returned
+	toWriter                     // the warm one, if that is idle
+	toCheckpoint                 // never the warm one, which the next write is about to want
+)
+
+func (s *database) lend(ctx context.Context, to borrower, use func(*conn) error) error {
 	if err := acquire(ctx, s.slots); err != nil {
 		return err
 	}
 	defer func() { <-s.slots }()
-	c, err := s.take()
+	c, err := s.take(to)
 	if err != nil {
 		return s.explain(ctx, err)
 	}
@@ -103,16 +118,26 @@ func (s *database) withConn(ctx context.Context, use func(*conn) error) error {
 	}
 	s.mu.Lock()
 	s.idle = append(s.idle, c)
+	if to == toWriter {
+		s.warm = c
+	}
 	s.mu.Unlock()
 	return s.explain(ctx, err)
 }
 
-func (s *database) take() (*conn, error) {
+func (s *database) take(to borrower) (*conn, error) {
 	s.mu.Lock()
-	closed, n := s.closed, len(s.idle)
+	closed, i := s.closed, len(s.idle)-1
+	switch warm := slices.Index(s.idle, s.warm); {
+	case to == toWriter && warm >= 0:
+		i = warm
+	case to == toCheckpoint && warm == i:
+		i--
+	}
 	var c *conn
-	if n > 0 && !closed {
-		c, s.idle = s.idle[n-1], s.idle[:n-1]
+	if i >= 0 && !closed {
+		c = s.idle[i]
+		s.idle = slices.Delete(s.idle, i, i+1)
 	}
 	s.mu.Unlock()
 	switch {
@@ -134,14 +159,14 @@ func (s *database) Read(ctx context.Context, use func(sqlstore.Conn) error) erro
 }
 
 // Write locks the whole file, whatever is asked for.
-func (s *database) Write(ctx context.Context, _ sqlstore.Lock, change func(sqlstore.Conn) error) error {
+func (s *database) Write(ctx context.Context, lock sqlstore.Lock, change func(sqlstore.Conn) error) error {
 	if err := acquire(ctx, s.writer); err != nil {
 		return err
 	}
 	defer func() { <-s.writer }()
 	time.Sleep(time.Until(s.resume))
-	return s.withConn(ctx, func(c *conn) error {
-		if err := c.beginWrite(); err != nil {
+	return s.lend(ctx, toWriter, func(c *conn) error {
+		if err := c.beginWrite(lock); err != nil {
 			return err
 		}
 		defer s.giveWay(time.Now())

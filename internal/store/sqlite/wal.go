@@ -29,7 +29,7 @@ func (s *database) checkpoint(c *conn) {
 			// Close may hold the free connections while it waits for a writer that waits for us.
 			ctx, cancel := context.WithTimeout(context.Background(), truncateWALWait)
 			defer cancel()
-			_ = s.withConn(ctx, func(c *conn) error {
+			_ = s.lend(ctx, toCheckpoint, func(c *conn) error {
 				c.db.SetInterrupt(context.Background())
 				// A connection that has read nothing has no log to copy.
 				if _, err := c.Format(); err != nil {
