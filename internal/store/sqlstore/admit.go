@@ -132,12 +132,16 @@ func (c *conn) markPurged(at place, session string, entries []*transcript.Entry)
 		return e
 	}
 	for _, e := range entries {
+		// All are judged before any is marked, since a mark changes how its neighbours are known.
+		gone := make([]bool, len(e.Events))
 		for i := range e.Events {
-			gone, err := g.covers(session, e, i, ancestors)
+			gone[i], err = g.covers(session, e, i, ancestors)
 			if err := cmp.Or(err, fetchErr); err != nil {
 				return err
 			}
-			e.Events[i].Purged = e.Events[i].Purged || gone
+		}
+		for i := range e.Events {
+			e.Events[i].Purged = e.Events[i].Purged || gone[i]
 		}
 	}
 	return nil

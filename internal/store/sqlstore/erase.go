@@ -164,7 +164,11 @@ func (x *erasure) takeRef(ref transcript.Ref) error {
 	case in.number == 0:
 		return fmt.Errorf("ref %s is %w", ref, transcript.ErrNotFound)
 	}
-	x.text, x.media = ev.Text, ev.HasMedia()
+	x.text = ev.Text
+	x.media, err = x.pictured(in, ev.ID)
+	if err != nil {
+		return err
+	}
 	x.relatives, err = x.sessionIDs(selectRelatives, in.id)
 	if err != nil {
 		return err

@@ -19,7 +19,8 @@ type answer struct {
 // repeat is an event that has some of the erased text.
 type repeat struct {
 	answer
-	quotes bool // it holds all of a named text that is too long to be there by chance
+	quotes  bool // it holds all of a named text that is too long to be there by chance
+	caption bool // it is the named event's caption and no more
 }
 
 // ownerScan is what the survey has found in all of an owner's sessions.
@@ -57,11 +58,9 @@ func (x *erasure) takeAnswers() error {
 	if err := x.survey(); err != nil {
 		return err
 	}
-	named := map[holder][]transcript.ID{}
-	for ref, r := range x.surveyed.repeats {
-		if r.quotes && !x.gone[ref] && slices.Contains(x.relatives, r.in.id) {
-			named[r.in] = append(named[r.in], r.id)
-		}
+	named, err := x.quotations()
+	if err != nil {
+		return err
 	}
 	for done := 0; done < len(x.refs); clear(named) {
 		for ; done < len(x.refs); done++ {
@@ -87,6 +86,28 @@ func (x *erasure) takeAnswers() error {
 	return nil
 }
 
+// quotations gives the events that quote the named one in its relatives. The same
+// caption on another picture is no quotation.
+func (x *erasure) quotations() (quoting map[holder][]transcript.ID, err error) {
+	quoting = map[holder][]transcript.ID{}
+	for ref, r := range x.surveyed.repeats {
+		if !r.quotes || x.gone[ref] || !slices.Contains(x.relatives, r.in.id) {
+			continue
+		}
+		spared := false
+		if r.caption {
+			spared, err = x.pictured(r.in, r.id)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !spared {
+			quoting[r.in] = append(quoting[r.in], r.id)
+		}
+	}
+	return quoting, nil
+}
+
 // survey reads what the owner has gained since the scan last did.
 func (x *erasure) survey() error {
 	found, named := &x.surveyed, quotable{readable(x.text)}
@@ -98,7 +119,7 @@ func (x *erasure) survey() error {
 		// Sessions share short texts and their client's directives as a matter of course.
 		shared := x.bodies[body] && (ev.Text == x.text || x.text == "" && !injected && len(ev.Text) >= leastQuotedBytes)
 		if quotes := named.quotedIn(ev.Text, leastQuotedBytes); quotes || shared {
-			found.repeats[ev.Ref] = repeat{answer{in, ev.ID}, quotes && (!x.media || !named.captionOf(&ev))}
+			found.repeats[ev.Ref] = repeat{answer{in, ev.ID}, quotes, x.media && readable(ev.Text) == named[0]}
 		}
 		switch {
 		case ev.Kind == transcript.Call && (clients.ClassOf(ev.Tool) == clients.Recall || strings.Contains(ev.Text, "unelide read")):

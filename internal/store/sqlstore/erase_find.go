@@ -59,6 +59,20 @@ func (s *sessionScan) identity(e *transcript.Entry, i int) identity {
 	return id
 }
 
+// pictured reports whether an event holds a picture or a document, or is the caption of one.
+func (x *erasure) pictured(in holder, event transcript.ID) (bool, error) {
+	s, err := x.scanSession(in)
+	if err != nil {
+		return false, err
+	}
+	for _, e := range s.entries {
+		if i := slices.IndexFunc(e.Events, func(ev transcript.Event) bool { return ev.ID == event }); i >= 0 {
+			return pictured(e, i), nil
+		}
+	}
+	return false, nil
+}
+
 // recurs reports whether the conversation itself repeats event i after the same
 // words. Its place then does not tell it from the repeat.
 func (s *sessionScan) recurs(e *transcript.Entry, i int) bool {
@@ -106,9 +120,9 @@ func (q quotable) quotedIn(text string, leastBytes int) bool {
 	})
 }
 
-// captionOf reports whether ev is a picture or a document under one of the texts.
-func (q quotable) captionOf(ev *transcript.Event) bool {
-	return ev.HasMedia() && slices.Contains(q, readable(ev.Text))
+// captionOf reports whether event i is one of the texts, with a picture or a document.
+func (q quotable) captionOf(e *transcript.Entry, i int) bool {
+	return len(q) > 0 && pictured(e, i) && slices.Contains(q, readable(e.Events[i].Text))
 }
 
 // quotedBy reports whether an event, or the entry that it opens, quotes a named text.
@@ -120,10 +134,12 @@ func (d *doomed) quotedBy(e *transcript.Entry, i int, raw bool) bool {
 	}
 	if raw {
 		// The bytes of another picture with the same caption must stay, since they are the picture.
-		quotes = d.texts.quotedIn(string(e.Raw), leastQuotedBytes) &&
-			!slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return d.captions.captionOf(&ev) })
+		quotes = d.texts.quotedIn(string(e.Raw), leastQuotedBytes)
+		for j := range e.Events {
+			quotes = quotes && !d.captions.captionOf(e, j)
+		}
 	} else {
-		quotes = d.texts.quotedIn(e.Events[i].Text, leastQuotedBytes) && !d.captions.captionOf(&e.Events[i])
+		quotes = d.texts.quotedIn(e.Events[i].Text, leastQuotedBytes) && !d.captions.captionOf(e, i)
 	}
 	d.quoting[key] = quotes
 	return quotes
@@ -179,7 +195,11 @@ func (s *sessionScan) doom(named []transcript.ID, gone map[transcript.Ref]bool) 
 	previewed := map[transcript.ID]string{} // the call ids of named spill files, by parent
 	each(func(e *transcript.Entry, i int, ev *transcript.Event) {
 		callID, spilled := previewed[e.ID]
-		if !isNamed[ev.ID] && (!spilled || ev.CallID != callID) {
+		// A caption takes its pictures, whose bytes cannot outlast its own.
+		attached := isAttachment(*ev) && slices.ContainsFunc(e.Events, func(other transcript.Event) bool {
+			return isNamed[other.ID] && other.Kind == transcript.Message
+		})
+		if !isNamed[ev.ID] && !attached && (!spilled || ev.CallID != callID) {
 			return
 		}
 		if e.Reply == transcript.SpillFile {
@@ -189,7 +209,7 @@ func (s *sessionScan) doom(named []transcript.ID, gone map[transcript.Ref]bool) 
 		refs.WriteString(string(ev.Ref))
 		text := readable(ev.Text)
 		d.texts, d.opaque = append(d.texts, text), d.opaque || text == ""
-		if ev.HasMedia() {
+		if text != "" && pictured(e, i) {
 			d.captions = append(d.captions, text)
 		}
 	})

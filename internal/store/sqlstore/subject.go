@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/text/rawjson"
@@ -50,11 +51,22 @@ type identity struct {
 	place []subject // stand for a short text by what it follows
 }
 
+// pictured reports whether event i holds a picture or a document, or is the caption
+// of one. A result holds both, but in a message they are separate events.
+func pictured(e *transcript.Entry, i int) bool {
+	return e.Events[i].HasMedia() || e.Events[i].Kind == transcript.Message && slices.ContainsFunc(e.Events, isAttachment)
+}
+
+// isAttachment also holds for a purged part of a message, which may have been a picture.
+func isAttachment(ev transcript.Event) bool {
+	return ev.Kind == transcript.Message && (ev.HasMedia() || ev.Purged)
+}
+
 // identify describes event i. Before is the entry of the conversation that e follows, or nil.
 func identify(e *transcript.Entry, i int, before *transcript.Entry) identity {
 	ev := &e.Events[i]
 	text := readable(ev.Text)
-	id := identity{text: textSubject(ev.Text), long: len(text) >= leastQuotedBytes, media: ev.HasMedia()}
+	id := identity{text: textSubject(ev.Text), long: len(text) >= leastQuotedBytes, media: pictured(e, i)}
 	id.caption = subject{"caption", id.text.value}
 	switch {
 	case text == "" || id.media:

@@ -53,6 +53,46 @@ func purgeTellsPicturesApart(f fixture) {
 	}
 }
 
+// pasted is an opening and then messages that each have the caption and a picture of their own.
+func pasted(session, opening, caption string, count int) []*transcript.Entry {
+	entries := screenshots(session, opening, caption, count)
+	for n, e := range entries[1:] {
+		e.Events = []transcript.Event{{Kind: transcript.Message, Text: caption}, {Kind: transcript.Message, Images: 1}}
+		e.Seal(session, entries[n].ID)
+	}
+	return entries
+}
+
+func purgeTellsCaptionsApart(f fixture) {
+	const long = "This is how the page looks now"
+	for session, c := range map[string]struct {
+		caption string
+		purge   []int // the events of the second message, in order
+	}{"short": {"Look", []int{0}}, "long": {long, []int{0}}, "picture first": {long, []int{1, 0}}} {
+		three := pasted(session, "look", c.caption, 3)
+		f.append("", session, three)
+		fork := transcript.Session{ID: session + " fork", Parent: session}
+		_, err := f.store.Append(f.Context(), fork, pasted(fork.ID, "look", c.caption, 1))
+		f.ok(err)
+		for _, i := range c.purge {
+			_, err := f.store.PurgeEvent(f.Context(), "", three[2].Events[i].Ref)
+			f.ok(err)
+		}
+		f.append("", session, pasted(session, "look", c.caption, 4))
+		stored := f.entries("", session)
+		f.equal(session, purged(stored), "--x--")
+		f.equal(fork.ID, purged(f.entries("", fork.ID)), "--")
+		f.reads(three[2].Events[1].Ref, transcript.ErrPurged)
+		for n, e := range stored[1:] {
+			f.equal(fmt.Sprint(session, ": picture ", n, " is kept"), strings.Contains(string(e.Raw), "pixels"), n != 1)
+		}
+		branch := pasted(session, "look again", c.caption, 3)
+		f.append("", session, branch)
+		f.equal(session+", on a new branch", purged(branch), "--x-")
+		f.equal(session+", its caption there", branch[2].Events[0].Purged, true)
+	}
+}
+
 func purgeTakesOneShortText(f fixture) {
 	entries := f.say("s", "start", "Your PIN?", "4711", "Which port?", "4711")
 	f.say("s", "another start", "Your PIN?", "4711")

@@ -30,6 +30,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"EachOwnerPaysForItsOwnBytes": eachOwnerPaysForItsOwnBytes,
 		"ChangesFollowACursor":        changesFollowACursor,
 		"PurgeTellsPicturesApart":     purgeTellsPicturesApart,
+		"PurgeTellsCaptionsApart":     purgeTellsCaptionsApart,
 		"PurgeTakesOneShortText":      purgeTakesOneShortText,
 		"PurgeTakesRelativesQuotes":   purgeTakesRelativesQuotes,
 		"FirstTombstonesStillHold":    firstTombstonesStillHold,
