@@ -37,6 +37,7 @@ func TestAgentsRecallWhatWasFolded(t *testing.T) {
 	binary, source := testenv.Binary(t), copySource(t, bin)
 	for _, example := range examples {
 		t.Run(example.file, func(t *testing.T) {
+			t.Parallel()
 			script.Run(t, func(s script.Stage) (string, error) {
 				proxy, _ := testenv.Serve(t, binary, "--upstream", s.URL, "--budget", strconv.Itoa(s.Options.Budget),
 					"--store", filepath.Join(t.TempDir(), "store.db"))
