@@ -51,7 +51,7 @@ func TestConverseIsReadAndFolded(t *testing.T) {
 
 // A host of the library may add its tools afterwards, and a managed prompt has its own.
 func TestAClientsCallsStayCallsInAConverseRequestWithoutTools(t *testing.T) {
-	r := split("converse", `{`+converseHistory[strings.Index(converseHistory, `"messages"`):])
+	r := split("converse", strings.Replace(converseHistory, "toolConfig", "unread", 1))
 	view := viewOf("converse", r.Messages)
 	if got := must(r.Splice(view[:3])); !bytes.Contains(got, []byte(`"toolUse"`)) || !bytes.Contains(got, []byte(`"toolResult"`)) {
 		t.Errorf("got %s, want the call and its result as they came", got)

@@ -2,7 +2,6 @@ package proxy_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -15,14 +14,12 @@ import (
 // askGemini sends the history and adds the reply to it.
 func (a *agent) askGemini(path string) {
 	a.t.Helper()
-	resp := orFail(a.post(a.t.Context(), path, `{"tools":[{"functionDeclarations":[{"name":"shell"}]}],"contents":[`+strings.Join(a.messages, ",")+`]}`))(a.t)
-	defer resp.Body.Close()
-	reply := string(orFail(io.ReadAll(resp.Body))(a.t))
-	if resp.StatusCode != http.StatusOK || strings.HasPrefix(reply, "data: ") != a.streamed {
-		a.t.Fatalf("got %s and %s, want a reply with streamed=%t", resp.Status, reply, a.streamed)
+	got := a.send(path, `{"tools":[{"functionDeclarations":[{"name":"shell"}]}],"contents":[`+strings.Join(a.messages, ",")+`]}`)
+	if got.status != http.StatusOK || strings.HasPrefix(got.raw, "data: ") != a.streamed {
+		a.t.Fatalf("got %d and %s, want a reply with streamed=%t", got.status, got.raw, a.streamed)
 	}
 	var parts []string
-	for event := range strings.SplitSeq(reply, "data: ") {
+	for event := range strings.SplitSeq(got.raw, "data: ") {
 		for _, part := range gjson.Get(event, "candidates.0.content.parts").Array() {
 			parts = append(parts, part.Raw)
 		}

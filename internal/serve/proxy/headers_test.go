@@ -22,9 +22,7 @@ func TestAReplyAfterAHiddenRoundSaysSoToo(t *testing.T) {
 	eachWay(t, func(t *testing.T, r *rig) {
 		a := r.agent("s")
 		r.will(calls("", searchCall("walrus")), says("Done."))
-		resp := orFail(a.post(t.Context(), a.path(), a.body()))(t)
-		defer resp.Body.Close()
-		if h := resp.Header; h.Get("X-Unelide-Session") != "s" || h.Get("X-Unelide-Window") != "1" {
+		if h := a.try().header; h.Get("X-Unelide-Session") != "s" || h.Get("X-Unelide-Window") != "1" {
 			t.Errorf("got the headers %v, want session s and window 1", h)
 		}
 	})

@@ -34,7 +34,7 @@ func (r *rig) compacted(session string) *agent {
 }
 
 func TestTheWorkingSetOutlivesTheClientsOwnCompaction(t *testing.T) {
-	eachWay(t, func(t *testing.T, r *rig) {
+	eachWay(t, func(_ *testing.T, r *rig) {
 		a := r.compacted("s")
 		if r.streamed {
 			r.restart()
