@@ -31,6 +31,9 @@ var cueWords = []string{
 // boilerplate says that there was a failure but not which.
 var boilerplate = textutil.Pattern(`(?i)^(exit (code|status)|make(\[\d+\])?: \*\*\*|npm (err!|error) (code|path|a complete log|command|lifecycle)|error: (could not compile|aborting|test failed|script ".*" exited|process completed)|traceback|warning\b|.*\b(0 (errors|failed|failures)|task failed|ELIFECYCLE)\b|(ok|pass|✓|√|=== RUN|--- PASS)(\s|:))`)
 
+// success marks a line that would belie the failure, such as the last row of a list of checks.
+var success = textutil.Pattern(`(?i)(^|\s)(pass(ed)?|ok|success)(\s|$)`)
+
 var terminalCodes = textutil.Pattern(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 func withoutTerminalCodes(text string) string {
@@ -40,7 +43,7 @@ func withoutTerminalCodes(text string) string {
 	return terminalCodes().ReplaceAllString(text, "")
 }
 
-// Diagnostic picks the line of a failed call's output that best says why.
+// Diagnostic picks the line of a failed call's output that best says why, or "".
 func Diagnostic(output string) string {
 	if len(output) > 8*diagnosticScan || textutil.Chars(output) > 2*diagnosticScan {
 		output = textutil.Head(output, diagnosticScan) + "\n" + textutil.Tail(output, diagnosticScan)
@@ -72,31 +75,44 @@ func Diagnostic(output string) string {
 			}
 		}
 	}
-	if best == "" {
+	if best == "" && !success().MatchString(last) {
 		best = last
 	}
 	return textutil.Clip(textutil.OneLine(best), diagnosticChars)
 }
 
+// tally matches a count of tests.
+const tally = `(^|[^\w-])\d+ (pass(ed|ing)?|fail(ed|ing|ures?)?)\b`
+
+var tallies = textutil.Pattern(`(?i)` + tally)
+
 // verdicts match the line in which a test runner sums up, or a command gives
 // the address of what it made.
-var verdicts = textutil.Pattern(`(?i)\b\d+ (pass(ed|ing)?|fail(ed|ing|ures?)?)\b|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
+var verdicts = textutil.Pattern(`(?i)` + tally + `|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
 
 // verdictWords is the same quick test for verdicts. Each branch of that pattern needs one.
 var verdictWords = []string{" pass", "fail", "result:", "test:", "tests:", "ok ", "error", "https://", " -> "}
 
 // verdict quotes the last such line. It is the output's own word, which is all
 // that there is when a client gives no exit code, and it changes no outcome.
-func verdict(output string) string {
+// An error that follows a tally may be mere logging, so both are quoted.
+func verdict(output string) (quoted string) {
 	const lastLines = 15
 	lines := strings.Split(strings.TrimSpace(textutil.Tail(output, 10*diagnosticChars)), "\n")
 	for _, line := range slices.Backward(lines[max(0, len(lines)-lastLines):]) {
 		line = textutil.OneLine(withoutTerminalCodes(line))
-		if len(line) <= diagnosticChars && containsAny(strings.ToLower(line), verdictWords) && verdicts().MatchString(line) {
+		lower := strings.ToLower(line)
+		switch {
+		case len(line) > diagnosticChars || !containsAny(lower, verdictWords) || !verdicts().MatchString(line):
+		case quoted == "" && strings.HasPrefix(lower, "error"):
+			quoted = line
+		case quoted == "":
 			return line
+		case tallies().MatchString(line):
+			return line + " … " + quoted
 		}
 	}
-	return ""
+	return quoted
 }
 
 func containsAny(s string, parts []string) bool {

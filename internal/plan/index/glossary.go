@@ -37,7 +37,7 @@ func (w *writer) newGlossary() *glossary {
 	scores := map[string]float64{}
 	for _, m := range w.mentions[max(0, len(w.mentions)-glossaryEvents):] {
 		// A name counts for less in a crowd.
-		weight := voiceWeights[m.voice] * w.fade(m.step) * w.fade(m.step) / math.Sqrt(math.Sqrt(float64(len(m.names))))
+		weight := voiceWeights[m.voice] * w.fade(m.step) / math.Sqrt(math.Sqrt(float64(len(m.names))))
 		for _, name := range m.names {
 			name = w.relative(name)
 			if w.folded(m.at) && !inView[name] {

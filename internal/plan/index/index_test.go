@@ -18,6 +18,7 @@ func TestIndexClaimsNoMoreThanTheCallsShow(t *testing.T) {
 		dirty  = "not committed by any call: docs/memo.md"
 		patch  = `*** Begin Patch\n*** Add File: docs/memo.md\n+Hello\n*** End Patch`
 	)
+	log := strings.Repeat("Starting.\n", 10)
 	run := func(command, result string) []string {
 		return []string{"exec_command", `{"cmd":"` + command + `"}`, result}
 	}
@@ -40,6 +41,8 @@ func TestIndexClaimsNoMoreThanTheCallsShow(t *testing.T) {
 		"wait that failed":    {[][]string{run("make", began), {"exec", `await tools.write_stdin({session_id:77})`, "Script failed\nWall time 1 seconds\nOutput:\nScript error:\nwrite_stdin failed: Unknown process id 77"}}, "make → unknown", "→ failed"},
 		"patch in a script":   {[][]string{{"exec", `text(await tools.apply_patch("` + patch + `"))`, script + "{}"}}, "exec (edit) docs/memo.md", open},
 		"another's task":      {[][]string{{"TaskUpdate", `{"taskId":"7","status":"in_progress"}`, "Updated"}}, "[doing] task 7", open},
+		"noise after a tally": {[][]string{run("./t", exited+log+"6 passing\nERROR: no certificate")}, ": 6 passing … ERROR: no certificate", open},
+		"a name is no tally":  {[][]string{run("./t", exited+log+"e2e-7 pass 1m")}, "./t → ok", "7 pass"},
 		"clean status":        {[][]string{write, run("git status --short", exited)}, "unknown whether committed: docs/memo.md", dirty},
 		"status lists it":     {[][]string{write, run("git status --short", exited+"?? docs/memo.md")}, dirty, "unknown whether"},
 		"status lists folder": {[][]string{write, run("git status -sb", exited+"## main\n?? docs/")}, dirty, "unknown whether"},
@@ -86,5 +89,20 @@ func TestGlossaryTakesNoPairOfWordsForAPath(t *testing.T) {
 	got := indexOfReplies([]transcript.Event{{Kind: transcript.Message, Text: said}})
 	if !strings.Contains(got, "paths: lib/retry.go\n") {
 		t.Errorf("want lib/retry.go as the only path in:%s", got)
+	}
+}
+
+func TestWordsBeforeAToolOfTheProvidersAreNoFinalAnswer(t *testing.T) {
+	entries := []*transcript.Entry{
+		{Role: transcript.Assistant, Events: []transcript.Event{{Kind: transcript.Message, Text: "The parser lacks a tool."}, {Kind: transcript.Other}}},
+		{Role: transcript.Tool, Events: []transcript.Event{{Kind: transcript.Other}}},
+		{Role: transcript.Assistant, Events: []transcript.Event{{Kind: transcript.Message, Text: "It is ported."}}},
+	}
+	for i, e := range entries {
+		e.Seal(strings.Repeat("s", i+1), transcript.ID{})
+	}
+	got := new(index.Journal).Write(index.Input{Entries: entries, To: len(entries), Tokens: 2000, Count: tokens.Estimate})
+	if strings.Count(got, "[agent r-") != 1 {
+		t.Errorf("want one final answer in:%s", got)
 	}
 }

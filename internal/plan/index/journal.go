@@ -100,6 +100,9 @@ func (j *Journal) catchUp(entries []*transcript.Entry) {
 			j.step++
 		}
 		j.inReply = e.Role == transcript.Assistant
+		if e.Role == transcript.Tool { // it may answer a call of a kind that we don't read
+			j.workGoesOn()
+		}
 		if slices.ContainsFunc(e.Events, func(ev transcript.Event) bool { return ev.HasMedia() }) {
 			j.withMedia = append(j.withMedia, j.read)
 		}
@@ -164,10 +167,15 @@ func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
 	j.noteNames(by, text)
 }
 
-func (j *Journal) readCall(ev *transcript.Event, clientFolder string) {
+// workGoesOn notes that what the agent said in its latest reply was no final answer.
+func (j *Journal) workGoesOn() {
 	for i := len(j.speech) - 1; i >= 0 && j.speech[i].step == j.step && j.speech[i].speaker == agent; i-- {
 		j.speech[i].final = false
 	}
+}
+
+func (j *Journal) readCall(ev *transcript.Event, clientFolder string) {
+	j.workGoesOn()
 	clean := *ev
 	clean.Text = string(redact.JSON([]byte(ev.Text)))
 	c := call{Action: clients.Describe(&clean), at: j.read, step: j.step, request: j.request, tool: ev.Tool, ref: ev.Ref, callRef: ev.Ref}

@@ -29,6 +29,10 @@ func literals(text string) iter.Seq[string] {
 			if !nameBytes[text[i]] {
 				continue
 			}
+			if n := markupAt(text, i); n > 0 {
+				i += n - 1
+				continue
+			}
 			start := i
 			i = nameEnd(text, i)
 			if strings.HasPrefix(text[i:], "://") {
@@ -49,6 +53,23 @@ func literals(text string) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// markupAt gives the length of what would pass for the start of a name at i,
+// and is the rest of a \u escape, a terminal's colour code or a closing tag.
+func markupAt(text string, i int) int {
+	before, rest := text[:i], text[i:]
+	switch {
+	case rest[0] == 'u' && strings.HasSuffix(before, `\`) && len(rest) >= 5 && strings.Trim(rest[1:5], "0123456789abcdefABCDEF") == "":
+		return 5
+	case strings.HasSuffix(before, "\x1b["):
+		return min(len(rest), len(rest)-len(strings.TrimLeft(rest, "0123456789;"))+1)
+	case rest[0] == '/' && strings.HasSuffix(before, "<"):
+		if end := nameEnd(rest, 0); strings.HasPrefix(rest[end:], ">") && !strings.Contains(rest[1:end], "/") {
+			return end
+		}
+	}
+	return 0
 }
 
 // isEncodedPart spots a piece of an escaped URL or of base64, such as a cursor.

@@ -40,14 +40,14 @@ func (w *writer) describe(r *row) string {
 	if r.answered && r.quoted == nil {
 		r.quoted = new(r.gist())
 	}
-	if r.answered && *r.quoted != "" {
-		text += ": " + w.relative(*r.quoted)
+	if r.answered {
+		text += afterColon(w.relative(*r.quoted))
 	}
 	text += r.jobNote()
 	if !alike {
 		// Why an edit or a read failed no longer matters once it has worked.
 		if f := r.failure; f != nil && f != r.call && r.Class != clients.Edit && r.Class != clients.Read {
-			earlier += fmt.Sprintf("; last failure %s: %s", f.ref, textutil.Clip(w.relative(f.diagnostic()), argChars))
+			earlier += "; last failure " + string(f.ref) + afterColon(textutil.Clip(w.relative(f.diagnostic()), argChars))
 		}
 		text += " (earlier: " + earlier + ")"
 	}
@@ -55,6 +55,13 @@ func (w *writer) describe(r *row) string {
 		text += "; more at " + strings.Join(r.handle.handles, " , ")
 	}
 	return quote(text) + "\n"
+}
+
+func afterColon(quoted string) string {
+	if quoted == "" {
+		return ""
+	}
+	return ": " + quoted
 }
 
 // earlierRuns counts the runs before the last by outcome, and reports whether all ended alike.

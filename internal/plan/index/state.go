@@ -118,9 +118,9 @@ func (w *writer) lastTest(bytes int) string {
 	}
 	ending := " → " + last.settled().String()
 	if last.outcome.Status == transcript.Failed {
-		ending += ": " + w.relative(last.diagnostic())
-	} else if line := verdict(last.output); line != "" {
-		ending += ": " + line
+		ending += afterColon(w.relative(last.diagnostic()))
+	} else {
+		ending += afterColon(verdict(last.output))
 	}
 	if len(edited) == 0 {
 		ending += "; no edits since\n"
