@@ -90,7 +90,7 @@ func (d *draft) showInherited() {
 		return
 	}
 	left := d.room - d.total(d.shape) - d.textTokens(inheritedLead)
-	text := section.Render(&Folding{draft: d, shape: d.shape}, min(share(left, section.Share), section.MostTokens))
+	text := section.Render(&Folding{draft: d, shape: d.shape, free: left}, min(share(left, section.Share), section.MostTokens))
 	if text != "" && d.asideFits(at, inheritedLead+text) {
 		d.addAside(at, transcript.FilesRecord, strconv.Itoa(d.Erasures), inheritedLead+text).Detail.Target = p.inherited.leaf
 	}

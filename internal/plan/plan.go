@@ -42,8 +42,8 @@ func Next(path *Path, records []transcript.Record, settings Settings, call Call)
 	if len(path.entries) > 0 && !call.Frozen {
 		switch cause := d.grow(); cause {
 		case "":
-		case causeLapsed:
-			d = d.foldEarly(records, call)
+		case causeLapsed, causeTaskEnded:
+			d = d.foldEarly(records, call, cause)
 		default:
 			d.dropCredit()
 			d.shrink(cause)
@@ -100,14 +100,13 @@ const (
 	causePurge       = "purge"
 	causeMode        = "change of mode"
 	causeLapsed      = "cache lapsed"
+	causeTaskEnded   = "end of task"
 )
 
 // foldCause says why the view must change, or "" if it may simply grow.
 func (d *draft) foldCause() string {
 	recallTokens, recallOverflows := d.recallReserve()
-	warm := d.Call
-	warm.CacheLapsed = false
-	unused := d.room - d.Policy.FoldAt(d.room, warm)
+	unused := d.room - d.Policy.FoldAt(d.room, MidTask)
 	switch {
 	case d.fold != nil && d.mustRefold():
 		return causePurge
@@ -130,9 +129,6 @@ func (d *draft) foldCause() string {
 		return causeBudget
 	case recallOverflows || d.MaxMessages > 0 && d.messages(d.shape) > d.MaxMessages:
 		return causeMessages
-	// In notes mode the agent must be reminded before a fold, so none comes early.
-	case d.CacheLapsed && d.Mode != Notes && !d.fits(d.shape, d.foldTokens()+d.room-d.Policy.FoldAt(d.room, d.Call)):
-		return causeLapsed
 	}
-	return ""
+	return d.earlyCause()
 }

@@ -7,7 +7,7 @@ import "github.com/unelide/unelide/internal/transcript"
 type Policy interface {
 	// FoldAt gives the size that the messages may reach before they fold. It
 	// is at most room, which is what the budget leaves for them.
-	FoldAt(room int, call Call) (tokens int)
+	FoldAt(room int, when Moment) (tokens int)
 
 	// Keep gives the size of the recent iterations that a fold leaves in view.
 	// Free is the room that the pins leave, and the marker comes out of it.
@@ -22,16 +22,20 @@ type Policy interface {
 }
 
 // Deep is the default policy. It folds when the room has run out or a fold is
-// free, and then frees much of it, so that the provider's cache is seldom broken.
+// cheap, and then frees much of it, so that the provider's cache is seldom broken.
 type Deep struct{}
 
 // keptShare is the part of the free room that recent iterations keep.
 const keptShare = 0.05
 
-// FoldAt lets the messages fill their room, unless the cache has lapsed.
-func (Deep) FoldAt(room int, call Call) int {
-	if call.CacheLapsed {
+// FoldAt lets the messages fill their room, unless the moment suits a fold.
+func (Deep) FoldAt(room int, when Moment) int {
+	switch when {
+	case AfterLapse:
 		return share(room, lapsedShare)
+	case AfterTask:
+		return share(room, taskShare)
+	case MidTask:
 	}
 	return room
 }

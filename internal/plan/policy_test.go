@@ -11,7 +11,7 @@ import (
 // eager folds at half the room, and adds a section that takes all it is offered.
 type eager struct{ plan.Deep }
 
-func (eager) FoldAt(room int, _ plan.Call) int { return room / 2 }
+func (eager) FoldAt(room int, _ plan.Moment) int { return room / 2 }
 
 func (e eager) Sections(mode plan.Mode) []plan.Section {
 	return append(e.Deep.Sections(mode), plan.Section{

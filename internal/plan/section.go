@@ -28,6 +28,7 @@ type Folding struct {
 	shape  shape
 	detail *transcript.Fold // stored with the text
 	later  string           // the sections that are written already
+	free   int              // the room that they, and the claims of earlier ones, leave
 }
 
 // Entries gives the folded range, with the pins that lie in it.
@@ -75,7 +76,7 @@ func (f *Folding) text() string {
 		// Growth falls away twice as fast as later sections fill, so a fold with files stays small.
 		own := min(share(free, section.Share), section.MostTokens)
 		grown := min(share(own, section.Growth)-2*used, left, largest)
-		f.later = text
+		f.later, f.free = text, left
 		part := section.Render(f, max(claims[i], grown))
 		tokens := d.path.Count(part)
 		text, used, left = part+text, used+tokens, left-tokens
@@ -140,7 +141,7 @@ func WorkingSection() Section {
 
 func (f *Folding) workingSet(tokens int) string {
 	p := f.draft.path
-	return p.files.Write(working.Input{Entries: p.entries, Shown: f.shown(), Tokens: tokens, Count: p.counter.Text})
+	return p.files.Write(working.Input{Entries: p.entries, Shown: f.shown(), Tokens: tokens, Free: f.free, Count: p.counter.Text})
 }
 
 // shown gives the entries that stay in view.

@@ -62,9 +62,21 @@ const (
 	namedBonus   = 0.6 // a message or plan has named the file since that request
 	stalePenalty = 0.6 // it may have changed, so the agent would read it again anyway
 
-	// leastScore leaves out unlikely blocks even when there is room, which puts off the next fold.
-	leastScore = -3.3
 )
+
+// Unlikely blocks are left out even when there is room, which puts off the next fold.
+const (
+	leastScore  = -3.3
+	ampleTokens = 30_000
+	crowdWeight = 0.7
+)
+
+// bar gives the score that a block needs while that many tokens of the view are
+// free. The fewer they are, the sooner the next fold comes and writes every
+// copy to the cache again, so the more a block costs.
+func bar(free int) float64 {
+	return leastScore + crowdWeight*math.Log(max(1, ampleTokens/float64(max(1, free))))
+}
 
 // score rates a block of a file after which that many others were used.
 func (s *Set) score(b *block, filesSince int) float64 {

@@ -52,7 +52,7 @@ func (h *history) edit(file, old, text string) *transcript.Event {
 }
 
 func (h *history) write(most int) string {
-	return h.set.Write(working.Input{Entries: h.entries, Shown: h.shown, Tokens: most, Count: tokens.Estimate})
+	return h.set.Write(working.Input{Entries: h.entries, Shown: h.shown, Tokens: most, Free: 50_000, Count: tokens.Estimate})
 }
 
 func source(name string, n int) (lines []string) {
@@ -162,4 +162,14 @@ func TestCopiesAreTrueToTheFile(t *testing.T) {
 	if checked < 150 {
 		t.Errorf("only %d runs had exact line numbers", checked)
 	}
+}
+
+func TestACrowdedViewKeepsOnlyTheLikeliestBlocks(t *testing.T) {
+	var h history
+	h.read("/w/a.go", source("a", 300), 0, 999)
+	h.edit("/w/a.go", "compute(150)", "guess(150)")
+	want(t, h.write(5_000), true, "guess(150)", "compute(60)")
+	crowded := h.set.Write(working.Input{Entries: h.entries, Tokens: 5_000, Free: 1_000, Count: tokens.Estimate})
+	want(t, crowded, true, "guess(150)", "Read a file again")
+	want(t, crowded, false, "compute(60)")
 }

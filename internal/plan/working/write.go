@@ -17,6 +17,7 @@ type Input struct {
 	Entries []*transcript.Entry // the whole path, with no purged text
 	Shown   transcript.View     // the entries that stay in view, whose lines need no copy
 	Tokens  int                 // the most that the text may take
+	Free    int                 // the tokens that the view has to spare without the text
 	Count   func(string) int
 }
 
@@ -80,9 +81,9 @@ func (w *writer) choose(tokens int) (kept []*block) {
 	}
 	slices.SortStableFunc(ranked, func(a, b *block) int { return cmp.Compare(b.score, a.score) })
 
-	labelled := map[*file]bool{}
+	labelled, free := map[*file]bool{}, w.Free
 	for _, b := range ranked {
-		if tokens < labelTokens {
+		if tokens < labelTokens || b.score < bar(free) {
 			break
 		}
 		// An output repeats what a file's own copy may hold.
@@ -95,7 +96,7 @@ func (w *writer) choose(tokens int) (kept []*block) {
 			cost += labelTokens + w.Count(b.file.path)
 		}
 		if cost <= tokens {
-			tokens -= cost
+			tokens, free = tokens-cost, free-cost
 			b.kept, labelled[b.file], kept = true, true, append(kept, b)
 			visible.add(b.lines())
 		}

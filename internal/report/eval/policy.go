@@ -86,7 +86,7 @@ func (p Policy) sends(r replay.Request) (tokens, cached int) {
 // sliding cuts only as much as the budget demands.
 type sliding struct{ plan.Deep }
 
-func (sliding) FoldAt(room int, _ plan.Call) int { return room }
+func (sliding) FoldAt(room int, _ plan.Moment) int { return room }
 
 func (sliding) Keep(free, markerTokens int) int { return free - markerTokens }
 

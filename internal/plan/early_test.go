@@ -38,6 +38,36 @@ func TestALapsedCacheFoldsOnlyAWellFilledView(t *testing.T) {
 	}
 }
 
+func TestTheEndOfATaskFoldsAWellFilledViewThatHasFoldedBefore(t *testing.T) {
+	answered := func(c *chat) { c.agent("Done."); c.user("Now the lexer.") }
+	for name, test := range map[string]struct {
+		window, tokens int
+		then           func(*chat)
+		folds          bool
+	}{
+		"after a task": {2, 16_000, answered, true},
+		"never folded": {1, 16_000, answered, false},
+		"room left":    {2, 12_000, answered, false},
+		"interrupted":  {2, 16_000, func(c *chat) { c.user("Not that one.") }, false},
+		"plain talk":   {2, 13_000, func(c *chat) { answered(c); c.next(); c.agent(prose(1, 14_000)); c.user("Why?") }, false},
+		"turned off":   {2, 16_000, func(c *chat) { c.settings.CacheLifetime = plan.Off; answered(c) }, false},
+	} {
+		c := newChat(t, 20_000)
+		c.user("Port the parser.")
+		for now := c.next(); now.Window < test.window || now.Tokens < test.tokens; now = c.next() {
+			c.run(shell("./check", prose(c.ids, 1500), 0))
+		}
+		test.then(c)
+		got := c.next()
+		if folded := got.Window > test.window; folded != test.folds || folded && got.Fold.Cause != "end of task" {
+			t.Errorf("%s: got window %d and fold %+v", name, got.Window, got.Fold)
+		}
+		if again := c.next(); len(again.New) > 0 {
+			t.Errorf("%s: a retry made %d records, want none", name, len(again.New))
+		}
+	}
+}
+
 func TestAnEarlyFoldThatFreesLittleIsNotMade(t *testing.T) {
 	c := newChat(t, 20_000)
 	c.user(prose(1, 45_000))
