@@ -71,13 +71,21 @@ func UnpackedSize(packed []byte) uint64 {
 
 // Unpack undoes Pack or PackBlock. The result may share memory with packed.
 func Unpack(packed []byte) ([]byte, error) {
+	if len(packed) > 0 && packed[0] == plain {
+		return packed[1:], nil
+	}
+	return AppendUnpacked(nil, packed)
+}
+
+// AppendUnpacked is Unpack into memory of the caller's.
+func AppendUnpacked(dst, packed []byte) ([]byte, error) {
 	if len(packed) == 0 || packed[0] > compressed {
 		return nil, fmt.Errorf("%w: unknown encoding", ErrDamaged)
 	}
 	if packed[0] == plain {
-		return packed[1:], nil
+		return append(dst, packed[1:]...), nil
 	}
-	data, err := decoder().DecodeAll(packed[1:], nil)
+	data, err := decoder().DecodeAll(packed[1:], dst)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}

@@ -1,7 +1,6 @@
 package sqlstore
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -71,36 +70,43 @@ type unpackedBlock struct {
 	data   []byte
 }
 
-// block gives a block's bytes, which the caller must not change.
+// block gives a block's bytes, which last until the next call.
 func (c *conn) block(number int64) (data []byte, err error) {
-	if i := slices.IndexFunc(c.recent, func(b unpackedBlock) bool { return b.number == number }); i >= 0 {
+	i := slices.IndexFunc(c.recent, func(b unpackedBlock) bool { return b.number == number })
+	found := i >= 0
+	if !found && len(c.recent) == cachedBlocks {
+		// A search reads hundreds, and new memory for each would cost more than unpacking it.
+		i = cachedBlocks - 1
+	}
+	if i >= 0 {
 		data = c.recent[i].data
 		c.recent = slices.Delete(c.recent, i, i+1)
-	} else if data, err = c.readBlock(number); err != nil {
-		return nil, err
 	}
-	c.recent = slices.Insert(c.recent[:min(len(c.recent), cachedBlocks-1)], 0, unpackedBlock{number, data})
+	if !found {
+		if data, err = c.readBlock(data[:0], number); err != nil {
+			return nil, err
+		}
+	}
+	c.recent = slices.Insert(c.recent, 0, unpackedBlock{number, data})
 	return data, nil
 }
 
-// readBlock gives a copy of a block's bytes.
-func (c *conn) readBlock(number int64) ([]byte, error) {
-	var packed []byte
-	err := c.Query(`SELECT packed FROM blocks WHERE number = ?`, []any{number}, func(r *Row) error {
-		packed = bytes.Clone(r.Bytes())
-		return nil
+// readBlock appends a block's bytes to dst.
+func (c *conn) readBlock(dst []byte, number int64) ([]byte, error) {
+	found := false
+	err := c.Query(`SELECT packed FROM blocks WHERE number = ?`, []any{number}, func(r *Row) (err error) {
+		found = true
+		dst, err = codec.AppendUnpacked(dst, r.Bytes())
+		return err
 	})
-	if err != nil {
-		return nil, err
+	if err == nil && !found {
+		err = fmt.Errorf("%w: block %d is missing", codec.ErrDamaged, number)
 	}
-	if packed == nil {
-		return nil, fmt.Errorf("%w: block %d is missing", codec.ErrDamaged, number)
-	}
-	return codec.Unpack(packed)
+	return dst, err
 }
 
-// unpack gives a body's or an envelope's bytes from what its row holds. They may
-// share memory with that or with a block.
+// unpack gives a body's or an envelope's bytes from what its row holds. They last
+// until the next row or the next call.
 func (c *conn) unpack(stored []byte) ([]byte, error) {
 	piece, ok := codec.DecodePiece(stored)
 	if !ok {
@@ -151,7 +157,7 @@ func (p pieces) collect(q Querier, sql string, args ...any) error {
 
 // without gives a block with zeros in place of some of its pieces.
 func (c *conn) without(block int64, some map[codec.Piece]bool) ([]byte, error) {
-	data, err := c.readBlock(block)
+	data, err := c.readBlock(nil, block)
 	if err != nil {
 		return nil, err
 	}

@@ -37,6 +37,7 @@ type searcher struct {
 	rounds  [][]Need     // the scans of the index that are still to do
 	waiting []rank.Match // the best first
 	scored  map[int64]bool
+	texts   map[int64]string // the short ones that were read since nextBlock began
 }
 
 // Search implements [store.Store]. A limit of zero gives ten matches.
@@ -125,7 +126,7 @@ func (s *searcher) page() (m store.Matches, err error) {
 	for s.more() && (len(ranked)-start <= limit || len(ranked) < counted) {
 		block, err := s.nextBlock()
 		if err == nil && len(ranked)-start < limit {
-			err = s.ranker.Sort(block, s.bodyText)
+			err = s.ranker.Sort(block, s.text)
 		}
 		if err == nil {
 			ranked, err = rank.Collapse(append(ranked, block...), trees)
@@ -159,6 +160,7 @@ func (s *searcher) quoted() bool {
 
 // nextBlock gives the next of the matches that pass the filter, all from one round.
 func (s *searcher) nextBlock() (block []rank.Candidate, err error) {
+	s.texts = map[int64]string{}
 	if len(s.waiting) == 0 {
 		if err := s.scanRound(); err != nil {
 			return nil, err
@@ -178,7 +180,7 @@ func (s *searcher) nextBlock() (block []rank.Candidate, err error) {
 		for _, m := range batch {
 			c, ok := latest[m.Body]
 			if ok && s.quoted() {
-				text, err := s.bodyText(m.Body)
+				text, err := s.text(m.Body)
 				if err != nil {
 					return nil, err
 				}
@@ -193,6 +195,21 @@ func (s *searcher) nextBlock() (block []rank.Candidate, err error) {
 		}
 	}
 	return block, nil
+}
+
+// text spares the ranking a second read of what was checked for a quotation. A
+// short text costs as much to read as all that is packed with it.
+func (s *searcher) text(body int64) (text string, err error) {
+	const shortBytes = 16 << 10
+	text, ok := s.texts[body]
+	if ok {
+		return text, nil
+	}
+	text, err = s.bodyText(body)
+	if err == nil && len(text) <= shortBytes {
+		s.texts[body] = text
+	}
+	return text, err
 }
 
 // keptTrees reads each session's trees once.
