@@ -145,7 +145,7 @@ func (p Pointed) undo() error {
 
 // freeAddress avoids the range that the system hands out, where another program might take the port later.
 func freeAddress() (string, error) {
-	const firstPort, ports = 7879, 100
+	const firstPort, ports = 7880, 100 // past those of `serve` and `ui`
 	for port := firstPort; port < firstPort+ports; port++ {
 		if l, err := net.Listen("tcp", fmt.Sprint(clients.Loopback, ":", port)); err == nil {
 			return l.Addr().String(), l.Close()
