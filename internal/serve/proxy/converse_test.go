@@ -1,12 +1,14 @@
 package proxy_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/unelide/unelide/internal/serve/proxy"
 	fake "github.com/unelide/unelide/internal/testing/fakeprovider"
 )
 
@@ -45,4 +47,23 @@ func TestConversesOwnRequestKeepsItsRolesWithoutItsThinking(t *testing.T) {
 	if roles := sent.Get("#.role").Raw; roles != `["user","assistant","user"]` || strings.Contains(sent.Raw, "reasoningContent") {
 		t.Errorf("got %s, want the client's three messages without their thinking", sent.Raw)
 	}
+}
+
+// Llama and Mistral want a message of results to hold nothing else.
+func TestAFoldLeavesAResultsMessageInConverseOnceThatIsRefused(t *testing.T) {
+	r := newRig(t, "converse", false, dialect("mistral"), func(c *proxy.Config, _ *fake.Config) { c.Settings.KeepFirst = 2 })
+	a, messages := r.agent("s"), converseTurn
+	for range 2 * enoughToFold {
+		got := a.send("/model/mistral.mistral-large-2407-v1:0/converse", `{`+converseTools+`"messages":[`+messages+`]}`)
+		if got.status != http.StatusOK {
+			t.Fatalf("got %d and %s, want a reply", got.status, got.raw)
+		}
+		call := gjson.Get(got.raw, "output.message.content.#.toolUse|0") // these models don't think
+		messages += fmt.Sprintf(`,{"role":"assistant","content":[{"toolUse":%s}]},{"role":"user","content":[{"toolResult":{"toolUseId":%s,"content":[{"text":%q}]}}]}`,
+			call.Raw, call.Get("toolUseId").Raw, strings.Repeat("All is well here. ", 100))
+	}
+	if got := r.provider.Rejections(); len(got) != 1 || r.transport.Stats().Fallbacks > 0 {
+		t.Errorf("got rejections %v and %s, want one, and no fallback", got, r.transport.Stats())
+	}
+	r.wantIn("the view", r.last().Request.Text(), foldMarker)
 }

@@ -21,7 +21,8 @@ func checkConverse(body []byte) error {
 	return check(m.json(), anthropicRules)
 }
 
-// checkConverseRoles applies the rule of the models whose roles must alternate.
+// checkConverseRoles applies the rules of the models whose roles must alternate, or
+// whose results must have a message to themselves.
 func (s *Server) checkConverseRoles(r *Request, sent []byte) error {
 	if !strings.Contains(r.Path, "/converse") {
 		return nil
@@ -39,6 +40,9 @@ func (s *Server) checkConverseRoles(r *Request, sent []byte) error {
 		if whole.Role != "user" {
 			split = append(split, whole)
 			continue
+		}
+		if len(whole.Results) > 0 && len(m.Get("content.#.text").Array()) > 0 && s.config.Dialect == "mistral" {
+			return invalid("messages.%d.content: Conversation blocks and tool result blocks cannot be provided in the same turn.", i)
 		}
 		if len(whole.Results) > 0 {
 			split = append(split, Message{Role: whole.Role, Results: whole.Results})

@@ -25,6 +25,7 @@ type Config struct {
 	Alternate bool
 	// Dialect names a server that copies Chat Completions with rules of its own:
 	// "groq", "mistral", "kimi", "deepseek", or "old" for one without stream_options.
+	// In Converse, "mistral" refuses text beside a result.
 	Dialect string
 	// Overflow, if set, is the refusal of a prompt over ContextTokens.
 	Overflow *Error

@@ -8,9 +8,6 @@ import (
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
-// bridge is the reply that stands between a result and a user's message.
-const bridge = "Noted."
-
 // Alternate merges each run of user messages into one, for templates that demand
 // alternating roles. Mistral's also wants a reply before one that follows a result.
 func (c Codec) Alternate(all [][]byte) (messages [][]byte) {
@@ -20,7 +17,7 @@ func (c Codec) Alternate(all [][]byte) (messages [][]byte) {
 		message := rawjson.AsObject(raw)
 		role := message.Text("role")
 		if role == "user" && previous == "tool" {
-			messages = append(messages, c.Say(transcript.Assistant, bridge))
+			messages = append(messages, c.Say(transcript.Assistant, codec.Bridge))
 		}
 		if role == "user" {
 			run = append(run, message)

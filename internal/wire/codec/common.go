@@ -136,6 +136,9 @@ func (Common) Say(role transcript.Role, text string) []byte {
 // Mend changes nothing.
 func (Common) Mend(transcript.View, [][]byte, *Request) {}
 
+// Bridge is the reply that stands between a result and a user's message.
+const Bridge = "Noted."
+
 // Alternate changes nothing.
 func (Common) Alternate(messages [][]byte) [][]byte { return messages }
 

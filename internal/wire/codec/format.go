@@ -106,7 +106,8 @@ type messages interface {
 	// Mend makes the messages of a changed view fit together. There is one for each
 	// item, and nil is one that is left out. client is nil in a conversion.
 	Mend(view transcript.View, messages [][]byte, client *Request)
-	// Alternate merges neighbours of one role. It may leave nil in their place.
+	// Alternate suits the messages to a model that is strict about whose turn it is.
+	// It may leave nil in the place of one that it merges.
 	Alternate(messages [][]byte) [][]byte
 	// Restate writes a message, from its events, for each entry that [Erased] yields.
 	Restate(view transcript.View)

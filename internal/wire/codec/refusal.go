@@ -79,7 +79,7 @@ func (Common) Refusal(status int, body []byte) Refusal {
 	refusal := Refusal{
 		Overflow:    status == http.StatusRequestEntityTooLarge,
 		Thinking:    says("bound to a different conversation") || says("thinking") && says(thinkingWords...),
-		Alternation: says("roles must alternate", "role 'user' after role 'tool'", "alternate between user and model"),
+		Alternation: says("roles must alternate", "role 'user' after role 'tool'", "alternate between user and model", "and tool result blocks cannot be provided"),
 		Usage:       says("stream_options", "include_usage"),
 	}
 	if imagesPattern().MatchString(text) && !says(rateWords...) {

@@ -115,6 +115,23 @@ func (Codec) Mend(view transcript.View, messages [][]byte, client *codec.Request
 	}
 }
 
+// Alternate puts a reply between a message's results and the words after them.
+// Llama and Mistral refuse the two in one message.
+func (c Codec) Alternate(all [][]byte) (messages [][]byte) {
+	isResult := func(block []byte) bool { return rawjson.AsObject(block).Has("toolResult") }
+	for _, raw := range all {
+		blocks := blocksOf(raw)
+		words := slices.IndexFunc(blocks, func(block []byte) bool { return !isResult(block) && !isMark(block) })
+		if words <= 0 || !isResult(blocks[0]) || slices.ContainsFunc(blocks[words:], isResult) {
+			messages = append(messages, raw)
+			continue
+		}
+		messages = append(messages, message(transcript.User, blocks[:words]...),
+			c.Say(transcript.Assistant, codec.Bridge), message(transcript.User, blocks[words:]...))
+	}
+	return messages
+}
+
 // withoutToolBlocks writes calls and results as plain content. Bedrock refuses
 // them in a request that defines no tools, where hidden turns would put them.
 func withoutToolBlocks(raw []byte) []byte {
