@@ -9,7 +9,7 @@ import (
 	"github.com/unelide/unelide/internal/text/textutil"
 )
 
-const remarksHeading = "Remarks: what the agent said before its next call, oldest first. They are not decisions: the calls show what was done"
+const remarksHeading = "Remarks: some of what the agent said between calls, oldest first. They are not decisions, and may be disproved by now"
 
 const (
 	chatterChars = 40  // a remark with less than this to report is left out

@@ -200,7 +200,7 @@ func (w *writer) plan(bytes int) string {
 	}
 	label := "To-do list (" + string(listed.callRef) + "): "
 	if listed.request != w.request {
-		label = "To-do list (" + string(listed.callRef) + ", written before the current request): "
+		label = "To-do list (" + string(listed.callRef) + ", older than the user's last message): "
 	}
 	if size+len(label)+len(text) > bytes { // what is left to do matters more
 		items = slices.DeleteFunc(items, func(s string) bool { return strings.HasPrefix(s, "[done]") })
