@@ -49,7 +49,7 @@ var clineScript string
 // Cline takes a base URL only from the file that holds its login, and rewrites that
 // file as tokens expire, so a copy for the run would log the user out.
 func launchCline(l *Launch) error {
-	if len(l.Args) > 0 && slices.Contains(clineCommands, l.Args[0]) {
+	if l.Args.opensWith(clineCommands...) {
 		return nil
 	}
 	if l.Args.has("--zen", "-z", "--kanban") {

@@ -54,7 +54,7 @@ func launchOpenHands(l *Launch) error {
 		l.Env = append(l.Env, variables...)
 		return err
 	}
-	if len(l.Args) > 0 && (l.Args[0] == "acp" || l.Args[0] == "web") {
+	if l.Args.opensWith("acp", "web") {
 		l.bypass("`openhands " + l.Args[0] + "` takes its base URL only from its settings")
 		return nil
 	}

@@ -3,7 +3,6 @@ package clients
 import (
 	"cmp"
 	_ "embed"
-	"slices"
 	"strings"
 )
 
@@ -36,7 +35,7 @@ var piExtension string
 // models and logins, so the extension asks for each one's route. Pi has no MCP,
 // and the proxy adds the tools.
 func launchPi(l *Launch) error {
-	if len(l.Args) > 0 && slices.Contains(piCommands, l.Args[0]) {
+	if l.Args.opensWith(piCommands...) {
 		return nil
 	}
 	provider, _, _ := strings.Cut(cmp.Or(l.Args.last("--provider"), l.Args.last("--model")), "/")

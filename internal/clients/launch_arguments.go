@@ -68,3 +68,8 @@ func (a arguments) replace(name, value string) {
 		}
 	}
 }
+
+// opensWith reports whether the first argument is one of the commands.
+func (a arguments) opensWith(commands ...string) bool {
+	return len(a) > 0 && slices.Contains(commands, a[0])
+}

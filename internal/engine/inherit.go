@@ -12,7 +12,7 @@ import (
 // session header may see only its own branch.
 func (x *Exchange) inherit(ctx context.Context, c *Conversation, b *branch) {
 	p := &x.round.past
-	if x.anonymous || x.id.Side {
+	if x.anonymous || x.id.Side || !b.path.MayInherit() {
 		return
 	}
 	leaf, ok := b.path.Predecessor(p.records, p.inform(x.frame.call, b.path), p.last.Leaf)

@@ -35,11 +35,13 @@ func (p *Path) openingSummary() int {
 	return -1
 }
 
+// MayInherit reports whether p opens with a summary, and has inherited nothing yet.
+func (p *Path) MayInherit() bool { return p.inherited == nil && p.openingSummary() >= 0 }
+
 // Predecessor gives the leaf of the path that p has yet to inherit from, if there
 // is one. When p's summary is new, that is last, the leaf of the latest request.
 func (p *Path) Predecessor(records []transcript.Record, call Call, last transcript.ID) (transcript.ID, bool) {
-	at := p.openingSummary()
-	if at < 0 || p.inherited != nil {
+	if !p.MayInherit() {
 		return transcript.ID{}, false
 	}
 	for _, r := range records {
@@ -48,7 +50,7 @@ func (p *Path) Predecessor(records []transcript.Record, call Call, last transcri
 		}
 	}
 	_, on := p.places[last]
-	return last, call.Sent <= at && !on && !last.IsZero()
+	return last, call.Sent <= p.openingSummary() && !on && !last.IsZero()
 }
 
 // Inherit makes the files of the predecessor, whose entries these are, known to the path.
