@@ -62,31 +62,17 @@ func (s Source) askProvider(ctx context.Context, req Request) (Answer, error) {
 		offered.sessions, entries[info.ID] = append(offered.sessions, info), log.Entries
 	}
 	s.Store, s.Pending = offered, nil // the provider keeps its own index up to date
-	chosen, err := s.resolve(ctx)
+	read := func(ctx context.Context, session string) ([]*transcript.Entry, error) {
+		return slices.DeleteFunc(entries[session], func(e *transcript.Entry) bool {
+			return s.Allow != nil && s.Allow(ctx, session, string(e.Events[0].Ref)) != nil
+		}), nil
+	}
+	answer, err := s.answer(ctx, req, read, cut)
 	if err != nil {
 		return Answer{}, err
 	}
-	if err := chosen.only(req.Session); err != nil {
-		return Answer{}, err
-	}
-	var h History
-	for _, info := range slices.Backward(chosen.sessions) {
-		h.Add(info.Session, slices.DeleteFunc(entries[info.ID], func(e *transcript.Entry) bool {
-			return s.Allow != nil && s.Allow(ctx, info.ID, string(e.Events[0].Ref)) != nil
-		}))
-	}
-	freshness := s.freshness(ctx, chosen)
-	if cut {
-		freshness.Status = "incomplete"
-	}
-	packet := h.Packet(req, freshness, s.MaxChars, s.Now)
-	key, err := s.Store.Key(ctx)
-	if err != nil {
-		return Answer{}, err
-	}
-	receipt := newReceipt(key, chosen, req, packet)
-	receipt.Provider = s.Provider.Name()
-	return Answer{packet, receipt}, nil
+	answer.Receipt.Provider = s.Provider.Name()
+	return answer, nil
 }
 
 // wanted also gives the asking session, if there is one.

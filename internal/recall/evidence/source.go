@@ -59,6 +59,15 @@ func (s Source) Ask(ctx context.Context, req Request) (Answer, error) {
 	if s.Provider != nil {
 		return s.askProvider(ctx, req)
 	}
+	return s.answer(ctx, req, s.entries, false)
+}
+
+// sessionReader gives the entries of a session that the host allows.
+type sessionReader func(ctx context.Context, session string) ([]*transcript.Entry, error)
+
+// answer chooses among the store's sessions, and makes a packet of them. cut says
+// that read leaves some text out.
+func (s Source) answer(ctx context.Context, req Request, read sessionReader, cut bool) (Answer, error) {
 	chosen, err := s.resolve(ctx)
 	if err != nil {
 		return Answer{}, err
@@ -68,13 +77,17 @@ func (s Source) Ask(ctx context.Context, req Request) (Answer, error) {
 	}
 	var h History
 	for _, info := range slices.Backward(chosen.sessions) {
-		entries, err := s.entries(ctx, info.ID)
+		entries, err := read(ctx, info.ID)
 		if err != nil {
 			return Answer{}, err
 		}
 		h.Add(info.Session, entries)
 	}
-	packet := h.Packet(req, s.freshness(ctx, chosen), s.MaxChars, s.Now)
+	freshness := s.freshness(ctx, chosen)
+	if cut {
+		freshness.Status = "incomplete"
+	}
+	packet := h.Packet(req, freshness, s.MaxChars, s.Now)
 	key, err := s.Store.Key(ctx)
 	if err != nil {
 		return Answer{}, err
