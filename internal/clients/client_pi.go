@@ -8,7 +8,7 @@ import (
 
 var pi = Client{
 	Name: "Pi", Agent: "pi", Home: Home{"PI_CODING_AGENT_DIR", ".pi/agent"},
-	titles:     []TitleRecord{{where: "type", is: "session_info", path: "name"}},
+	titles:     []TitleRecord{{where: "type", is: "session_info", path: "name", bare: true}},
 	History:    History{Folders: []string{"sessions"}, Variable: "PI_CODING_AGENT_SESSION_DIR", Patterns: []string{"*.jsonl"}},
 	userAgents: []string{"pi/", "pi ("}, Anonymous: true,
 	Offline: piCommands,
