@@ -92,28 +92,13 @@ func pattern(form terms.Phrase, prefix bool) string {
 	return " " + strings.Join(form, "  ") + " "
 }
 
-// join combines what write makes of each form, as need combines them.
-func join(need sqlstore.Need, and, or string, write func(form terms.Phrase, prefix bool) string) string {
-	groups := make([]string, len(need))
-	for i, group := range need {
-		var forms []string
-		for _, clause := range group {
-			for _, form := range clause.Forms {
-				forms = append(forms, write(form, clause.Prefix))
-			}
-		}
-		groups[i] = "(" + strings.Join(forms, or) + ")"
-	}
-	return "(" + strings.Join(groups, and) + ")"
-}
-
-// matching selects, as m, the bodies in scope that meet need, in order. The index
+// matching selects, as m, the bodies in scope that meet c, in order. The index
 // finds those that have the words in any order, and OFFSET keeps the exact test
 // outside, where a LIMIT ends it. Terms hold no quotes, so no typed text can
 // become syntax.
-func (m *matcher) matching(args *arguments, need sqlstore.Need) string {
+func (m *matcher) matching(args *arguments, c sqlstore.Condition) string {
 	open := "'" + wordPrefix(m.Owner)
-	query := join(need, " & ", " | ", func(form terms.Phrase, prefix bool) string {
+	query := c.Expression(" & ", " | ", func(form terms.Phrase, prefix bool) string {
 		words := open + strings.Join(form, "' & "+open) + "'"
 		if prefix {
 			words += ":*"
@@ -125,7 +110,7 @@ func (m *matcher) matching(args *arguments, need sqlstore.Need) string {
 	if m.Sessions != nil {
 		sql += ` AND body IN (SELECT body FROM events WHERE searchable AND session IN LIST(` + args.add(m.Sessions) + `))`
 	}
-	return sql + ` ORDER BY body OFFSET 0) m WHERE ` + join(need, " AND ", " OR ", func(form terms.Phrase, prefix bool) string {
+	return sql + ` ORDER BY body OFFSET 0) m WHERE ` + c.Expression(" AND ", " OR ", func(form terms.Phrase, prefix bool) string {
 		return "strpos(m.terms, " + args.add(pattern(form, prefix)) + ") > 0"
 	})
 }
@@ -143,19 +128,29 @@ func counts(args *arguments, clauses []terms.Clause) string {
 	return strings.Join(all, " || ")
 }
 
-func (m *matcher) Scan(clauses []terms.Clause, need sqlstore.Need, visit func(body int64, length int, counts []byte)) error {
+// termCount gives the number of a body m's terms.
+const termCount = `(octet_length(m.terms) - octet_length(replace(m.terms, ' ', ''))) / 2`
+
+func (m *matcher) Scan(c sqlstore.Condition, visit func(body int64, leastLength int, counts []byte)) error {
 	var args arguments
-	sql := `SELECT m.body, (octet_length(m.terms) - octet_length(replace(m.terms, ' ', ''))) / 2, ` + counts(&args, clauses) +
-		` FROM ` + m.matching(&args, append(sqlstore.Need{clauses}, need...))
+	sql := `SELECT m.body, ` + termCount + `, ` + counts(&args, c.Clauses) +
+		` FROM ` + m.matching(&args, c)
 	return m.conn.queryOnce(sql, args, func(r *sqlstore.Row) error {
 		visit(r.Int64(), r.Int(), r.Bytes())
 		return nil
 	})
 }
 
+func (m *matcher) Lengths(bodies []int64, visit func(body int64, length int)) error {
+	return m.conn.queryOnce(`SELECT m.body, `+termCount+` FROM search m WHERE m.body IN LIST(?)`, []any{bodies}, func(r *sqlstore.Row) error {
+		visit(r.Int64(), r.Int())
+		return nil
+	})
+}
+
 func (m *matcher) Sample(clause terms.Clause, limit int) (count int, last int64, err error) {
 	var args arguments
-	sql := `SELECT count(*), max(body) FROM (SELECT body FROM ` + m.matching(&args, sqlstore.Need{{clause}}) +
+	sql := `SELECT count(*), max(body) FROM (SELECT body FROM ` + m.matching(&args, sqlstore.Only(clause)) +
 		` ORDER BY body LIMIT ` + args.add(limit) + `) sample`
 	err = m.conn.queryOnce(sql, args, func(r *sqlstore.Row) error {
 		count, last = r.Int(), r.Int64()

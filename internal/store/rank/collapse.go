@@ -36,32 +36,40 @@ func (t *Trees) Add(event int64, entry, parent transcript.ID, callID string) {
 	}
 }
 
-// Collapse keeps the first of the candidates that are copies of one call, or of
-// its result, in different trees. Their texts can differ, since a client writes
-// arguments its own way. load is called only for a session that may have
-// copies, and may be called again for it.
-func Collapse(candidates []Candidate, load func(session int64) (*Trees, error)) ([]Candidate, error) {
-	type key struct {
-		session int64
-		call    bool
-		id      string
+// Copies tells the copies of one call, or of its result, in different trees.
+// Their texts can differ, since a client writes arguments its own way.
+type Copies struct {
+	load   func(session int64) (*Trees, error)
+	trees  map[int64]*Trees
+	firsts map[copyKey]int64 // to events
+}
+
+type copyKey struct {
+	session int64
+	call    bool
+	id      string
+}
+
+// NewCopies calls load once for each session that may have copies.
+func NewCopies(load func(session int64) (*Trees, error)) *Copies {
+	return &Copies{load, map[int64]*Trees{}, map[copyKey]int64{}}
+}
+
+// Seen reports whether c is a copy of a candidate that it was asked about before.
+func (s *Copies) Seen(c Candidate) (_ bool, err error) {
+	key := copyKey{c.Session, c.Kind == transcript.Call, c.CallID}
+	first, seen := s.firsts[key]
+	if !seen || c.CallID == "" {
+		s.firsts[key] = c.Event
+		return false, nil
 	}
-	firsts := map[key]int64{}
-	kept := candidates[:0]
-	for _, c := range candidates {
-		k := key{c.Session, c.Kind == transcript.Call, c.CallID}
-		first, seen := firsts[k]
-		if !seen || c.CallID == "" {
-			firsts[k], kept = c.Event, append(kept, c)
-			continue
-		}
-		t, err := load(c.Session)
+	t := s.trees[c.Session]
+	if t == nil {
+		t, err = s.load(c.Session)
 		if err != nil {
-			return nil, err
+			return false, err
 		}
-		if t.repeated[c.CallID] || t.events[first] == t.events[c.Event] {
-			kept = append(kept, c)
-		}
+		s.trees[c.Session] = t
 	}
-	return kept, nil
+	return !t.repeated[c.CallID] && t.events[first] != t.events[c.Event], nil
 }

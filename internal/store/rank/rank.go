@@ -7,9 +7,7 @@
 package rank
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/unelide/unelide/internal/text/terms"
@@ -88,9 +86,11 @@ func New(query terms.Query, shares []float64) *Ranker {
 	return r
 }
 
-// Match scores a body of so many terms. counts says how often it has each of the
-// query's words, and then each of its runs.
-func (r *Ranker) Match(body int64, length int, counts []int) Match {
+// Queue gives an empty queue for the query's matches.
+func (r *Ranker) Queue() *Queue { return &Queue{ranker: r} }
+
+// match scores a body of so many terms. More terms never raise the score.
+func (r *Ranker) match(body int64, length int, counts []byte) Match {
 	m := Match{Body: body}
 	damping := saturation * (1 - lengthWeight + lengthWeight*float64(length)/usualLength)
 	for i, count := range counts {
@@ -109,42 +109,7 @@ func (r *Ranker) Match(body int64, length int, counts []int) Match {
 // Complete reports whether a match has every word.
 func (r *Ranker) Complete(m Match) bool { return uint64(m.Words) == 1<<len(r.query.Words)-1 }
 
-// SortMatches puts the best first.
-func SortMatches(matches []Match) {
-	slices.SortFunc(matches, func(a, b Match) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.Body, a.Body)) })
-}
-
-// Sort puts the best candidate first. text reads a body.
-func (r *Ranker) Sort(candidates []Candidate, text func(body int64) (string, error)) error {
-	if len(candidates) < 2 {
-		return nil
-	}
-	newest := slices.MaxFunc(candidates, func(a, b Candidate) int { return a.Time.Compare(b.Time) }).Time
-	weight := func(c *Candidate) float64 {
-		return r.kindWeight(c) * (1 + recencyLift/(1+float64(newest.Sub(c.Time))/float64(halfLiftAge)))
-	}
-	for i := range candidates {
-		candidates[i].score *= weight(&candidates[i])
-	}
-	slices.SortFunc(candidates, better)
-	for i, read := 0, 0; i < len(candidates) && (i < leastRead || read < readBytes); i++ {
-		c := &candidates[i]
-		body, err := text(c.Body)
-		if err != nil {
-			return err
-		}
-		read += len(body)
-		c.score += weight(c) * r.textLift(terms.Unescape(body), c.Words)
-	}
-	slices.SortFunc(candidates, better)
-	return nil
-}
-
-func better(a, b Candidate) int {
-	return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.Event, a.Event))
-}
-
-func (r *Ranker) kindWeight(c *Candidate) float64 {
+func (r *Ranker) kindWeight(c Candidate) float64 {
 	switch {
 	case c.Origin == transcript.Injected:
 		return injectedWeight

@@ -11,10 +11,6 @@ import (
 )
 
 const (
-	// The best candidates are read until both of these are reached.
-	leastRead = 20
-	readBytes = 256 << 10
-
 	// Lifts for holding the query as it was typed. Words alone score under 1.
 	wholeNameLift = 1.75
 	verbatimLift  = 1.0
@@ -35,6 +31,20 @@ func (r *Ranker) textLift(text string, words uint32) (lift float64) {
 		return lift + nearLift*r.weights[bits.TrailingZeros32(words)]
 	}
 	return lift + nearLift*r.nearness(terms.NewList(terms.Index(text)), words)
+}
+
+// mostLift gives what no textLift of a text with those words exceeds.
+func (r *Ranker) mostLift(words uint32) (lift float64) {
+	if r.Complete(Match{Words: words}) {
+		lift = wholeNameLift
+	}
+	weight := 0.0
+	for i := range r.query.Words {
+		if words&(1<<i) != 0 {
+			weight += r.weights[i]
+		}
+	}
+	return lift + nearLift*weight
 }
 
 // nearness gives the greatest weight of different words that stand near each other.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/ext/fts5"
 
 	"github.com/unelide/unelide/internal/store/sqlstore"
 	"github.com/unelide/unelide/internal/transcript"
@@ -23,6 +24,8 @@ type conn struct {
 	stage      stage
 	erasing    bool
 	unindexed  bool // some body, while erasing
+
+	onMatch func(fts5.Context) error // what visit_match calls
 }
 
 var listSyntax = regexp.MustCompile(`IN LIST\((\?\d*)\)`)

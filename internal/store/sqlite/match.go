@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -47,38 +48,64 @@ func (c *conn) Match(f sqlstore.Filter) (sqlstore.Matcher, error) {
 	return m, err
 }
 
-// each visits, in order, the bodies in scope that FTS5 finds. columns follow the body's number.
-func (m *matcher) each(need sqlstore.Need, columns string, visit func(body int64, r *sqlstore.Row) error) error {
-	match := expression(need)
+// each visits, in order, the bodies in scope that FTS5 finds. The statement
+// gives no rows, since a row costs more than the finding.
+func (m *matcher) each(c sqlstore.Condition, visit func(body int64, match fts5.Context) error) error {
+	defer func() { m.onMatch = nil }()
 	for _, within := range m.ranges {
-		err := m.conn.Query(`SELECT rowid`+columns+` FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid`,
-			[]any{match, within.First, within.Last}, func(r *sqlstore.Row) error {
-				if body := r.Int64(); m.Has(body) {
-					return visit(body, r)
-				}
-				return nil
-			})
+		var failed error
+		m.onMatch = func(match fts5.Context) error {
+			// SQLite does not promise to test the range first.
+			if body := match.RowID(); within.First <= body && body <= within.Last && m.Has(body) {
+				failed = visit(body, match)
+			}
+			return failed
+		}
+		err := m.Exec(`SELECT 1 FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ? AND visit_match(search) ORDER BY rowid`,
+			expression(c), within.First, within.Last)
 		if err != nil {
-			return err
+			return cmp.Or(failed, err)
 		}
 	}
 	return nil
 }
 
-func (m *matcher) Scan(clauses []terms.Clause, need sqlstore.Need, visit func(body int64, length int, counts []byte)) error {
-	need = append(sqlstore.Need{clauses}, need...)
+// visitMatch is an SQL function, which gives null.
+func (c *conn) visitMatch(match fts5.Context, result sqlite3.Context, _ ...sqlite3.Value) {
+	if err := c.onMatch(match); err != nil {
+		result.ResultError(err)
+	}
+}
+
+func (m *matcher) Scan(c sqlstore.Condition, visit func(body int64, leastLength int, counts []byte)) error {
 	for _, b := range m.staged {
-		if b.meets(need) {
-			visit(b.number, b.Len(), b.counts(clauses))
+		if c.MetBy(b.List) {
+			visit(b.number, b.Len(), b.counts(c.Clauses))
+		}
+	}
+	counter := newCounter(c.Clauses)
+	return m.each(c, func(body int64, match fts5.Context) error {
+		err := counter.count(match)
+		if err == nil {
+			visit(body, counter.leastLength, counter.counts)
+		}
+		return err
+	})
+}
+
+func (m *matcher) Lengths(bodies []int64, visit func(body int64, length int)) error {
+	for _, b := range m.staged {
+		if slices.Contains(bodies, b.number) {
+			visit(b.number, b.Len())
 		}
 	}
 	// FTS5 keeps each row's number of terms in a small table of its own.
-	return m.each(need, `, (SELECT sz FROM search_docsize WHERE id = search.rowid), phrase_counts(search)`, func(body int64, r *sqlstore.Row) error {
-		length := 0
+	return m.conn.Query(`SELECT id, sz FROM search_docsize WHERE id IN LIST(?)`, []any{bodies}, func(r *sqlstore.Row) error {
+		body, length := r.Int64(), 0
 		for _, group := range r.Bytes() { // seven bits each, the highest first
 			length = length<<7 | int(group&0x7f)
 		}
-		visit(body, length, r.Bytes())
+		visit(body, length)
 		return nil
 	})
 }
@@ -87,7 +114,7 @@ var errEnough = errors.New("the sample is complete")
 
 func (m *matcher) Sample(clause terms.Clause, limit int) (count int, last int64, err error) {
 	var bodies []int64
-	err = m.each(sqlstore.Need{{clause}}, "", func(body int64, _ *sqlstore.Row) error {
+	err = m.each(sqlstore.Only(clause), func(body int64, _ fts5.Context) error {
 		bodies = append(bodies, body)
 		if len(bodies) == limit {
 			return errEnough
@@ -110,19 +137,31 @@ func (m *matcher) Sample(clause terms.Clause, limit int) (count int, last int64,
 	return count, bodies[count-1], nil
 }
 
+// Known takes the words in order, and asks the index for its first term from a word
+// on. That answers for all the words up to that term, which is most of them.
 func (m *matcher) Known(words []string) (known []string, err error) {
-	staged := map[string]bool{}
+	have := map[string]bool{}
 	for _, b := range m.staged {
 		for term := range strings.FieldsSeq(string(b.List)) {
-			staged[term] = true
+			have[term] = true
 		}
 	}
-	for _, word := range words {
-		found, err := sqlstore.Number(m.conn, `SELECT 1 FROM search WHERE search MATCH ? LIMIT 1`, `"`+word+`"`)
-		if err != nil {
-			return nil, err
+	// The table is only a view of the index, and goes with the transaction.
+	if err := m.db.Exec(`CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab (main, search, instance)`); err != nil {
+		return nil, err
+	}
+	next := ""
+	for _, word := range slices.Sorted(slices.Values(words)) {
+		if word > next {
+			err := m.conn.Query(`SELECT term FROM vocabulary WHERE term >= ? LIMIT 1`, []any{word}, func(r *sqlstore.Row) error {
+				next = r.String()
+				return nil
+			})
+			if err != nil {
+				return nil, err
+			}
 		}
-		if found > 0 || staged[word] {
+		if word == next || have[word] {
 			known = append(known, word)
 		}
 	}
@@ -147,49 +186,54 @@ func (m *matcher) Latest(bodies []int64, visit func(rank.Candidate)) error {
 	})
 }
 
-// expression writes a need in FTS5's query language. Terms hold no quotes, so
+// expression writes a condition in FTS5's query language. Terms hold no quotes, so
 // no typed text can become syntax.
-func expression(need sqlstore.Need) string {
-	groups := make([]string, len(need))
-	for i, group := range need {
-		var forms []string
-		for _, clause := range group {
-			for _, form := range clause.Forms {
-				phrase := `"` + strings.Join(form, " ") + `"`
-				if clause.Prefix {
-					phrase += "*"
-				}
-				forms = append(forms, phrase)
-			}
+func expression(c sqlstore.Condition) string {
+	return c.Expression(" AND ", " OR ", func(form terms.Phrase, prefix bool) string {
+		phrase := `"` + strings.Join(form, " ") + `"`
+		if prefix {
+			phrase += "*"
 		}
-		groups[i] = "(" + strings.Join(forms, " OR ") + ")"
-	}
-	return strings.Join(groups, " AND ")
+		return phrase
+	})
 }
 
-// phraseCounts is an SQL function. It gives one byte for how often each phrase
-// occurs in the matched body. FTS5's own bm25 would read every match of every
-// owner.
-//
-// It must not call fts.ColumnSize or the like: go-sqlite3 v0.38 misaligns
-// SQLite's stack for them, which corrupts memory.
-func phraseCounts(fts fts5.Context, result sqlite3.Context, _ ...sqlite3.Value) {
-	var blob []byte
-	for phrase := range fts.PhraseCount() {
-		places, err := fts.PhraseIter(phrase)
-		if err != nil {
-			result.ResultError(err)
-			return
-		}
-		count := byte(0)
-		for range places {
-			if count++; count == sqlstore.MaxCount {
-				break
-			}
-		}
-		blob = append(blob, count)
+// A counter counts the forms of the clauses with which an expression starts. FTS5's
+// own bm25 would read every match of every owner.
+type counter struct {
+	counts      []byte
+	leastLength int // the body's terms reach the furthest place that was counted
+
+	form    int
+	onPlace func(column, place int) bool // made once, since a loop's body would be allocated for each match
+}
+
+func newCounter(clauses []terms.Clause) *counter {
+	c := &counter{}
+	for _, clause := range clauses {
+		c.counts = append(c.counts, make([]byte, len(clause.Forms))...)
 	}
-	result.ResultBlob(blob)
+	c.onPlace = func(_, place int) bool {
+		c.leastLength = max(c.leastLength, place+1)
+		c.counts[c.form]++
+		return c.counts[c.form] < sqlstore.MaxCount
+	}
+	return c
+}
+
+// count must not call match.ColumnSize or the like: go-sqlite3 v0.38 misaligns
+// SQLite's stack for them, which corrupts memory.
+func (c *counter) count(match fts5.Context) error {
+	clear(c.counts)
+	c.leastLength = 0
+	for c.form = range c.counts {
+		places, err := match.PhraseIter(c.form)
+		if err != nil {
+			return err
+		}
+		places(c.onPlace)
+	}
+	return nil
 }
 
 // sameTool is an SQL function.

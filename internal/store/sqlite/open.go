@@ -126,7 +126,7 @@ func (s *database) connect() (*conn, error) {
 func (s *database) configure(c *conn) error {
 	err := errors.Join(
 		c.db.BusyTimeout(busyWait),
-		fts5.RegisterCustom(c.db, func(api *fts5.API) error { return api.CreateFunction("phrase_counts", phraseCounts) }),
+		fts5.RegisterCustom(c.db, func(api *fts5.API) error { return api.CreateFunction("visit_match", c.visitMatch) }),
 		c.db.CreateFunction("same_tool", 2, sqlite3.DETERMINISTIC, sameTool))
 	if err != nil {
 		return err

@@ -221,7 +221,7 @@ func TestFailedWriteIsClearAndDamagesNothing(t *testing.T) {
 		run(t, s, c.fault)
 		wantError(t, say(t, s, "s", "after", prose(1, 1<<18)), c.want)
 		wantMatches(t, s, "before", 1)
-		wantMatches(t, s, "after", 0)
+		wantMatches(t, s, `"after"`, 0) // Unquoted it would be respelt, through a temporary table that query_only forbids.
 		run(t, s, c.repair)
 		must(t, say(t, s, "s", "after"))
 		wantMatches(t, s, "after", 1)
@@ -239,6 +239,7 @@ func TestReadOnlyStoreCanBeSearched(t *testing.T) {
 	must(t, err)
 	defer s.Close()
 	wantMatches(t, s, "hello", 1)
+	wantMatches(t, s, "hlelo", 1)
 	wantError(t, say(t, s, "s", "more"), "it is read-only")
 }
 

@@ -1,8 +1,6 @@
 package sqlite
 
 import (
-	"slices"
-
 	"github.com/unelide/unelide/internal/store/sqlstore"
 	"github.com/unelide/unelide/internal/text/terms"
 )
@@ -23,11 +21,7 @@ func (c *conn) stagedIn(f sqlstore.Filter) (list []stagedBody, err error) {
 	return list, err
 }
 
-func (b stagedBody) meets(need sqlstore.Need) bool {
-	return !slices.ContainsFunc(need, func(group []terms.Clause) bool { return !slices.ContainsFunc(group, b.Holds) })
-}
-
-// counts gives what phraseCounts would.
+// counts gives what a counter would.
 func (b stagedBody) counts(clauses []terms.Clause) (blob []byte) {
 	for _, clause := range clauses {
 		for _, form := range clause.Forms {

@@ -133,16 +133,16 @@ func SameTool(stored, asked string) bool {
 // add little to a score.
 const MaxCount = 8
 
-// Need is what a body must have: one clause of each group.
-type Need [][]terms.Clause
-
 // Matcher reads the search index for one search. A body is in scope if the
 // filter [Filter.Has] it.
 type Matcher interface {
-	// Scan visits, in any order, the bodies in scope that have one of the clauses
-	// and meet need. It gives the number of a body's terms, and a byte for the count
-	// of each form of the clauses.
-	Scan(clauses []terms.Clause, need Need, visit func(body int64, length int, counts []byte)) error
+	// Scan visits, in any order, the bodies in scope that meet the condition. It
+	// gives a number of terms that the body has at least, and a byte for the count
+	// of each form of the condition's clauses.
+	Scan(c Condition, visit func(body int64, leastLength int, counts []byte)) error
+
+	// Lengths visits, in any order, bodies that Scan gave, with their numbers of terms.
+	Lengths(bodies []int64, visit func(body int64, length int)) error
 
 	// Sample counts up to limit of the first bodies in scope that match clause, and
 	// gives the last of them.

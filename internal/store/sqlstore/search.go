@@ -34,8 +34,8 @@ type searcher struct {
 	query   terms.Query
 	counted []countedClause
 	ranker  *rank.Ranker
-	rounds  [][]Need     // the scans of the index that are still to do
-	waiting []rank.Match // the best first
+	rounds  [][]Need // the scans of the index that are still to do
+	waiting *rank.Queue
 	scored  map[int64]bool
 	texts   map[int64]string // the short ones that were read since nextBlock began
 }
@@ -54,7 +54,7 @@ func (s *Store) Search(ctx context.Context, scope store.Scope, query store.Query
 		if err := search.loosen(); err != nil {
 			return err
 		}
-		if err := search.plan(); err != nil {
+		if err := search.plan(); err != nil || search.ranker == nil {
 			return err
 		}
 		matches, err = search.page()
@@ -122,23 +122,33 @@ func (s *searcher) page() (m store.Matches, err error) {
 		counted = countInSessions
 	}
 	var ranked []rank.Candidate
-	trees := s.keptTrees()
+	copies := rank.NewCopies(s.trees)
 	for s.more() && (len(ranked)-start <= limit || len(ranked) < counted) {
 		block, err := s.nextBlock()
-		if err == nil && len(ranked)-start < limit {
-			err = s.ranker.Sort(block, s.text)
-		}
-		if err == nil {
-			ranked, err = rank.Collapse(append(ranked, block...), trees)
-		}
 		if err != nil {
 			return m, err
+		}
+		sorter := s.ranker.Sorter(block, s.text)
+		for i := range block {
+			// Those after the page are only counted, in any order.
+			if len(ranked)-start < limit {
+				if err := sorter.Settle(i); err != nil {
+					return m, err
+				}
+			}
+			seen, err := copies.Seen(block[i])
+			if err != nil {
+				return m, err
+			}
+			if !seen {
+				ranked = append(ranked, block[i])
+			}
 		}
 	}
 	if len(ranked) == 0 {
 		return m, nil
 	}
-	complete := slices.ContainsFunc(s.waiting, s.ranker.Complete) ||
+	complete := s.waiting.HasComplete() ||
 		slices.ContainsFunc(ranked, func(c rank.Candidate) bool { return s.ranker.Complete(c.Match) })
 	m = store.Matches{Total: len(ranked), AtLeast: s.more(), Partial: !complete, Query: s.query}
 	page := ranked[min(start, len(ranked)):]
@@ -152,7 +162,7 @@ func (s *searcher) page() (m store.Matches, err error) {
 	return m, nil
 }
 
-func (s *searcher) more() bool { return len(s.waiting) > 0 || len(s.rounds) > 0 }
+func (s *searcher) more() bool { return s.waiting.Len() > 0 || len(s.rounds) > 0 }
 
 func (s *searcher) quoted() bool {
 	return slices.ContainsFunc(s.query.Words, func(c terms.Clause) bool { return c.Quoted })
@@ -161,14 +171,16 @@ func (s *searcher) quoted() bool {
 // nextBlock gives the next of the matches that pass the filter, all from one round.
 func (s *searcher) nextBlock() (block []rank.Candidate, err error) {
 	s.texts = map[int64]string{}
-	if len(s.waiting) == 0 {
+	if s.waiting.Len() == 0 {
 		if err := s.scanRound(); err != nil {
 			return nil, err
 		}
 	}
-	for len(s.waiting) > 0 && len(block) < blockSize {
-		batch := s.waiting[:min(len(s.waiting), blockSize)]
-		s.waiting = s.waiting[len(batch):]
+	for s.waiting.Len() > 0 && len(block) < blockSize {
+		batch, err := s.waiting.Take(blockSize, s.Lengths)
+		if err != nil {
+			return nil, err
+		}
 		bodies := make([]int64, len(batch))
 		for i, m := range batch {
 			bodies[i] = m.Body
@@ -210,15 +222,4 @@ func (s *searcher) text(body int64) (text string, err error) {
 		s.texts[body] = text
 	}
 	return text, err
-}
-
-// keptTrees reads each session's trees once.
-func (s *searcher) keptTrees() func(session int64) (*rank.Trees, error) {
-	kept := map[int64]*rank.Trees{}
-	return func(session int64) (_ *rank.Trees, err error) {
-		if kept[session] == nil {
-			kept[session], err = s.trees(session)
-		}
-		return kept[session], err
-	}
 }

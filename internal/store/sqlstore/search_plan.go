@@ -145,8 +145,10 @@ func (s *searcher) plan() error {
 	if !slices.ContainsFunc(shares, func(share float64) bool { return share > 0 }) {
 		return nil
 	}
-	s.ranker, s.rounds = rank.New(s.query, shares), [][]Need{{required}}
+	s.ranker = rank.New(s.query, shares)
+	s.waiting, s.rounds = s.ranker.Queue(), [][]Need{nil}
 	if required != nil {
+		s.rounds[0] = []Need{required}
 		return nil
 	}
 
@@ -172,36 +174,29 @@ func (s *searcher) plan() error {
 		first = append(first, common)
 	}
 	if first != nil {
-		s.rounds = [][]Need{first, {nil}}
+		s.rounds = [][]Need{first, nil}
 	}
 	return nil
 }
 
 // scanRound scores the bodies of the next round.
 func (s *searcher) scanRound() error {
-	clauses, counts := make([]terms.Clause, len(s.counted)), make([]int, len(s.query.Words)+len(s.query.Runs))
+	clauses, counts := make([]terms.Clause, len(s.counted)), make([]byte, len(s.query.Words)+len(s.query.Runs))
 	for i, c := range s.counted {
 		clauses[i] = c.Clause
 	}
 	needs := s.rounds[0]
 	s.rounds = s.rounds[1:]
-	for _, need := range needs {
-		err := s.Scan(clauses, need, func(body int64, length int, forms []byte) {
-			if s.scored[body] {
-				return
-			}
-			for _, c := range s.counted {
-				counts[c.slot], forms = int(slices.Max(forms[:len(c.Forms)])), forms[len(c.Forms):]
-			}
-			s.waiting = append(s.waiting, s.ranker.Match(body, length, counts))
-			if len(s.rounds) > 0 {
-				s.scored[body] = true
-			}
-		})
-		if err != nil {
-			return err
+	return s.Scan(Condition{clauses, needs}, func(body int64, leastLength int, forms []byte) {
+		if s.scored[body] {
+			return
 		}
-	}
-	rank.SortMatches(s.waiting)
-	return nil
+		for _, c := range s.counted {
+			counts[c.slot], forms = slices.Max(forms[:len(c.Forms)]), forms[len(c.Forms):]
+		}
+		s.waiting.Add(body, leastLength, counts)
+		if len(s.rounds) > 0 {
+			s.scored[body] = true
+		}
+	})
 }

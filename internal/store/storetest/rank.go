@@ -74,3 +74,14 @@ func oldBestHitIsNotLost(f fixture) {
 	}
 	f.equal("different hits on six pages", len(seen), 900)
 }
+
+// The long texts have the word first, so only their lengths put them behind.
+func shortHitBeatsManyLongOnes(f fixture) {
+	const short = "at last it was a deadlock"
+	texts := []string{short}
+	for i := range 450 {
+		texts = append(texts, fmt.Sprint("deadlock ", i, strings.Repeat(" waiting", 130)))
+	}
+	f.say("s", texts...)
+	f.finds(everything, store.Query{Text: "deadlock", Limit: 1}, short)
+}

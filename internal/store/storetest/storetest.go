@@ -52,6 +52,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"SearchSkipsWhatIsPrivate":    searchSkipsWhatIsPrivate,
 		"VerbatimRanksFirst":          verbatimRanksFirst,
 		"QuestionsFindTheirAnswer":    questionsFindTheirAnswer,
+		"ShortHitBeatsManyLongOnes":   shortHitBeatsManyLongOnes,
 		"OldBestHitIsNotLost":         oldBestHitIsNotLost,
 		"RepeatsAreOneMatch":          repeatsAreOneMatch,
 		"CommonWordsHideNothing":      commonWordsHideNothing,
