@@ -123,9 +123,25 @@ func (Common) Authorize(header http.Header, key string) {
 // Suggests is never true.
 func (Common) Suggests(rawjson.Object, []rawjson.Object) bool { return false }
 
-// IsDirective is true of system and developer messages. It reads no further than the role.
-func (Common) IsDirective(message []byte) bool {
-	return Role(gjson.GetBytes(message, "role").Str) == transcript.System
+// IsDirective is true of system and developer messages.
+func (Common) IsDirective(message []byte) bool { return Role(RoleName(message)) == transcript.System }
+
+// RoleName gives a message's role as it is written, and reads no further.
+func RoleName(message []byte) string {
+	if rest, ok := bytes.CutPrefix(message, []byte(`{"role":"`)); ok {
+		for _, name := range []string{"user", "assistant", "model"} {
+			if len(rest) > len(name) && string(rest[:len(name)]) == name && rest[len(name)] == '"' {
+				return name
+			}
+		}
+	}
+	return gjson.GetBytes(message, "role").Str
+}
+
+// SaidBlocks gives what is between the brackets of a message that we wrote as a role
+// and then a list. Unlike a parser, it does not pass over a fold's long text.
+func SaidBlocks(message []byte) []byte {
+	return message[bytes.IndexByte(message, '[')+1 : len(message)-len("]}")]
 }
 
 // Say writes a role and a string.

@@ -5,15 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
 )
 
 func message(role transcript.Role, blocks ...[]byte) []byte {
-	return codec.From(role).Set("content", rawjson.Array(blocks...)).Raw
+	return codec.From(role).WithList("content", blocks)
 }
 
 func blocksOf(message []byte) [][]byte {
@@ -100,17 +98,23 @@ func (Codec) Mend(view transcript.View, messages [][]byte, client *codec.Request
 		}
 	}
 	// Not the entry's role: a message that is not in the log has no entry of its own.
-	role := func(i int) transcript.Role { return codec.Role(gjson.GetBytes(messages[i], "role").Str) }
+	role := func(i int) transcript.Role { return codec.Role(codec.RoleName(messages[i])) }
+	blocks := func(i int) [][]byte {
+		if view[i].Record != nil {
+			return [][]byte{codec.SaidBlocks(messages[i])}
+		}
+		return blocksOf(messages[i])
+	}
 	for start, end := 0, 0; start < len(view); start = end {
 		if end++; messages[start] == nil {
 			continue
 		}
 		var later [][]byte
 		for ; end < len(view) && (messages[end] == nil || role(end) == role(start)); end++ {
-			later, messages[end] = append(later, blocksOf(messages[end])...), nil
+			later, messages[end] = append(later, blocks(end)...), nil
 		}
 		if later != nil {
-			messages[start] = message(role(start), append(blocksOf(messages[start]), later...)...)
+			messages[start] = message(role(start), append(blocks(start), later...)...)
 		}
 	}
 }
@@ -159,17 +163,19 @@ func keepMark(view transcript.View, messages, all [][]byte) {
 		if item.Record == nil || item.Record.Kind != transcript.FoldRecord {
 			continue
 		}
-		if firstMark(messages) != nil {
-			return
+		for _, m := range slices.Backward(messages) { // clients mark the newest
+			if firstMark(m) != nil {
+				return
+			}
 		}
-		if mark := firstMark(all); mark != nil {
-			messages[i] = message(transcript.User, textBlock(item.Record.Text), mark)
+		if mark := firstMark(all...); mark != nil {
+			messages[i] = message(transcript.User, codec.SaidBlocks(messages[i]), mark)
 		}
 		return
 	}
 }
 
-func firstMark(messages [][]byte) []byte {
+func firstMark(messages ...[]byte) []byte {
 	for _, m := range messages {
 		if !codec.MayHoldMark(m) {
 			continue

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/unelide/unelide/internal/text/rawjson"
 	"github.com/unelide/unelide/internal/transcript"
 	"github.com/unelide/unelide/internal/wire/codec"
@@ -13,14 +11,15 @@ import (
 
 // Mend merges neighbours of one role, such as a fold and the request before it, or
 // our responses and the client's. It then suits signatures and media to the model.
-func (Codec) Mend(_ transcript.View, messages [][]byte, client *codec.Request) {
-	mergeRuns(messages)
+func (Codec) Mend(view transcript.View, messages [][]byte, client *codec.Request) {
+	mergeRuns(view, messages)
 	if client == nil || !isOld(client.Model) {
 		signOpenLoop(messages)
 		return
 	}
 	for i, raw := range messages {
-		if bytes.Contains(raw, []byte(`"inlineData"`)) {
+		// A search is fast when its first byte is rare.
+		if bytes.Contains(raw, []byte(`Data"`)) && bytes.Contains(raw, []byte(`"inlineData"`)) {
 			messages[i] = hoistMedia(raw)
 		}
 	}
@@ -29,24 +28,31 @@ func (Codec) Mend(_ transcript.View, messages [][]byte, client *codec.Request) {
 // Alternate merges neighbours of one role.
 func (Codec) Alternate(messages [][]byte) [][]byte {
 	messages = slices.Clone(messages)
-	mergeRuns(messages)
+	mergeRuns(nil, messages)
 	return messages
 }
 
 // mergeRuns merges each run of one role into its first message, and leaves nil in
-// place of the others.
-func mergeRuns(messages [][]byte) {
+// place of the others. The view, if there is one, says which of them are ours.
+func mergeRuns(view transcript.View, messages [][]byte) {
 	ofModel := false // the run is the model's
 	var run []int
 	var before []byte // the message before the run
+	read := func(i int) (content rawjson.Object, parts []rawjson.Object) {
+		if view != nil && view[i].Record != nil {
+			return codec.From(transcript.User), []rawjson.Object{{Raw: codec.SaidBlocks(messages[i])}}
+		}
+		content = rawjson.AsObject(messages[i])
+		return content, partsOf(content)
+	}
 	merge := func() {
 		if len(run) > 1 {
-			first := rawjson.AsObject(messages[run[0]])
-			var parts []rawjson.Object
-			for _, i := range run {
-				parts, messages[i] = append(parts, partsOf(rawjson.AsObject(messages[i]))...), nil
+			first, parts := read(run[0])
+			for _, i := range run[1:] {
+				_, later := read(i)
+				parts, messages[i] = append(parts, later...), nil
 			}
-			messages[run[0]] = withParts(first, inCallOrder(parts, before)).Raw
+			messages[run[0]] = first.WithList("parts", raws(inCallOrder(parts, before)))
 		}
 		before, run = messages[run[0]], run[:0]
 	}
@@ -54,7 +60,7 @@ func mergeRuns(messages [][]byte) {
 		if message == nil {
 			continue
 		}
-		model := gjson.GetBytes(message, "role").Str == "model"
+		model := codec.RoleName(message) == "model"
 		if len(run) > 0 && model != ofModel {
 			merge()
 		}
