@@ -18,7 +18,7 @@ type Request struct {
 	API  transcript.API
 	Body []byte // nil in a request that [Request.With] made: see [Request.Bytes]
 
-	// Written, if it is set, spares a splice from writing again the records that the last one wrote.
+	// Written, if it is set, spares a splice from writing again the records and edits that the last one wrote.
 	Written *Written
 
 	format *Format
@@ -66,14 +66,22 @@ func Blank(api transcript.API, body []byte) (*Request, error) {
 }
 
 // Frame gives the body with an empty message list.
-func (r *Request) Frame() []byte { return r.format.WithList(r.Object, nil) }
+func (r *Request) Frame() []byte {
+	if r.Body == nil {
+		return r.Object.Raw
+	}
+	return r.format.WithList(r.Object, nil)
+}
 
 // With gives the request with exactly these messages, and with tools after its
 // own. A name that it already defines keeps its definition. The messages must be
 // valid JSON: they are shared, and neither copied nor read.
 func (r *Request) With(messages [][]byte, tools ...Tool) *Request {
 	next := *r
-	next.Body, next.Sums, next.Messages, next.Object = nil, nil, messages, rawjson.AsObject(r.Frame())
+	next.Body, next.Sums, next.Messages = nil, nil, messages
+	if r.Body != nil {
+		next.Object = rawjson.AsObject(r.Frame())
+	}
 	if len(tools) > 0 && r.format.AddTools(&next.Request, tools) {
 		next.client = nil
 	}

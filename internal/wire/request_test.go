@@ -1,6 +1,7 @@
 package wire_test
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"testing"
@@ -68,11 +69,13 @@ func TestRequestSettings(t *testing.T) {
 	}
 	for members, want := range map[string]settings{
 		`"input":"a","stream":true,"previous_response_id":null,"background":false,"tools":[]`: {stream: true},
-		`"input":[],"conversation":"c"`:                                {held: true},
-		`"input":[],"background":true`:                                 {held: true},
-		`"input":[{"id":"a","type":"item_reference"}]`:                 {held: true},
-		`"input":[{"id":"a"}]`:                                         {held: true},
-		`"input":[{"type":"additional_tools","tools":[{"name":"a"}]}]`: {takesTools: true, tools: "a"},
+		`"input":[],"conversation":"c"`:                {held: true},
+		`"input":[],"background":true`:                 {held: true},
+		`"input":[{"id":"a","type":"item_reference"}]`: {held: true},
+		`"input":[{"role":"user","content":"my_reference and my_tools"},{"id":"a","role":"user"}]`: {},
+		`"input":[{ "tools": [{"name":"a"}], "type": "additional_tools" }]`:                        {takesTools: true, tools: "a"},
+		`"input":[{"id":"a"}]`: {held: true},
+		`"input":[{"type":"additional_tools","tools":[{"name":"a"}]}]`:                             {takesTools: true, tools: "a"},
 		`"input":[],"tools":[{"type":"namespace","name":"n","tools":[{"name":"a"}]},{"name":"b"}]`: {takesTools: true, tools: "a b"},
 		`"input":[],"n":2,"tools":[{"function":{"name":"a"}}]`:                                     {tools: "a"},
 		`"input":[],"tools":[{}` + strings.Repeat(",{}", 119) + `]`:                                {takesTools: true},
@@ -111,6 +114,45 @@ func TestAlternateMergesUserNeighbours(t *testing.T) {
 	} {
 		if got := string(split("chat", `{"messages":[]}`).Alternate([]byte(`{"messages":[` + messages + `]}`))); got != `{"messages":[`+want+`]}` {
 			t.Errorf("got %s, want the messages %s", got, want)
+		}
+	}
+}
+
+func TestASpliceIsTheSameWhateverWasWrittenBefore(t *testing.T) {
+	fold := func(text string) transcript.Item {
+		return transcript.Item{Record: &transcript.Record{Kind: transcript.FoldRecord, Text: text}}
+	}
+	reworded := func(view transcript.View) transcript.View {
+		for _, item := range view {
+			for i := range item.Swaps {
+				item.Swaps[i].Text = "[other words]"
+			}
+		}
+		return view
+	}
+	thinking := func(view transcript.View) transcript.View {
+		for i := range view {
+			view[i].DropThinking = false
+		}
+		return view
+	}
+	for _, api := range apis {
+		var written wire.Written
+		whole := viewOf(api, fixture(api).Messages)
+		for i, view := range []transcript.View{
+			append(edited(whole, transcript.Result), fold("one")),
+			append(edited(whole, transcript.Result), fold("one")),
+			append(reworded(edited(whole, transcript.Result)), fold("two")),
+			edited(whole, transcript.Call),
+			thinking(edited(whole, transcript.Call)),
+		} {
+			r := fixture(api)
+			want := must(r.Splice(view))
+			r.Written = &written
+			if got := must(r.Splice(view)); !bytes.Equal(got, want) {
+				t.Errorf("%s, view %d: got %s, want %s", api, i, got, want)
+			}
+			clear(r.Body) // as when the proxy uses its buffer again
 		}
 	}
 }

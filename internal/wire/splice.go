@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -62,41 +63,64 @@ func present(messages [][]byte) [][]byte {
 	return slices.DeleteFunc(messages, func(message []byte) bool { return message == nil })
 }
 
-// Written holds the message for each record of a view, by its text. A fold can be
-// half of a request, and stays the same for many. It serves one format.
-type Written map[string][]byte
+// Written holds the messages that a view's records and edits were written as. A fold
+// can be half of a request, a preview can stand for megabytes, and each stays the
+// same for many requests. It serves one format.
+type Written map[writing][]byte
+
+// writing is all that decides a written message.
+type writing struct {
+	text         string // of the record, or of all the swaps with their places
+	source       uint64 // the fingerprint of the message that is edited
+	dropThinking bool
+}
 
 // splice gives a message for each item, or nil for one that is left empty.
 func splice(f *Format, view transcript.View, source func(transcript.Item) []byte, written *Written) ([][]byte, error) {
-	messages, records := make([][]byte, 0, len(view)), Written{}
 	written = cmp.Or(written, &Written{})
+	messages, used := make([][]byte, len(view)), make(Written, len(*written))
 	for i, item := range view {
-		if item.Record != nil {
-			text := item.Record.Text
-			message := (*written)[text]
-			if message == nil {
-				message = slices.Clip(f.Say(transcript.User, text))
+		var raw []byte
+		if item.Record == nil {
+			raw = source(item)
+			if item.Entry == nil || raw == nil {
+				return nil, fmt.Errorf("view item %d: no message at position %d", i, item.Position)
 			}
-			messages, records[text] = append(messages, message), message
-			continue
+			if item.Untouched() {
+				messages[i] = raw
+				continue
+			}
 		}
-		message, err := spliceItem(f, item, source)
-		if err != nil {
-			return nil, fmt.Errorf("view item %d: %w", i, err)
+		key := writingOf(item, raw)
+		message, known := (*written)[key]
+		if !known {
+			made, err := write(f, item, raw)
+			if err != nil {
+				return nil, fmt.Errorf("view item %d: %w", i, err)
+			}
+			message = slices.Clip(made)
 		}
-		messages = append(messages, message)
+		messages[i], used[key] = message, message
 	}
-	*written = records
+	*written = used
 	return messages, nil
 }
 
-func spliceItem(f *Format, item transcript.Item, source func(transcript.Item) []byte) ([]byte, error) {
-	raw := source(item)
-	if item.Entry == nil || raw == nil {
-		return nil, fmt.Errorf("no message at position %d", item.Position)
+func writingOf(item transcript.Item, raw []byte) writing {
+	if item.Record != nil {
+		return writing{text: item.Record.Text}
 	}
-	if item.Untouched() {
-		return raw, nil
+	var swaps []byte
+	for _, swap := range item.Swaps {
+		swaps = fmt.Appendf(swaps, "%d %d %s", swap.Event, len(swap.Text), swap.Text)
+	}
+	return writing{string(swaps), rawjson.Fingerprint(raw), item.DropThinking}
+}
+
+// write gives a record's message, or raw with the item's edits.
+func write(f *Format, item transcript.Item, raw []byte) ([]byte, error) {
+	if item.Record != nil {
+		return f.Say(transcript.User, item.Record.Text), nil
 	}
 	message := read(f, raw)
 	for _, swap := range item.Swaps {
@@ -107,7 +131,7 @@ func spliceItem(f *Format, item transcript.Item, source func(transcript.Item) []
 			return nil, fmt.Errorf("cannot swap event %d: thinking goes whole or not at all", swap.Event)
 		}
 	}
-	return f.Edit(message, item), nil
+	return bytes.Clone(f.Edit(message, item)), nil // an edit that changes nothing gives raw, whose buffer is used again
 }
 
 func read(f *Format, raw []byte) codec.Message {

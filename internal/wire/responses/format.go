@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -81,10 +82,15 @@ func (c Codec) ToolNames(r *codec.Request) []string {
 }
 
 // is reports whether an item has this type. It is asked of every item of every
-// request, so it reads no further than the type, which clients write first.
+// request, so it reads no further than a type that comes first, and parses no
+// item of several members that lacks the type's name.
 func is(item []byte, kind string) bool {
 	if rest, ok := bytes.CutPrefix(item, []byte(`{"type":"`)); ok {
 		return len(rest) > len(kind) && string(rest[:len(kind)]) == kind && rest[len(kind)] == '"'
+	}
+	// A search is fast when its first byte is rare.
+	if bytes.IndexByte(item, ',') >= 0 && !bytes.Contains(item, []byte(kind[max(0, strings.IndexByte(kind, '_')):])) {
+		return false
 	}
 	object := rawjson.AsObject(item)
 	if object.Has("id") && len(object.Members) == 1 { // a reference may leave its type out
