@@ -81,7 +81,7 @@ func NewTransport(e *engine.Engine, base http.RoundTripper, c Config) *Transport
 	if c.Signer != nil {
 		base = c.Signer(base)
 	}
-	c.Counter, c.Logger = cmp.Or(c.Counter, &plan.Estimate), cmp.Or(c.Logger, slog.Default())
+	c.Counter, c.Logger = remembering(*cmp.Or(c.Counter, &plan.Estimate)), cmp.Or(c.Logger, slog.Default())
 	c.MaxBodyBytes, c.StallTimeout = cmp.Or(c.MaxBodyBytes, DefaultMaxBodyBytes), cmp.Or(c.StallTimeout, DefaultStallTimeout)
 	t := &Transport{config: c, engine: e, base: base, stats: Stats{Shadow: c.Shadow}}
 	if c.Settings.Mode != plan.Summary { // a summary would hold its slot while it waits for a model
