@@ -70,19 +70,19 @@ func (c *conn) admit(at place, s transcript.Session) (erasures int, err error) {
 }
 
 // admitAgain is admit under the write lock, for entries that were prepared without it.
-func (c *conn) admitAgain(owner string, s transcript.Session, prepared part) error {
+func (c *conn) admitAgain(owner string, s transcript.Session, prepared part) (place, error) {
 	if prepared.refusal != nil {
-		return prepared.refusal
+		return place{}, prepared.refusal
 	}
 	at, err := c.findSession(owner, s.ID)
 	if err != nil {
-		return err
+		return at, err
 	}
 	now, err := c.admit(at, s)
 	if IsVerdict(err) || err == nil && now != prepared.erasures {
-		return errErasedSince
+		return at, errErasedSince
 	}
-	return err
+	return at, err
 }
 
 // catchUp raises a session's erasures to those of a copy from another store. It

@@ -29,10 +29,11 @@ func (s *Store) append(ctx context.Context, session transcript.Session, entries 
 		return 0, err
 	}
 	err = s.writeUnder(ctx, Lock{Owner: session.Owner, Session: session.ID}, func(c *conn) error {
-		if err := c.admitAgain(session.Owner, session, parts[0]); err != nil {
+		at, err := c.admitAgain(session.Owner, session, parts[0])
+		if err != nil {
 			return err
 		}
-		at, err := c.putSession(session)
+		at, err = c.putSessionAt(at, session)
 		if err != nil || len(batch.Entries) == 0 {
 			return err
 		}

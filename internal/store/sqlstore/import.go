@@ -36,7 +36,7 @@ func (s *Store) importOnce(ctx context.Context, owner string, logs []store.Log, 
 			return err
 		}
 		for i, log := range logs {
-			if err := c.admitAgain(owner, log.Session, parts[i]); err != nil && parts[i].refusal == nil {
+			if _, err := c.admitAgain(owner, log.Session, parts[i]); err != nil && parts[i].refusal == nil {
 				return err
 			}
 		}

@@ -36,13 +36,14 @@ func (x indexState) newer() bool { return x.redactor > redact.Version || x.split
 func (x indexState) stale() bool { return x.older() || x.rebuilding }
 
 func (c *conn) indexState() (x indexState, err error) {
-	err = c.Query(`SELECT name, value FROM meta WHERE name IN ('redactor', 'terms', 'reindexed')`, nil, func(r *Row) error {
+	// Every append asks, and for a list of names SQLite would build a table.
+	err = c.Query(`SELECT name, value FROM meta`, nil, func(r *Row) error {
 		switch r.String() {
 		case "redactor":
 			x.redactor = r.Int()
 		case "terms":
 			x.splitter = r.Int()
-		default:
+		case "reindexed":
 			x.rebuilding, x.reindexed = true, r.Int64()
 		}
 		return nil

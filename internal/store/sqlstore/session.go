@@ -26,10 +26,11 @@ func (c *conn) putOwner(name string) (int64, error) {
 }
 
 func (c *conn) findSession(owner, id string) (at place, err error) {
-	at.owner, err = c.findOwner(owner)
-	if err == nil {
-		at.session, err = c.number(`SELECT number FROM sessions WHERE owner = ? AND id = ?`, at.owner, id)
-	}
+	err = c.Query(`SELECT o.number, s.number FROM owners o LEFT JOIN sessions s ON s.owner = o.number AND s.id = ?
+		WHERE o.name = ?`, []any{id, owner}, func(r *Row) error {
+		at = place{r.Int64(), r.Int64()}
+		return nil
+	})
 	return at, err
 }
 
@@ -68,7 +69,15 @@ func (s *Store) readSession(ctx context.Context, owner, id string, use func(*con
 
 func (c *conn) putSession(s transcript.Session) (place, error) {
 	at, err := c.findSession(s.Owner, s.ID)
-	if err == nil && at.owner == 0 {
+	if err != nil {
+		return at, err
+	}
+	return c.putSessionAt(at, s)
+}
+
+// putSessionAt is putSession for a caller that has looked for the session in this write.
+func (c *conn) putSessionAt(at place, s transcript.Session) (_ place, err error) {
+	if at.owner == 0 {
 		at.owner, err = c.putOwner(s.Owner)
 	}
 	if err == nil && at.session == 0 {
