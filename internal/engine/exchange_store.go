@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/unelide/unelide/internal/clients"
@@ -12,14 +13,18 @@ import (
 )
 
 // storeMeanwhile stores the branch while the provider works, and puts it back.
-func (x *Exchange) storeMeanwhile(b *branch) {
+func (x *Exchange) storeMeanwhile(ahead *commit, b *branch) {
 	c, done := x.open()
 	x.storing.Go(func() {
 		defer done()
 		defer c.putBack(b)
 		// The provider has the request, so it is stored even if the client leaves.
 		ctx := x.engine.background
-		if err := x.store(ctx, c, b); err != nil {
+		err := x.finish(ctx, ahead, b)
+		if err == nil {
+			err = x.store(ctx, c, b)
+		}
+		if err != nil {
 			x.storeFailed(ctx, err)
 		}
 	})
@@ -36,29 +41,89 @@ func (x *Exchange) storeFailed(ctx context.Context, cause error) {
 // with its own deadline, so that what was stored before a failure need not be stored again.
 func (x *Exchange) store(ctx context.Context, c *Conversation, b *branch) error {
 	for b.stored < len(b.origins) {
-		end := b.stored + 1
-		for end < len(b.origins) && b.memoryOf(end)-b.memoryOf(b.stored) < batchBytes {
-			end++
-		}
-		if err := x.storeUpTo(ctx, c, b, end); err != nil {
+		next := x.nextCommit(ctx, c, b)
+		next.run()
+		if err := x.finish(ctx, next, b); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// storeAhead starts the first commit, so that the disk works while the view is
+// planned and spliced. It gives nil if nothing is new. The commit reads the
+// request's bytes, so the caller must finish it.
+func (x *Exchange) storeAhead(c *Conversation, b *branch) *commit {
+	if b.stored == len(b.origins) {
+		return nil
+	}
+	first := x.nextCommit(x.engine.background, c, b)
+	go first.run()
+	return first
+}
+
+// A commit stores a branch's next entries. Storing changes an entry, so it works
+// on copies, and the branch may be read while it runs.
+type commit struct {
+	fresh, copies []*transcript.Entry
+	run, cancel   func()
+	done          chan error
+}
+
 // batchBytes of entries in memory take well under a second to store.
 const batchBytes = 2 << 20
 
-func (x *Exchange) storeUpTo(ctx context.Context, c *Conversation, b *branch, end int) error {
+func (x *Exchange) nextCommit(ctx context.Context, c *Conversation, b *branch) *commit {
+	end := b.stored + 1
+	for end < len(b.origins) && b.memoryOf(end)-b.memoryOf(b.stored) < batchBytes {
+		end++
+	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	fresh := b.path.Entries()[b.stored:end]
+	next := &commit{fresh: b.path.Entries()[b.stored:end], cancel: cancel, done: make(chan error, 1)}
+	session := x.sessionWith(ctx, next.fresh, b.stored == 0)
+	for _, e := range next.fresh {
+		own := *e
+		own.Events = slices.Clone(e.Events)
+		next.copies = append(next.copies, &own)
+	}
+	next.run = func() {
+		defer cancel()
+		next.done <- c.extend(ctx, session, next.copies)
+	}
+	return next
+}
+
+// finish waits for a commit, if there is one, and gives the branch what storing
+// has set. The end of ctx cancels the commit.
+func (x *Exchange) finish(ctx context.Context, started *commit, b *branch) error {
+	if started == nil {
+		return nil
+	}
+	stop := context.AfterFunc(ctx, started.cancel)
+	err := <-started.done
+	stop()
+	for i, e := range started.fresh {
+		e.Time = started.copies[i].Time
+		copy(e.Events, started.copies[i].Events)
+	}
+	if err != nil {
+		return err
+	}
+	for _, e := range started.fresh {
+		e.Raw, e.Wire = nil, nil // or each would hold its whole request in memory
+	}
+	b.stored += len(started.fresh)
+	b.hidePurged(started.fresh, x.options.Counter)
+	return nil
+}
+
+// sessionWith gives what to store of the session with fresh, which may open its path.
+func (x *Exchange) sessionWith(ctx context.Context, fresh []*transcript.Entry, opening bool) transcript.Session {
 	session := transcript.Session{Parent: x.id.Parent, Agent: x.id.Agent}
 	if !x.id.Side {
 		session.Model, session.Leaf = x.frame.request.Model, leafOf(fresh)
 	}
-	if b.stored == 0 {
+	if opening {
 		session.Folder = x.folder(fresh)
 		fresh[0].Folder, session.Repo = session.Folder, session.Folder
 		if x.id.Owner == "" { // another owner's folder is not on this machine
@@ -67,15 +132,7 @@ func (x *Exchange) storeUpTo(ctx context.Context, c *Conversation, b *branch, en
 		session.Repo = cmp.Or(x.id.Repo, session.Repo)
 		x.adopt(ctx, &session, fresh)
 	}
-	if err := c.extend(ctx, session, fresh); err != nil {
-		return err
-	}
-	for _, e := range fresh {
-		e.Raw, e.Wire = nil, nil // or each would hold its whole request in memory
-	}
-	b.stored += len(fresh)
-	b.hidePurged(fresh, x.options.Counter)
-	return nil
+	return session
 }
 
 // folder finds the working folder in what the client put before the first reply.

@@ -67,11 +67,16 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 
 	x.frame.call.Pins = b.entriesAt(x.options.Pins, len(x.frame.request.Messages)-x.frame.directives)
 
+	usual := syncErr == nil && x.mayPlanEarly(b)
+	var ahead *commit
+	if usual {
+		ahead = x.storeAhead(c, b)
+	}
 	x.inherit(reading, c, b)
 	x.noteNews(b)
-	early := syncErr == nil && x.planEarly(b)
+	early := usual && x.planEarly(b)
 	if !early {
-		err = x.plan(ctx, c, b, syncErr)
+		err = x.plan(ctx, c, b, cmp.Or(x.finish(ctx, ahead, b), syncErr))
 	}
 	var body []byte
 	if err == nil {
@@ -82,7 +87,7 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 		body, err = x.splice(b, in.messages)
 	}
 	if early {
-		x.storeMeanwhile(b)
+		x.storeMeanwhile(ahead, b)
 	} else if !x.options.Dry {
 		c.putBack(b)
 	}
@@ -123,15 +128,17 @@ func (x *Exchange) calibrationIn(p *past) transcript.Calibration {
 	return known
 }
 
+// mayPlanEarly is true of the first try at a request that adds to a stored path.
+// Only the store knows what is purged, which rules out a session that has had an erasure.
+func (x *Exchange) mayPlanEarly(b *branch) bool {
+	return len(x.attempt.sent) == 0 && !x.id.Side && !x.options.Dry && b.stored > 0 && x.round.past.cursor.Erasures == 0
+}
+
 // planEarly sets the view before the new entries are stored, if it shows them
 // whole. It then omits nothing that is not durable, so the provider need not
-// wait for the disk. Only the store knows what is purged, which rules out a
-// session that has had an erasure.
+// wait for the disk.
 func (x *Exchange) planEarly(b *branch) bool {
 	p := &x.round.past
-	if len(x.attempt.sent) > 0 || x.id.Side || x.options.Dry || b.stored == 0 || p.cursor.Erasures > 0 {
-		return false
-	}
 	call := p.inform(x.call(), b.path)
 	if _, searches := plan.WantsMatches(b.path, x.options.Settings, call); searches {
 		return false
@@ -226,9 +233,13 @@ func (x *Exchange) splice(b *branch, messages [][]byte) ([]byte, error) {
 		it.DropThinking = it.DropThinking || it.Entry != nil && unthinking
 		view = append(view, x.bare(it))
 	}
-	all := b.bytes(r.Messages[:lead], messages)
+	offered := x.frame.whole
+	if len(x.offered()) < len(x.frame.added) {
+		offered = r
+	}
+	all := b.bytes(offered.Messages[:lead], messages)
 	b.carryMarks(all[lead:], messages)
-	whole := r.With(all, x.offered()...)
+	whole := offered.With(all)
 	x.attempt.askedUsage = x.wantsUsage() && whole.AskUsage()
 	whole.Unmarked, whole.Replays, whole.Written = !b.holdsCacheMark(), x.round.hiddenTokens > 0, &b.written
 	body, err := whole.Splice(view)

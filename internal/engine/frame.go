@@ -16,7 +16,8 @@ import (
 // frame is what a request holds beside its history.
 type frame struct {
 	request *wire.Request
-	added   []wire.Tool // the tools that we put in
+	added   []wire.Tool   // the tools that we put in
+	whole   *wire.Request // with those tools
 	// directives counts the leading system messages. Like a top-level prompt they
 	// may change between requests, so they are not in the log.
 	directives int
@@ -27,7 +28,7 @@ type frame struct {
 // readFrame works out what the planner must know of a request, once it has the added tools.
 func readFrame(r *wire.Request, added []wire.Tool, counter plan.Counter) (frame, error) {
 	whole := r.With(r.Messages, added...)
-	f := frame{request: r, added: added, directives: r.Directives(), call: describe(whole, counter)}
+	f := frame{request: r, added: added, whole: whole, directives: r.Directives(), call: describe(whole, counter)}
 	prompts := []string{r.Prompt}
 	_, directives := whole.Loaded()
 	for _, message := range directives {
