@@ -59,7 +59,8 @@ func TestRealClientsOutliveTheLimitOnABodyAndResume(t *testing.T) {
 			}
 			job.mu.Lock()
 			defer job.mu.Unlock()
-			t.Logf("%d compactions; the proxy's peak memory in MB at each fifth of the job: %v", job.compactions, job.peaks)
+			t.Logf("%d compactions; the proxy's peak memory in MB at each fifth of the job: %v, and in the resume: %d",
+				job.compactions, job.peaks, job.resumedPeak)
 			if job.compactions == 0 || !strings.Contains(job.read, earlyAnswer) {
 				t.Errorf("after %d compactions recall gave %.300q, want one or more and the first result", job.compactions, job.read)
 			}
@@ -83,6 +84,7 @@ type soakJob struct {
 	pid               int // the proxy's
 	step, compactions int
 	peaks             []int64
+	resumedPeak       int64
 	read              string
 }
 
@@ -124,6 +126,6 @@ func (j *soakJob) reply(r *fakeprovider.Request) fakeprovider.Reply {
 	case j.step == *soakCalls+3:
 		return j.client.call(r, j.step, "history_read", fmt.Sprintf(`{"ref":%q}`, refPattern.FindString(newest.Text)))
 	}
-	j.read = newest.Text
+	j.read, j.resumedPeak = newest.Text, int64(testenv.PeakMemory(j.pid))/1e6
 	return fakeprovider.Reply{Text: "All parts are done."}
 }

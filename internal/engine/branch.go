@@ -20,6 +20,7 @@ type branch struct {
 	marks   []mark   // one for each of the client's messages
 	origins []origin // one for each entry
 	stored  int      // entries that are durable
+	held    held
 	written wire.Written
 
 	// The session's counts of erasures and of hidden records when it was last matched.
@@ -94,7 +95,7 @@ func (b *branch) fork(n int) *branch {
 	}
 	fork := &branch{
 		api: b.api, path: b.path.Fork(entries), stored: min(b.stored, entries), erasures: b.erasures, hiddenSeen: b.hiddenSeen,
-		marks: slices.Clone(b.marks[:n]), origins: slices.Clone(b.origins[:entries]),
+		marks: slices.Clone(b.marks[:n]), origins: slices.Clone(b.origins[:entries]), held: b.held,
 	}
 	for _, e := range fork.path.Entries() {
 		fork.tracker.Replay(e)
@@ -163,7 +164,7 @@ func (b *branch) bytesApartFrom(others []*branch) int {
 		theirs := other.path.Entries()
 		shared = max(shared, sort.Search(min(len(entries), len(theirs)), func(i int) bool { return entries[i] != theirs[i] }))
 	}
-	size := b.memoryOf(len(entries)) - b.memoryOf(shared)
+	size := b.memoryOf(len(entries)) - b.memoryOf(shared) + b.held.bytes()
 	for _, message := range b.written {
 		size += len(message)
 	}

@@ -61,7 +61,7 @@ func (e *Engine) Compact(ctx context.Context, owner string, t *source.Transcript
 		return nil, err
 	}
 	o := &Options{Settings: settings, Log: slog.Default()}
-	out.Plan, err = c.view(ctx, &p, path, call, o)
+	out.Plan, err = c.view(ctx, &p, path, &held{}, call, o)
 	if err != nil {
 		return nil, err
 	}

@@ -191,7 +191,7 @@ func (c *Conversation) size() int64 {
 	defer c.mu.Unlock()
 	bytes := emptyBytes + rowBytes*len(c.past.sent)
 	for i := range c.past.records {
-		bytes += len(c.past.records[i].Text)
+		bytes += recordBytes + len(c.past.records[i].Text)
 	}
 	for i, b := range c.idle {
 		bytes += b.bytesApartFrom(c.idle[:i])

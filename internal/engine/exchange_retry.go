@@ -35,7 +35,7 @@ const (
 // attempt is what has been tried so far, and what the refusals taught.
 type attempt struct {
 	stage   stage
-	records []transcript.Record // as they were before this exchange added any
+	records []transcript.Record // the outlines, as they were before this exchange added any
 	sent    []uint64            // the hash of each body
 	changed bool                // the last body was not the client's
 
@@ -127,15 +127,20 @@ func (x *Exchange) isLarge() bool {
 }
 
 // planSmaller sets a view of half the size of the refused one, and stores none of its records.
-func (x *Exchange) planSmaller(ctx context.Context, path *plan.Path) {
-	p, o := &x.round.past, &x.options
+func (x *Exchange) planSmaller(ctx context.Context, c *Conversation, b *branch) error {
+	p, o, path := &x.round.past, &x.options, b.path
+	records, err := x.recordsFor(ctx, c, b, p.records)
+	if err != nil {
+		return err
+	}
 	call := p.inform(x.call(), path)
 	call.Ceiling = max(1, int(blindCut*float64(x.round.view.Tokens)))
-	x.round.view, _ = plan.Next(path, p.records, o.Settings, call) // lenient, so it cannot fail
+	x.round.view, _ = plan.Next(path, records, o.Settings, call) // lenient, so it cannot fail
 	if need := x.round.view.Need; need != nil {
 		call.Summary = o.summarize(ctx, need, path)
-		x.round.view, _ = plan.Next(path, p.records, o.Settings, call)
+		x.round.view, _ = plan.Next(path, records, o.Settings, call)
 	}
+	return nil
 }
 
 // accepted keeps what got the last request past a refusal.

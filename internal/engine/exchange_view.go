@@ -74,7 +74,10 @@ func (x *Exchange) rewrite(ctx context.Context) ([]byte, error) {
 	}
 	x.inherit(reading, c, b)
 	x.noteNews(b)
-	early := usual && x.planEarly(b)
+	early := false
+	if usual {
+		early, syncErr = x.planEarly(reading, c, b)
+	}
 	if !early {
 		err = x.plan(ctx, c, b, cmp.Or(x.finish(ctx, ahead, b), syncErr))
 	}
@@ -137,44 +140,50 @@ func (x *Exchange) mayPlanEarly(b *branch) bool {
 // planEarly sets the view before the new entries are stored, if it shows them
 // whole. It then omits nothing that is not durable, so the provider need not
 // wait for the disk.
-func (x *Exchange) planEarly(b *branch) bool {
+func (x *Exchange) planEarly(ctx context.Context, c *Conversation, b *branch) (bool, error) {
 	p := &x.round.past
 	call := p.inform(x.call(), b.path)
 	if _, searches := plan.WantsMatches(b.path, x.options.Settings, call); searches {
-		return false
+		return false, nil
 	}
-	view, ok := plan.Grown(b.path, p.records, x.options.Settings, call)
+	records, err := x.recordsFor(ctx, c, b, p.records)
+	if err != nil {
+		return false, err
+	}
+	view, ok := plan.Grown(b.path, records, x.options.Settings, call)
 	if ok {
 		x.round.view, x.attempt.records = view, p.records
 	}
-	return ok
+	return ok, nil
+}
+
+func (x *Exchange) recordsFor(ctx context.Context, c *Conversation, b *branch, outlines []transcript.Record) ([]transcript.Record, error) {
+	return c.recordsFor(ctx, b.path, outlines, x.round.past.cursor.Erasures, &b.held)
 }
 
 // plan sets the view: a new one if the store takes it, or else the last one
-// stored with the new messages after it. It fails only because of an erasure.
+// stored with the new messages after it. It fails only because of an erasure, or
+// if that last view is neither in memory nor to be had from the store.
 func (x *Exchange) plan(ctx context.Context, c *Conversation, b *branch, syncErr error) error {
 	p, call, err := &x.round.past, x.call(), syncErr
 	if x.attempt.stage == planned || x.attempt.stage == markerAlone || x.hidden.erasuresAtStart != p.cursor.Erasures {
 		x.attempt.records = p.records
 	}
 	if x.options.Dry {
-		x.hidePurged(ctx, b)
-		x.round.view, _ = plan.Next(b.path, p.records, x.options.Settings, p.inform(call, b.path)) // lenient, so it cannot fail
-		return nil
+		return x.planUnstored(ctx, c, b, p.records, p.inform(call, b.path))
 	}
 	if x.attempt.stage <= smaller && err == nil {
 		err = x.store(ctx, c, b)
 		ctx, cancel := context.WithTimeout(ctx, x.patience())
 		defer cancel()
 		if err == nil && x.attempt.stage == smaller {
-			x.planSmaller(ctx, b.path)
-			return nil
+			return x.planSmaller(ctx, c, b)
 		}
 		if err == nil && x.attempt.dropThinking {
 			err = x.dropThinking(ctx, c, b)
 		}
 		if err == nil && !x.id.Side {
-			x.round.view, err = c.view(ctx, p, b.path, call, &x.options)
+			x.round.view, err = c.view(ctx, p, b.path, &b.held, call, &x.options)
 			if err == nil {
 				return nil
 			}
@@ -186,10 +195,18 @@ func (x *Exchange) plan(ctx context.Context, c *Conversation, b *branch, syncErr
 	if err != nil {
 		x.storeFailed(ctx, err)
 	}
-	x.hidePurged(ctx, b)
 	call.Frozen = true
-	x.round.view, _ = plan.Next(b.path, x.attempt.records, x.options.Settings, call)
-	return nil
+	return x.planUnstored(ctx, c, b, x.attempt.records, call)
+}
+
+// planUnstored sets a view, and stores nothing.
+func (x *Exchange) planUnstored(ctx context.Context, c *Conversation, b *branch, outlines []transcript.Record, call plan.Call) error {
+	x.hidePurged(ctx, b)
+	records, err := x.recordsFor(ctx, c, b, outlines)
+	if err == nil {
+		x.round.view, _ = plan.Next(b.path, records, x.options.Settings, call) // lenient, so it cannot fail
+	}
+	return err
 }
 
 // patience is how long a view may take, once its entries are stored.

@@ -51,11 +51,15 @@ func (b *branch) continueWith(session string, p *past, in *incoming, a alignment
 // path cannot be read, or did not come through the proxy in this format.
 func (c *Conversation) storedBranch(ctx context.Context, p *past, api transcript.API, o *Options) *branch {
 	b := newBranch(api, p, o)
-	l, err := c.engine.loadLog(ctx, c.owner, c.session)
-	if err != nil || l.info.Source.Format != "" {
+	info, err := c.engine.store.Session(ctx, c.owner, c.session)
+	if err != nil || info.Source.Format != "" {
 		return b
 	}
-	for _, e := range transcript.PathTo(l.entries, p.leaf) {
+	entries, err := c.engine.loadPath(ctx, c.owner, c.session, p.leaf)
+	if err != nil {
+		return b
+	}
+	for _, e := range entries {
 		if e.API != api {
 			return newBranch(api, p, o)
 		}

@@ -21,11 +21,10 @@ func (x *Exchange) inherit(ctx context.Context, c *Conversation, b *branch) {
 	}
 	entries := c.idlePathTo(leaf)
 	if entries == nil {
-		l, err := c.engine.loadLog(ctx, c.owner, c.session)
+		var err error
+		entries, err = c.engine.loadPath(ctx, c.owner, c.session, leaf)
 		if err != nil {
 			x.options.Log.Warn("going on without the files from before the client's compaction", "cause", err)
-		} else {
-			entries = transcript.PathTo(l.entries, leaf)
 		}
 	}
 	b.path.Inherit(entries)

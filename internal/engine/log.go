@@ -30,12 +30,24 @@ func (e *Engine) loadLog(ctx context.Context, owner, session string) (*log, erro
 	return l, nil
 }
 
-// Lineage gives a stored session's live path. It fails with
-// transcript.ErrNotFound if there is no such session.
-func (e *Engine) Lineage(ctx context.Context, owner, session string) ([]*transcript.Entry, error) {
-	l, err := e.loadLog(ctx, owner, session)
+// loadPath reads one branch. After many compactions, that is a small part of the log.
+func (e *Engine) loadPath(ctx context.Context, owner, session string, leaf transcript.ID) ([]*transcript.Entry, error) {
+	path, err := e.store.Path(ctx, owner, session, leaf)
 	if err != nil {
 		return nil, err
 	}
-	return transcript.PathTo(l.entries, l.info.Leaf), nil
+	for _, entry := range path {
+		wire.Restore(entry)
+	}
+	return path, nil
+}
+
+// Lineage gives a stored session's live path. It fails with
+// transcript.ErrNotFound if there is no such session.
+func (e *Engine) Lineage(ctx context.Context, owner, session string) ([]*transcript.Entry, error) {
+	info, err := e.store.Session(ctx, owner, session)
+	if err != nil {
+		return nil, err
+	}
+	return e.loadPath(ctx, owner, session, info.Leaf)
 }

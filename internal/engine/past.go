@@ -27,7 +27,7 @@ type past struct {
 	leaf    transcript.ID // the session's, at the last sync
 	expires time.Time
 
-	records  []transcript.Record // those read from the store, and then this process's own
+	records  []transcript.Record // as outlines: those read from the store, and then this process's own
 	read     int                 // how many of them were read
 	hiddenAt []transcript.ID     // the anchors of the hidden records, in the order learnt
 
@@ -83,14 +83,14 @@ func (p *past) addOwn(records []transcript.Record) {
 	known := p.records
 	for _, r := range records {
 		if !slices.ContainsFunc(known, sameKey(r)) {
-			p.records = append(p.records, r)
+			p.records = append(p.records, r.Outline())
 			p.noteHidden(r)
 		}
 	}
 }
 
 func sameKey(a transcript.Record) func(transcript.Record) bool {
-	return func(b transcript.Record) bool { return a.Anchor == b.Anchor && a.Kind == b.Kind && a.Key == b.Key }
+	return func(b transcript.Record) bool { return keyOf(&a) == keyOf(&b) }
 }
 
 func (p *past) noteHidden(r transcript.Record) {

@@ -27,6 +27,7 @@ type Session struct {
 
 	// These are used only inside a step.
 	past     past
+	held     held
 	path     *plan.Path          // nil until it has been loaded
 	writes   []*transcript.Entry // those on the path that write a note or answer a write
 	erasures int                 // the session's count when the path was read
@@ -73,7 +74,7 @@ func (s *Session) step(ctx context.Context, work, fromMemory func(*Conversation)
 	case err == nil:
 		return work(c)
 	case isErased(err):
-		s.past, s.path, s.writes, s.viewed = past{}, nil, nil, nil
+		s.past, s.held, s.path, s.writes, s.viewed = past{}, held{}, nil, nil, nil
 	case fromMemory != nil && s.path != nil && ctx.Err() == nil:
 		s.options.Log.Warn("the store failed, so nothing new is folded", "cause", err)
 		return fromMemory(c)
@@ -89,7 +90,7 @@ func (s *Session) sync(ctx context.Context, c *Conversation) error {
 		s.past = p
 	}
 	if s.past.cursor.Erasures != s.erasures {
-		s.path, s.erasures = nil, s.past.cursor.Erasures
+		s.path, s.held, s.erasures = nil, held{}, s.past.cursor.Erasures
 	}
 	switch {
 	case err != nil:
@@ -110,6 +111,8 @@ func (s *Session) sync(ctx context.Context, c *Conversation) error {
 	}
 	s.path, s.writes, s.viewed = plan.NewPath(s.options.Counter), nil, nil
 	s.extend(entries)
+	// Read now, so that a view can be had if the store fails later. A view tries again.
+	_, _ = c.recordsFor(ctx, s.path, p.records, s.erasures, &s.held)
 	return nil
 }
 

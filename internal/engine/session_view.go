@@ -37,7 +37,7 @@ func (s *Session) View(ctx context.Context, request []byte) (out Rendered, err e
 		known := s.past.calibration(f.request.Model, s.options.Settings.Budget)
 		f.call.Correction, f.call.Ceiling = known.Correction, known.Ceiling
 		f.call.CacheLapsed = s.past.cacheLapsed(f.request, s.options.Settings)
-		next, err := c.view(ctx, &s.past, s.path, f.call, &s.options)
+		next, err := c.view(ctx, &s.past, s.path, &s.held, f.call, &s.options)
 		if err != nil {
 			return err
 		}

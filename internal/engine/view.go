@@ -14,7 +14,7 @@ const raceRounds = 5
 
 // view plans the view of a stored path and makes its records durable. If
 // another writer folds first, both use that writer's fold.
-func (c *Conversation) view(ctx context.Context, p *past, path *plan.Path, call plan.Call, o *Options) (plan.Plan, error) {
+func (c *Conversation) view(ctx context.Context, p *past, path *plan.Path, h *held, call plan.Call, o *Options) (plan.Plan, error) {
 	call = p.inform(call, path)
 	if message, ok := plan.WantsMatches(path, o.Settings, call); ok {
 		earlier := c.engine.Reader(store.Scope{Owner: c.owner, Sessions: []string{c.session}, Leaf: message.Parent})
@@ -26,10 +26,14 @@ func (c *Conversation) view(ctx context.Context, p *past, path *plan.Path, call 
 		call.Matches = found
 	}
 	for range raceRounds {
-		next, err := plan.Next(path, p.records, o.Settings, call)
+		records, err := c.recordsFor(ctx, path, p.records, p.cursor.Erasures, h)
+		if err != nil {
+			return plan.Plan{}, err
+		}
+		next, err := plan.Next(path, records, o.Settings, call)
 		if err == nil && next.Need != nil {
 			call.Summary = o.summarize(ctx, next.Need, path)
-			next, err = plan.Next(path, p.records, o.Settings, call)
+			next, err = plan.Next(path, records, o.Settings, call)
 		}
 		if err != nil || len(next.New) == 0 {
 			return next, err
@@ -39,6 +43,7 @@ func (c *Conversation) view(ctx context.Context, p *past, path *plan.Path, call 
 			return plan.Plan{}, fmt.Errorf("store the fold: %w", err)
 		}
 		if won {
+			h.add(next.New)
 			return next, nil
 		}
 	}

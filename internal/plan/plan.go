@@ -69,6 +69,33 @@ func Grown(path *Path, records []transcript.Record, settings Settings, call Call
 	return plan, len(plan.New) == 0
 }
 
+// Needed picks the records that a view of path depends on, and may be given their
+// outlines. A plan from erased and then whole, in that order, equals one from all
+// the records. The first lists the folds that lost their text, of which outlines will do.
+func Needed(path *Path, records []transcript.Record) (erased, whole []transcript.Record) {
+	inForce, foldAt := -1, -1
+	for i := range records {
+		r := &records[i]
+		at, on := path.Position(r.Anchor)
+		switch {
+		case r.Kind != transcript.FoldRecord:
+			if on {
+				whole = append(whole, *r)
+			}
+			continue
+		case on && at >= foldAt:
+			inForce, foldAt = i, at
+		}
+		if r.Detail.Void {
+			erased = append(erased, *r)
+		}
+	}
+	if inForce >= 0 {
+		whole = append(whole, records[inForce])
+	}
+	return erased, whole
+}
+
 // grow adds a reminder if one is due, and gives the cause of a fold if one is.
 func (d *draft) grow() (cause string) {
 	d.resolvePointers(d.Sent)

@@ -13,6 +13,10 @@ type Follower interface {
 	// session has had an erasure in between. A session that is not stored has
 	// none. One that was erased gives transcript.ErrPurged or ErrExpired.
 	Changes(ctx context.Context, owner, session string, since Cursor) (Changes, error)
+
+	// Fill makes whole the outlines that Changes gave after so many erasures. It
+	// reports false, and fills none, if the session has had another since.
+	Fill(ctx context.Context, owner, session string, erasures int, outlines []*transcript.Record) (current bool, err error)
 }
 
 // Cursor is a point in a session's history. The zero value is its start.
@@ -23,8 +27,8 @@ type Cursor struct {
 
 // Changes leads from one cursor to the next.
 type Changes struct {
-	Records  []transcript.Record  // in the order stored
-	Requests []transcript.Request // likewise, without their prompts and tools
+	Records  []transcript.Record  // their outlines, in the order stored
+	Requests []transcript.Request // in that order too, without their prompts and tools
 	Next     Cursor
 
 	Leaf    transcript.ID // the session's, as it is now

@@ -55,6 +55,10 @@ type Store interface {
 	// Entries yields a session's entries, of all branches, in the order stored.
 	Entries(ctx context.Context, owner, session string) iter.Seq2[*transcript.Entry, error]
 
+	// Path gives the entries from a session's root to leaf, or none if it has no
+	// such entry. It reads no text of other branches.
+	Path(ctx context.Context, owner, session string, leaf transcript.ID) ([]*transcript.Entry, error)
+
 	// Records gives a session's records in the order stored.
 	Records(ctx context.Context, owner, session string) ([]transcript.Record, error)
 

@@ -35,6 +35,26 @@ type Record struct {
 	Detail Detail
 }
 
+// Outlined reports whether [Record.Outline] leaves anything out of this kind. A
+// pin and a drop of thinking have no text, and hidden turns decide what the path is.
+func (k RecordKind) Outlined() bool {
+	return k != PinRecord && k != ThinkingRecord && k != HiddenRecord
+}
+
+// Outline gives the record without its text and its fold, which matter only
+// while it is in view. What is left says whether it is.
+func (r Record) Outline() Record {
+	if !r.Kind.Outlined() {
+		return r
+	}
+	fold := r.Detail.Fold
+	r.Text, r.Detail.Fold = "", nil
+	if fold != nil && r.Detail.Void { // later windows count on from an erased one
+		r.Detail.Fold = &Fold{Window: fold.Window}
+	}
+	return r
+}
+
 // Detail is the part of a record that depends on its kind. It is stored as JSON.
 type Detail struct {
 	Target ID    `json:"target,omitzero"` // the event that a spill stands for, or the leaf that files came from

@@ -108,7 +108,7 @@ func (x *erasure) voidRecords(in holder, d *doomed) error {
 		return err
 	}
 	state.Erasures++
-	records, redactors, err := x.storedRecords(in.number, 0)
+	records, redactors, err := x.storedRecords(in.number)
 	if err != nil {
 		return err
 	}

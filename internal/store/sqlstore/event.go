@@ -83,9 +83,49 @@ func (s *Store) Entries(ctx context.Context, owner, session string) iter.Seq2[*t
 	}
 }
 
+// Path implements [store.Store].
+func (s *Store) Path(ctx context.Context, owner, session string, leaf transcript.ID) (path []*transcript.Entry, err error) {
+	err = s.readSession(ctx, owner, session, func(c *conn, at place) error {
+		path = nil
+		numbers, err := c.pathTo(at, leaf)
+		if err != nil {
+			return err
+		}
+		for batch := range slices.Chunk(numbers, batchEntries) {
+			err := c.entriesWhere(`number IN LIST(?) ORDER BY number`, []any{batch}, func(_ int64, e *transcript.Entry) error {
+				path = append(path, e)
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return path, err
+}
+
+// pathTo gives the numbers of the entries from the root to leaf. A parent is stored before its children.
+func (c *conn) pathTo(at place, leaf transcript.ID) (numbers []int64, err error) {
+	err = c.Query(`SELECT n.number, e.id, n.parent FROM entries n CROSS JOIN events e
+		WHERE n.session = ? AND e.number = n.number ORDER BY n.number DESC`, []any{at.session}, func(r *Row) error {
+		number, id, parent := r.Int64(), r.ID(), r.ID()
+		if id == leaf {
+			numbers, leaf = append(numbers, number), parent
+		}
+		return nil
+	})
+	slices.Reverse(numbers)
+	return numbers, err
+}
+
 func (c *conn) eachEntry(at place, after int64, visit func(number int64, e *transcript.Entry) error) error {
+	return c.entriesWhere(`session = ? AND number > ? ORDER BY number LIMIT ?`, []any{at.session, after, batchEntries}, visit)
+}
+
+func (c *conn) entriesWhere(clauses string, args []any, visit func(number int64, e *transcript.Entry) error) error {
 	return c.Query(`SELECT number, events, parent, role, api, reply, folder, compacts, kept, extra, digest, envelope
-		FROM entries WHERE session = ? AND number > ? ORDER BY number LIMIT ?`, []any{at.session, after, batchEntries}, func(r *Row) error {
+		FROM entries WHERE `+clauses, args, func(r *Row) error {
 		number, count := r.Int64(), r.Int64()
 		e := &transcript.Entry{
 			Parent: r.ID(), Role: transcript.Role(r.String()), API: transcript.API(r.String()),

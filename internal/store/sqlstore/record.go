@@ -68,38 +68,45 @@ func (s *Store) AddRecords(ctx context.Context, owner, session string, records [
 // Records implements [store.Store].
 func (s *Store) Records(ctx context.Context, owner, session string) (records []transcript.Record, err error) {
 	err = s.readSession(ctx, owner, session, func(c *conn, at place) (err error) {
-		records, err = c.records(at.session, 0)
-		return err
+		var redactors []int
+		records, redactors, err = c.storedRecords(at.session)
+		if err != nil {
+			return err
+		}
+		return c.redactStale(at.session, records, redactors)
 	})
 	return records, err
 }
 
-// records gives a session's records as they may be shown.
-func (c *conn) records(session, after int64) ([]transcript.Record, error) {
-	records, redactors, err := c.storedRecords(session, after)
-	if err != nil {
-		return nil, err
-	}
+// redactStale makes records fit to be shown, given the version of the redactor that wrote each.
+func (c *conn) redactStale(session int64, records []transcript.Record, redactors []int) error {
 	var stale []*transcript.Record
 	for i := range records {
 		if redactors[i] < redact.Version && records[i].Text != "" {
 			stale = append(stale, &records[i])
 		}
 	}
-	return records, c.redactAgain(session, stale)
+	return c.redactAgain(session, stale)
 }
 
-// storedRecords also gives the version of the redactor that wrote each record.
-func (c *conn) storedRecords(session, after int64) (records []transcript.Record, redactors []int, err error) {
-	err = c.Query(`SELECT anchor, kind, key, packed, time, detail FROM records WHERE session = ? AND number > ? ORDER BY number`,
-		[]any{session, after}, func(r *Row) error {
-			record := transcript.Record{Anchor: r.ID(), Kind: transcript.RecordKind(r.String()), Key: r.String(), Text: c.readText(r), Time: r.Time()}
-			var detail storedDetail
-			err := json.Unmarshal(r.Bytes(), &detail)
-			record.Detail = detail.Detail
-			records, redactors = append(records, record), append(redactors, detail.Redactor)
-			return err
-		})
+const recordColumns = `anchor, kind, key, packed, time, detail`
+
+// readRecord reads recordColumns, and gives the version of the redactor that wrote them.
+func (c *conn) readRecord(r *Row) (record transcript.Record, redactor int, err error) {
+	record = transcript.Record{Anchor: r.ID(), Kind: transcript.RecordKind(r.String()), Key: r.String(), Text: c.readText(r), Time: r.Time()}
+	var detail storedDetail
+	err = json.Unmarshal(r.Bytes(), &detail)
+	record.Detail = detail.Detail
+	return record, detail.Redactor, err
+}
+
+// storedRecords gives a session's records as they were written.
+func (c *conn) storedRecords(session int64) (records []transcript.Record, redactors []int, err error) {
+	err = c.Query(`SELECT `+recordColumns+` FROM records WHERE session = ? ORDER BY number`, []any{session}, func(r *Row) error {
+		record, redactor, err := c.readRecord(r)
+		records, redactors = append(records, record), append(redactors, redactor)
+		return err
+	})
 	return records, redactors, err
 }
 

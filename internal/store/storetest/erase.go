@@ -74,6 +74,34 @@ func changesFollowACursor(f fixture) {
 	f.equal("another owner's", other, store.Changes{})
 }
 
+func outlinesAreFilled(f fixture) {
+	entries := f.say("s", "one", "two")
+	anchor := entries[1].ID
+	f.record(transcript.Record{Anchor: anchor, Kind: transcript.FoldRecord, Key: "2", Text: "an index",
+		Detail: transcript.Detail{Fold: &transcript.Fold{Window: 2, Summary: "a summary"}}})
+	f.record(transcript.Record{Anchor: anchor, Kind: transcript.SpillRecord, Text: "a preview", Detail: transcript.Detail{Target: anchor}})
+	f.record(transcript.Record{Anchor: anchor, Kind: transcript.HiddenRecord, Text: "[]"})
+	whole, err := f.store.Records(f.Context(), "", "s")
+	f.ok(err)
+	changes, err := f.store.Changes(f.Context(), "", "s", store.Cursor{})
+	f.ok(err)
+	got := changes.Records
+	f.equal("outlines", got, []transcript.Record{whole[0].Outline(), whole[1].Outline(), whole[2]})
+	fills := func(owner string) bool {
+		current, err := f.store.Fill(f.Context(), owner, "s", 0, []*transcript.Record{&got[1], &got[0]})
+		f.ok(err)
+		return current
+	}
+	f.equal("filled for another owner", []any{fills("other"), got[0].Text}, []any{false, ""})
+	f.equal("filled", []any{fills(""), got}, []any{true, whole})
+	if _, err := f.store.Fill(f.Context(), "", "s", 0, []*transcript.Record{{Anchor: anchor, Kind: transcript.FoldRecord, Key: "3"}}); err == nil {
+		f.Error("a record that was never stored was filled")
+	}
+	_, err = f.store.PurgeEvent(f.Context(), "", entries[0].Events[0].Ref)
+	f.ok(err)
+	f.equal("filled after an erasure", fills(""), false)
+}
+
 func purgeTakesCopiesAndAnswers(f fixture) {
 	entries := Chain("s",
 		transcript.Event{Kind: transcript.Message, Text: "keep this"},

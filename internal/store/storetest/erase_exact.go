@@ -166,7 +166,9 @@ func olderRecordsGetThePresentRules(f fixture) {
 	f.record(transcript.Record{Anchor: entries[1].ID, Kind: transcript.SpillRecord, Text: "as it was sent: PASSWORD=example1"})
 	changes, err := f.store.Changes(f.Context(), "", "s", store.Cursor{})
 	f.ok(err)
-	old, current := changes.Records[0], changes.Records[1]
+	old, current := &changes.Records[0], &changes.Records[1]
+	_, err = f.store.Fill(f.Context(), "", "s", 0, []*transcript.Record{old, current})
+	f.ok(err)
 	f.equal("texts", []string{old.Text, old.Detail.Fold.Summary, current.Text},
 		[]string{"names: [redacted:secret], main.go", "the key is [redacted:secret]", "as it was sent: PASSWORD=example1"})
 }

@@ -256,3 +256,23 @@ func expiredRefsSaySo(f fixture) {
 	f.is(err, transcript.ErrNotFound)
 	f.is(f.store.Expire(f.Context(), "", "missing", noon), transcript.ErrNotFound)
 }
+
+func pathIsOneBranch(f fixture) {
+	texts := make([]string, 600) // more than one batch
+	for i := range texts {
+		texts[i] = fmt.Sprint("line ", i)
+	}
+	f.say("s", texts[:3]...)
+	other := f.say("s", texts[0], "another way")
+	long := f.say("s", texts...)
+	f.say("s", "a new root")
+	log := f.entries("", "s")
+	for _, leaf := range []transcript.ID{other[1].ID, long[599].ID, long[1].ID, {}, f.say("t", "elsewhere")[0].ID} {
+		path, err := f.store.Path(f.Context(), "", "s", leaf)
+		f.ok(err)
+		f.equal("path", path, transcript.PathTo(log, leaf))
+	}
+	path, err := f.store.Path(f.Context(), "other", "s", long[1].ID)
+	f.ok(err)
+	f.equal("entries for another owner", len(path), 0)
+}

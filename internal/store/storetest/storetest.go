@@ -29,6 +29,8 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"RevokedTokensStayRevoked":    revokedTokensStayRevoked,
 		"EachOwnerPaysForItsOwnBytes": eachOwnerPaysForItsOwnBytes,
 		"ChangesFollowACursor":        changesFollowACursor,
+		"OutlinesAreFilled":           outlinesAreFilled,
+		"PathIsOneBranch":             pathIsOneBranch,
 		"PurgeTellsPicturesApart":     purgeTellsPicturesApart,
 		"PurgeTellsCaptionsApart":     purgeTellsCaptionsApart,
 		"PurgeTakesOneShortText":      purgeTakesOneShortText,
