@@ -34,7 +34,11 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, errors.New("the store's path is empty")
 	}
 	s := newDatabase(path, maxConns)
-	if err := s.claimFile(); err != nil {
+	err := s.claimFile()
+	if err == nil && !s.readOnly {
+		s.queue, err = queueOf(s.path)
+	}
+	if err != nil {
 		return nil, s.explain(ctx, err)
 	}
 	return s.start(ctx)

@@ -138,7 +138,7 @@ func TestFilesArePrivateAtAnyPath(t *testing.T) {
 	for range 2 {
 		s := open(t, path)
 		must(t, say(t, s, "s", "hello"))
-		for _, name := range []string{filepath.Dir(path), path, path + "-wal", path + "-shm"} {
+		for _, name := range []string{filepath.Dir(path), path, path + "-wal", path + "-shm", path + queueSuffix} {
 			info, err := os.Stat(name)
 			must(t, err)
 			if mode := info.Mode().Perm(); mode&0o077 != 0 {

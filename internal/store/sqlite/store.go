@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/unelide/unelide/internal/store/sqlstore"
@@ -41,6 +42,7 @@ type database struct {
 	slots  chan struct{} // one for each connection in use
 	writer chan struct{} // queues this process's writers, which is fairer than polling the file's lock
 	resume time.Time     // when the next may start; guarded by writer
+	queue  *flock.Flock  // of all processes' writers, or nil if there can be no others; guarded by writer
 
 	checkpointing sync.Mutex
 
@@ -166,7 +168,7 @@ func (s *database) Write(ctx context.Context, lock sqlstore.Lock, change func(sq
 	defer func() { <-s.writer }()
 	time.Sleep(time.Until(s.resume))
 	return s.lend(ctx, toWriter, func(c *conn) error {
-		if err := c.beginWrite(lock); err != nil {
+		if err := s.beginInTurn(ctx, c, lock); err != nil {
 			return err
 		}
 		defer s.giveWay(time.Now())
@@ -187,8 +189,8 @@ func (s *database) Write(ctx context.Context, lock sqlstore.Lock, change func(sq
 	})
 }
 
-// giveWay puts off this process's next write after a long one. Other processes
-// poll for the lock, and would never find it free between an import's batches.
+// giveWay puts off this process's next write after a long one. An agent's turn
+// takes several writes, and without a gap each would wait for a batch of an import.
 func (s *database) giveWay(locked time.Time) {
 	if held := time.Since(locked); held > longWrite {
 		s.resume = time.Now().Add(min(held/20, longestGap))
