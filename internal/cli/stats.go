@@ -45,7 +45,9 @@ tools, recall rounds, summaries and the cache writes that folds cause.`,
 				if err != nil {
 					return err
 				}
-				a.noteUnknownRepo(cmd.Context(), r, fromHere(filter))
+				if len(sessions) == 0 {
+					a.noteUnknownRepo(cmd.Context(), r, fromHere(filter))
+				}
 				report, err := stats.Of(cmd.Context(), r.Store, sessions, o)
 				if err != nil {
 					return err
