@@ -127,22 +127,16 @@ func (p *Player) Send(entries []*transcript.Entry, at time.Time) Request {
 		p.dropped = dropped
 	}
 	next.FullTokens = max(0, next.FullTokens-p.setup.OurTokens-p.dropped)
-	fullCached := cachedOfFull(next.FullTokens, p.row.FullTokens, p.setup.PromptTokens)
+	fullCached := p.row.FullTokens
+	if next.FullTokens < fullCached { // the client has cut its history, which leaves only the prompt and tools cached
+		fullCached = min(next.FullTokens, p.setup.PromptTokens)
+	}
 	if idle > p.cacheLifetime() {
 		cached, fullCached = 0, 0
 	}
 	p.row.Window, p.row.FullTokens, p.row.ViewTokens = next.Window, next.FullTokens, next.Tokens
 	p.row.Usage = transcript.Usage{Input: next.Tokens, CacheRead: cached, CacheWrite: next.Tokens - cached}
 	return Request{next, p.row, fullCached}
-}
-
-// cachedOfFull gives the cached part of a full history: all of the one before it,
-// or only the prompt and tools if the client has cut it.
-func cachedOfFull(tokens, before, promptTokens int) int {
-	if tokens < before {
-		return min(tokens, promptTokens)
-	}
-	return before
 }
 
 func (p *Player) cacheLifetime() time.Duration {

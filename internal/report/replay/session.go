@@ -25,7 +25,8 @@ type Session struct {
 	// Calibration is how a simulation was counted.
 	Calibration Calibration
 
-	recorded source.Usage
+	recorded   source.Usage
+	fullCached []int // of each simulated request
 }
 
 // Of gives the session that importing a transcript would store.
@@ -88,7 +89,7 @@ func (s *Session) SavingsAt(i int) (one cost.Savings) {
 		before = s.Requests[i-1]
 	}
 	if s.Simulated {
-		one.AddSimulated(row, cachedOfFull(row.FullTokens, before.FullTokens, s.Calibration.PromptTokens))
+		one.AddSimulated(row, s.fullCached[i])
 	} else {
 		one.Add(row, before)
 		one.Recalls = row.Terms().News.Recalls
@@ -148,6 +149,7 @@ func (s *Session) Simulate(ctx context.Context, settings plan.Settings) (*Sessio
 		}
 		request.Row.Model = s.Info.Model
 		simulated.Records, simulated.Requests = append(simulated.Records, request.New...), append(simulated.Requests, request.Row)
+		simulated.fullCached = append(simulated.fullCached, request.FullCached)
 	}
 	return simulated, nil
 }
