@@ -8,9 +8,13 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
-// held has the whole records that a path's last view needed. The past has only
-// outlines, so a text leaves memory once no path shows it, and is read again
-// after a rewind. Forks share the map, so it is replaced and never edited.
+// spareFolds stay in memory behind the one in force. A client that gives up on a
+// reply goes back past the folds of its hidden rounds, and the store may be down.
+const spareFolds = mostRounds + 1
+
+// held has the whole records that a path's latest views needed. The past has only
+// outlines, so a text leaves memory once no path holds it, and is read again
+// after a long rewind. Forks share the map, so it is replaced and never edited.
 type held struct {
 	erasures int // the session's count, under which alone the records hold
 	records  map[recordKey]transcript.Record
@@ -32,11 +36,9 @@ func (c *Conversation) recordsFor(ctx context.Context, path *plan.Path, outlines
 	}
 	erased, needed := plan.Needed(path, outlines)
 	var missing []*transcript.Record
-	kept := 0
 	for i := range needed {
 		if whole, ok := h.records[keyOf(&needed[i])]; ok {
 			needed[i] = whole
-			kept++
 		} else if needed[i].Kind.Outlined() {
 			missing = append(missing, &needed[i])
 		}
@@ -51,10 +53,7 @@ func (c *Conversation) recordsFor(ctx context.Context, path *plan.Path, outlines
 		if !current {
 			return nil, errErasedSince
 		}
-	}
-	if len(missing) > 0 || kept < len(h.records) {
-		h.records = nil
-		h.add(needed)
+		h.add(path, needed)
 	}
 	if len(erased) > 0 {
 		needed = append(erased, needed...)
@@ -62,15 +61,23 @@ func (c *Conversation) recordsFor(ctx context.Context, path *plan.Path, outlines
 	return needed, nil
 }
 
-// add takes records as the store has them.
-func (h *held) add(records []transcript.Record) {
+// add takes records as the store has them, and lets go of what path has left behind.
+func (h *held) add(path *plan.Path, records []transcript.Record) {
 	all := make(map[recordKey]transcript.Record, len(h.records)+len(records))
 	maps.Copy(all, h.records)
+	window := 0
 	for _, r := range records {
 		if r.Kind.Outlined() {
 			all[keyOf(&r)] = r
 		}
+		if fold := r.Detail.Fold; fold != nil {
+			window = fold.Window
+		}
 	}
+	maps.DeleteFunc(all, func(_ recordKey, r transcript.Record) bool {
+		_, on := path.Position(r.Anchor)
+		return !on || r.Detail.Fold != nil && r.Detail.Fold.Window < window-spareFolds
+	})
 	h.records = all
 }
 

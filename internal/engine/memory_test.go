@@ -118,6 +118,23 @@ func TestMemoryDoesNotHoldWhatNoViewShows(t *testing.T) {
 	}
 }
 
+func TestALongPathHoldsOnlyItsLatestFolds(t *testing.T) {
+	const calls = 6 * callsPerJob
+	disk := &watched{Store: open(t, newStorePath(t)).Store()}
+	e := engine.New(disk)
+	sent := map[int][]byte{}
+	for n := 4; n <= calls; n += 4 {
+		sent[n] = send(t, e, job(0, n))
+	}
+	reads := 0
+	disk.beforeFill = func() { reads++ }
+	for want, n := range []int{calls - callsPerJob, callsPerJob} {
+		if got := send(t, e, job(0, n)); !bytes.Equal(got, sent[n]) || reads != want {
+			t.Errorf("going back to call %d took %d reads, want %d, and sent\n%s\nwant\n%s", n, reads, want, got, sent[n])
+		}
+	}
+}
+
 func TestAResumeReadsNoOtherBranch(t *testing.T) {
 	path := newStorePath(t)
 	e := open(t, path)
@@ -217,8 +234,9 @@ func TestTheLastViewOutlastsTheStore(t *testing.T) {
 	path := newStorePath(t)
 	disk := &watched{Store: open(t, path).Store()}
 	e := engine.New(disk)
-	send(t, e, job(0, 20))
+	earlier := send(t, e, job(0, 20))
 	want := send(t, e, job(0, callsPerJob))
+	send(t, e, job(0, callsPerJob+1))
 	for n := 1; n <= 3; n++ { // other branches fold meanwhile
 		send(t, e, job(n, callsPerJob))
 	}
@@ -229,6 +247,9 @@ func TestTheLastViewOutlastsTheStore(t *testing.T) {
 	disk.broken = true
 	if got := send(t, e, job(0, callsPerJob)); !bytes.Equal(got, want) {
 		t.Errorf("it sent\n%s\nwant\n%s", got, want)
+	}
+	if got := send(t, e, job(0, 20)); !bytes.Equal(got, earlier) {
+		t.Errorf("after a short rewind it sent\n%s\nwant\n%s", got, earlier)
 	}
 	if view, err := host.View(t.Context(), nil); err != nil || view.Window != 2 {
 		t.Errorf("a session that was just opened gave window %d and %v, want its fold", view.Window, err)

@@ -43,7 +43,7 @@ func (c *Conversation) view(ctx context.Context, p *past, path *plan.Path, h *he
 			return plan.Plan{}, fmt.Errorf("store the fold: %w", err)
 		}
 		if won {
-			h.add(next.New)
+			h.add(path, next.New)
 			return next, nil
 		}
 	}
