@@ -64,6 +64,10 @@ func TestRealClientsOutliveTheLimitOnABodyAndResume(t *testing.T) {
 			if job.compactions == 0 || !strings.Contains(job.read, earlyAnswer) {
 				t.Errorf("after %d compactions recall gave %.300q, want one or more and the first result", job.compactions, job.read)
 			}
+			// In a shorter job the proxy's caches are still filling.
+			if *soakCalls >= 5000 && len(job.peaks) == 5 && job.peaks[4] > job.peaks[1]*11/10 {
+				t.Errorf("the proxy's peak memory rose from %d to %d MB", job.peaks[1], job.peaks[4])
+			}
 			// Claude Code keeps its last reply through a compaction, with thinking that was bound
 			// to the old history. The provider refuses that once, and the proxy sends it without.
 			refused := provider.Rejections()
