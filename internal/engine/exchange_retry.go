@@ -204,10 +204,12 @@ func (x *Exchange) dropThinking(ctx context.Context, c *Conversation, b *branch)
 	return err
 }
 
-// ownBody is the client's request, less the thinking that is bound to our views.
+// ownBody is the client's request, less its thinking if that is bound to our views
+// or may be tied to a hidden call.
 func (x *Exchange) ownBody() []byte {
 	r := x.frame.request
-	if x.watching() || !x.thinkingBound() {
+	orphaned := r.TiesThinking() && len(x.round.past.hiddenAt) > 0
+	if x.watching() || !x.thinkingBound() && !orphaned {
 		return r.Body
 	}
 	view := make(transcript.View, len(r.Messages))

@@ -36,7 +36,8 @@ func (d *draft) afterErasure(records []transcript.Record, voided []transcript.Re
 		fold.Text = d.marker(d.shape, causePurge, fold.Detail.Fold.Window-1)
 		d.fold, d.erasedWindow = &fold, fold.Detail.Fold.Window
 	}
-	// Bound thinking is signed against the text before it, so it goes, once for each erasure.
+	// Bound thinking is signed against the text before it, and tied thinking may have lost
+	// the hidden call after it. Either goes, once for each erasure.
 	key, dropped := causePurge+"/"+strconv.Itoa(d.Erasures), false
 	for _, r := range records {
 		if f := r.Detail.Fold; f != nil && r.Detail.Void && branched && (void || d.fold == nil) {
@@ -47,7 +48,9 @@ func (d *draft) afterErasure(records []transcript.Record, voided []transcript.Re
 			dropped = dropped || on
 		}
 	}
-	if d.Thinking != transcript.BoundThinking || dropped || len(voided) == 0 && !d.path.purged {
+	unbound := d.Thinking == transcript.BoundThinking && (len(voided) > 0 || d.path.purged)
+	orphaned := branched && d.path.lastReply >= 0 && d.path.entries[d.path.lastReply].Rules.TiedThinking
+	if dropped || !unbound && !orphaned {
 		return
 	}
 	if record, ok := DropThinking(d.path); ok {

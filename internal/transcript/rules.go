@@ -6,6 +6,9 @@ package transcript
 type Rules struct {
 	// SplitReplies says that a reply is a run of items, and not one message.
 	SplitReplies bool
+	// TiedThinking says that thinking is valid only before the item that first followed
+	// it. In a client's copy of hidden turns, that item is missing.
+	TiedThinking bool
 	// AlternatingRoles says that a server may refuse two user messages in a row,
 	// or one inside a tool loop.
 	AlternatingRoles bool

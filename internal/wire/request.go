@@ -150,9 +150,12 @@ func (r *Request) Directives() (n int) {
 	return n
 }
 
+// TiesThinking reports whether thinking is valid only before the item that first followed it.
+func (r *Request) TiesThinking() bool { return r.format.Rules.TiedThinking }
+
 // Mendable gives the refusal without the faults that the request's format has no remedy for.
 func (r *Request) Mendable(refusal Refusal) Refusal {
-	refusal.Thinking = refusal.Thinking && r.format.StrictestThinking != transcript.FreeThinking
+	refusal.Thinking = refusal.Thinking && (r.format.StrictestThinking != transcript.FreeThinking || r.TiesThinking())
 	refusal.Alternation = refusal.Alternation && r.format.Rules.AlternatingRoles
 	return refusal
 }

@@ -20,7 +20,7 @@ type Refusal struct {
 	// the error does not say. Output that counts against the context is in neither.
 	Tokens, Limit int
 
-	Thinking    bool // a thinking block's binding or signature
+	Thinking    bool // a thinking block's binding or signature, or the item that must follow it
 	Alternation bool // the template wants roles to alternate
 	Usage       bool // the option that asks for a stream's usage
 }
@@ -78,7 +78,7 @@ func (Common) Refusal(status int, body []byte) Refusal {
 	}
 	refusal := Refusal{
 		Overflow:    status == http.StatusRequestEntityTooLarge,
-		Thinking:    says("bound to a different conversation") || says("thinking") && says(thinkingWords...),
+		Thinking:    says("bound to a different conversation", "without its required following item") || says("thinking") && says(thinkingWords...),
 		Alternation: says("roles must alternate", "role 'user' after role 'tool'", "alternate between user and model", "and tool result blocks cannot be provided"),
 		Usage:       says("stream_options", "include_usage"),
 	}

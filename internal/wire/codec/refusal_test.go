@@ -31,6 +31,7 @@ func refusals() map[string]Refusal {
 		"You passed 9 input tokens and requested 0 output tokens. The model's context length is only 8":  over(9, 8),
 		"max_tokens: 100000 > 64000, which is the maximum allowed number of output tokens":               {},
 		"messages.1.content.0: The block is bound to a different conversation":                           {Thinking: true},
+		"Item 'rs_1' of type 'reasoning' was provided without its required following item.":              {Thinking: true},
 		"Invalid `signature` in `thinking` block":                                                        {Thinking: true},
 		"`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified":    {Thinking: true},
 		"This model's maximum prompt length is 8 but the request contains 9 tokens.":                     over(9, 8),

@@ -45,7 +45,7 @@ func (Codec) Mend(view transcript.View, items [][]byte, _ *codec.Request) {
 	within := false  // and nothing but the model's items has followed it
 	for i, it := range view {
 		switch {
-		case it.Entry == nil || it.Entry.Role != transcript.Assistant:
+		case !fromModel(it, items[i]):
 			within = false
 		case items[i] == nil || len(it.Entry.Events) > 0 && it.Entry.Events[0].Kind == transcript.Thinking:
 			dropped, within = items[i] == nil, items[i] == nil
@@ -55,6 +55,15 @@ func (Codec) Mend(view transcript.View, items [][]byte, _ *codec.Request) {
 			}
 		}
 	}
+}
+
+// fromModel reports whether a response held the item. In the client's own request
+// the entries are empty, so an item that may lose its id has to be read.
+func fromModel(it transcript.Item, item []byte) bool {
+	if it.Entry != nil && len(it.Entry.Events) == 0 && it.DropThinking {
+		return item == nil || itemRole(rawjson.AsObject(item)) == transcript.Assistant
+	}
+	return it.Entry != nil && it.Entry.Role == transcript.Assistant
 }
 
 // Restate writes an item for each erased entry. It drops the reasoning before

@@ -23,7 +23,7 @@ var Format = &codec.Format{
 		{Suffix: "/responses/compact", Opaque: true},
 	},
 	InputCounts: [][]string{{"usage", "input_tokens"}, {"usage", "total_tokens"}},
-	Rules:       transcript.Rules{SplitReplies: true}, TypedItems: true,
+	Rules:       transcript.Rules{SplitReplies: true, TiedThinking: true}, TypedItems: true,
 }
 
 // Serves is true of the vendor's own host.
