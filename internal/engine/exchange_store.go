@@ -65,9 +65,11 @@ func (x *Exchange) storeAhead(c *Conversation, b *branch) *commit {
 // A commit stores a branch's next entries. Storing changes an entry, so it works
 // on copies, and the branch may be read while it runs.
 type commit struct {
-	fresh, copies []*transcript.Entry
-	run, cancel   func()
-	done          chan error
+	fresh  []*transcript.Entry // the branch's own
+	copies []*transcript.Entry
+	run    func() // stores the copies, and sends the outcome to done
+	cancel func()
+	done   chan error
 }
 
 // batchBytes of entries in memory take well under a second to store.
@@ -117,7 +119,7 @@ func (x *Exchange) finish(ctx context.Context, started *commit, b *branch) error
 	return nil
 }
 
-// sessionWith gives what to store of the session with fresh, which may open its path.
+// sessionWith gives the session's details to store with fresh. opening says that fresh starts the path.
 func (x *Exchange) sessionWith(ctx context.Context, fresh []*transcript.Entry, opening bool) transcript.Session {
 	session := transcript.Session{Parent: x.id.Parent, Agent: x.id.Agent}
 	if !x.id.Side {

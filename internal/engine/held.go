@@ -16,7 +16,7 @@ const spareFolds = mostRounds + 1
 // outlines, so a text leaves memory once no path holds it, and is read again
 // after a long rewind. Forks share the map, so it is replaced and never edited.
 type held struct {
-	erasures int // the session's count, under which alone the records hold
+	erasures int // the session's count when they were read; another erasure makes them stale
 	records  map[recordKey]transcript.Record
 }
 
@@ -28,8 +28,8 @@ type recordKey struct {
 
 func keyOf(r *transcript.Record) recordKey { return recordKey{r.Anchor, r.Kind, r.Key} }
 
-// recordsFor gives the planner those of outlines that bear on path, and leaves
-// them in h. It goes to the store only for those that h lacks.
+// recordsFor picks the outlines that the planner needs for path, and gives them as
+// whole records. It reads from the store only those that h lacks, and adds them to h.
 func (c *Conversation) recordsFor(ctx context.Context, path *plan.Path, outlines []transcript.Record, erasures int, h *held) ([]transcript.Record, error) {
 	if h.erasures != erasures {
 		*h = held{erasures: erasures}

@@ -14,8 +14,9 @@ type Follower interface {
 	// none. One that was erased gives transcript.ErrPurged or ErrExpired.
 	Changes(ctx context.Context, owner, session string, since Cursor) (Changes, error)
 
-	// Fill makes whole the outlines that Changes gave after so many erasures. It
-	// reports false, and fills none, if the session has had another since.
+	// Fill replaces outlines from Changes with their whole records. erasures is the
+	// count in the cursor that came with them. If the session has had another erasure
+	// since, Fill reports false and replaces none.
 	Fill(ctx context.Context, owner, session string, erasures int, outlines []*transcript.Record) (current bool, err error)
 }
 

@@ -42,7 +42,7 @@ func (k RecordKind) Outlined() bool {
 }
 
 // Outline gives the record without its text and its fold, which matter only
-// while it is in view. What is left says whether it is.
+// while it is in view. What is left is enough to tell whether it is in view.
 func (r Record) Outline() Record {
 	if !r.Kind.Outlined() {
 		return r

@@ -22,8 +22,8 @@ type Sorter struct {
 	text       func(body int64) (string, error)
 
 	newest    time.Time
-	ceilings  []Candidate // the best that reading could make of any from this place on
-	read      int         // so many of the first have their final scores, and are in order
+	ceilings  []Candidate // at i, the best that any candidate from i on could be once it is read
+	read      int         // candidates[:read] have their final scores, and are in order
 	bytesRead int
 }
 

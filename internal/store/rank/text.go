@@ -33,7 +33,7 @@ func (r *Ranker) textLift(text string, words uint32) (lift float64) {
 	return lift + nearLift*r.nearness(terms.NewList(terms.Index(text)), words)
 }
 
-// mostLift gives what no textLift of a text with those words exceeds.
+// mostLift is an upper bound on textLift, for any text with those words.
 func (r *Ranker) mostLift(words uint32) (lift float64) {
 	if r.Complete(Match{Words: words}) {
 		lift = wholeNameLift

@@ -48,8 +48,8 @@ func (c *conn) Match(f sqlstore.Filter) (sqlstore.Matcher, error) {
 	return m, err
 }
 
-// each visits, in order, the bodies in scope that FTS5 finds. The statement
-// gives no rows, since a row costs more than the finding.
+// each visits, in order, the bodies in scope that FTS5 finds. The statement calls
+// back through visit_match and gives no rows, since a row costs more than its match.
 func (m *matcher) each(c sqlstore.Condition, visit func(body int64, match fts5.Context) error) error {
 	defer func() { m.onMatch = nil }()
 	for _, within := range m.ranges {
@@ -137,8 +137,8 @@ func (m *matcher) Sample(clause terms.Clause, limit int) (count int, last int64,
 	return count, bodies[count-1], nil
 }
 
-// Known takes the words in order, and asks the index for its first term from a word
-// on. That answers for all the words up to that term, which is most of them.
+// Known sorts the words, and asks the index for its first term at or after a word.
+// The words before that term are all unknown, so most need no query of their own.
 func (m *matcher) Known(words []string) (known []string, err error) {
 	have := map[string]bool{}
 	for _, b := range m.staged {

@@ -38,7 +38,7 @@ func (s *Store) Changes(ctx context.Context, owner, session string, since store.
 	return changes, err
 }
 
-// outlines gives those of a session's records after a number. It unpacks no text that they leave out.
+// outlines gives a session's records after a number, as outlines. It unpacks only the text of hidden turns.
 func (c *conn) outlines(session, after int64) ([]transcript.Record, error) {
 	var records []transcript.Record
 	var redactors []int

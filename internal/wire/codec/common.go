@@ -138,8 +138,8 @@ func RoleName(message []byte) string {
 	return gjson.GetBytes(message, "role").Str
 }
 
-// SaidBlocks gives what is between the brackets of a message that we wrote as a role
-// and then a list. Unlike a parser, it does not pass over a fold's long text.
+// SaidBlocks gives the blocks, with their commas, of a message that we wrote as
+// {"role":"user","KEY":[BLOCKS]}. It spares parsing a fold's long text.
 func SaidBlocks(message []byte) []byte {
 	return message[bytes.IndexByte(message, '[')+1 : len(message)-len("]}")]
 }

@@ -18,7 +18,7 @@ func (Codec) Mend(view transcript.View, messages [][]byte, client *codec.Request
 		return
 	}
 	for i, raw := range messages {
-		// A search is fast when its first byte is rare.
+		// The first search rules out most messages, and its rare first byte makes it faster.
 		if bytes.Contains(raw, []byte(`Data"`)) && bytes.Contains(raw, []byte(`"inlineData"`)) {
 			messages[i] = hoistMedia(raw)
 		}

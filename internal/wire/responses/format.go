@@ -82,13 +82,13 @@ func (c Codec) ToolNames(r *codec.Request) []string {
 }
 
 // is reports whether an item has this type. It is asked of every item of every
-// request, so it reads no further than a type that comes first, and parses no
-// item of several members that lacks the type's name.
+// request, so it parses the whole item only as a last resort.
 func is(item []byte, kind string) bool {
 	if rest, ok := bytes.CutPrefix(item, []byte(`{"type":"`)); ok {
 		return len(rest) > len(kind) && string(rest[:len(kind)]) == kind && rest[len(kind)] == '"'
 	}
-	// A search is fast when its first byte is rare.
+	// An item that lacks the type's name can only be a bare id, which has no comma. The
+	// search starts at the underscore, since a rare first byte makes it fast.
 	if bytes.IndexByte(item, ',') >= 0 && !bytes.Contains(item, []byte(kind[max(0, strings.IndexByte(kind, '_')):])) {
 		return false
 	}
