@@ -40,6 +40,10 @@ type FileOp struct {
 	Everywhere bool // every occurrence was replaced
 	WholeLines bool // Old and Text are whole lines, as in a patch
 
+	// Of Disturbed.
+	By     string // what may have changed it, in our own words, or ""
+	Ending string // if set, only files whose names end so
+
 	fromRoot bool // Path starts at the repository's root, not at the call's folder
 }
 
@@ -53,7 +57,7 @@ func FileOps(call, result *transcript.Event) []FileOp {
 	var ops []FileOp
 	switch {
 	case a.Class == Agent:
-		return []FileOp{{Verb: Disturbed}}
+		return agentOps(args)
 	case a.Class == Read && result != nil && args.Get("files").IsArray():
 		return clineReads(args.Get("files").Array(), result)
 	case a.Class == Read && result != nil && !wentWrong(result):
@@ -67,8 +71,8 @@ func FileOps(call, result *transcript.Event) []FileOp {
 	failed := result != nil && wentWrong(result)
 	for i := range ops {
 		op := &ops[i]
-		if failed && op.Verb != Saw {
-			*op = FileOp{Verb: Disturbed, Path: op.Path}
+		if failed && op.Verb != Saw && op.Verb != Disturbed {
+			*op = FileOp{Verb: Disturbed, Path: op.Path, By: "a call that failed"}
 		}
 		if !op.fromRoot {
 			op.Path = inFolder(a.Folder, op.Path)

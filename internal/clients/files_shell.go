@@ -55,13 +55,6 @@ func changesAnywhere(all []pipeline) []FileOp {
 	return nil
 }
 
-var (
-	rewritingGit = setOf(`am apply checkout cherry-pick merge pull rebase reset restore revert stash switch`)
-	// formatters rewrite files when they are run, or named as a task or a flag.
-	formatters = setOf(`fmt format fix gofumpt goimports rustfmt black isort --fix --write --in-place patch`)
-	mereChecks = setOf(`--check --dry-run --diff -b -c --cached --staged --soft list show`)
-)
-
 // changes gives what a simple command does to files.
 func (s *stage) changes(piped bool) (ops []FileOp) {
 	var a Action
@@ -83,34 +76,13 @@ func (s *stage) changes(piped bool) (ops []FileOp) {
 		}
 	case name == "mv" || name == "cp":
 		a.write(files)
-	case s.rewrites(name, args):
-		ops = append(ops, FileOp{Verb: Disturbed})
+	default:
+		ops = s.rewrites(name, args)
 	}
 	for _, file := range a.Changed {
 		ops = append(ops, FileOp{Verb: Disturbed, Path: file})
 	}
 	return ops
-}
-
-// rewrites reports whether the command may change files that it does not plainly name.
-func (s *stage) rewrites(name string, args []string) bool {
-	switch {
-	case name == "git":
-		sub, rest := subcommand(args)
-		return rewritingGit[sub] && !mereChecks.hasAny(rest) || sub == "mv" || sub == "rm"
-	case name == "gofmt":
-		return slices.Contains(args, "-w")
-	case name == "sed" || name == "gsed" || name == "perl":
-		files := editedInPlace(args)
-		return files != nil && !plainFiles(files)
-	case interpreters[name] && contains(s.input+strings.Join(args, " "), ".write", "writeFile"):
-		return true
-	case name == "echo" || name == "grep" || name == "rg" || name == "gh" || mereChecks.hasAny(args):
-		return false
-	}
-	return formatters[name] || slices.ContainsFunc(args, func(arg string) bool {
-		return formatters[arg[strings.LastIndexByte(arg, ':')+1:]] || arg == "lint-fix"
-	})
 }
 
 func plainFiles(files []string) bool {

@@ -28,6 +28,11 @@ func spellOps(ops []clients.FileOp) string {
 			text += fmt.Sprintf(" %d-", op.Line)
 		case op.Verb == clients.Replaced:
 			text += " " + op.Old + " with"
+		case op.Ending != "":
+			text += "*" + op.Ending
+		}
+		if op.By != "" {
+			text += " by " + op.By
 		}
 		all = append(all, strings.TrimSpace(text+" "+op.Text))
 	}
@@ -50,7 +55,10 @@ func TestFileOpsOfEachClientsTools(t *testing.T) {
 		{"str_replace_editor", `{"command":"view","path":"f"}`, "Here's the result of running `cat -n` on f:\n     1\ta\n", "saw f 1-end a"},
 		{"str_replace_editor", `{"command":"insert","path":"f","new_str":"a"}`, "done", "disturbed f"},
 		{"MultiEdit", `{"file_path":"f","edits":[{"old_string":"a","new_string":"b"},{"old_string":"c","new_string":""}]}`, "done", "replaced f a with b; replaced f c with"},
-		{"edit", `{"path":"f","oldText":"a","newText":"b"}`, "Could not find the exact text", "disturbed f"},
+		{"edit", `{"path":"f","oldText":"a","newText":"b"}`, "Could not find the exact text", "disturbed f by a call that failed"},
+		{"Agent", `{"subagent_type":"general-purpose"}`, "done", "disturbed  by a sub-agent"},
+		{"Agent", `{"subagent_type":"Explore"}`, "done", ""},
+		{"exec", `for (const [cmd] of [["head -1 f", 9], ["head -1 g", 9]]) text((await tools.exec_command({cmd})).output, "the end")`, "a\nb\n", "saw f 1- a; saw g 1- b"},
 		{"StrReplaceFile", `{"path":"f","edit":{"old":"a","new":"b"}}`, "done", "replaced f a with b"},
 		{"write_file", `{"file_path":"f","content":"a\r\nb"}`, "done", "wrote f a/b"},
 		{"read_files", `{"files":[{"path":"f"},{"path":"g"},{"path":"h","start_line":9,"end_line":10}]}`, `[{"query":"f","result":"1 | a\n2 | \n3 | b","success":true},` +
@@ -90,7 +98,15 @@ func TestFileOpsOfShellCommands(t *testing.T) {
 		{"cat > f <<E\n$a\nE", "", "disturbed f"},
 		{"cat >> f <<'E'\na\nE", "", "disturbed f"},
 		{"sed -i s/a/b/ f && cat f", "b\n", "disturbed f; output of f b"},
-		{"cargo fmt", "", "disturbed"},
+		{"cargo fmt", "", "disturbed *.rs by a formatter"},
+		{"make fmt", "", "disturbed  by a formatter"},
+		{"gofmt -w a.go b.go", "", "disturbed a.go by a formatter; disturbed b.go by a formatter"},
+		{"gofmt -w a.go cmd", "", "disturbed *.go by a formatter"},
+		{"go fmt ./...", "", "disturbed *.go by a formatter"},
+		{"git checkout main -- a.go", "", "disturbed a.go by git checkout"},
+		{"git checkout v1.2", "", "disturbed  by git checkout"},
+		{"git restore .github", "", "disturbed  by git restore"},
+		{"git -C sub restore a.go", "", "disturbed  by git restore"},
 		{"cargo fmt --check; git checkout -b x; go test", "", ""},
 		{"rm f", "", "removed f"},
 	} {

@@ -15,8 +15,8 @@ func FuzzDescribe(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, tool := range []string{"bash", "exec", "apply_patch", "TodoWrite", "other"} {
 			a := describe(tool, text)
-			if strings.Contains(a.Arg+a.Subject, "\n") {
-				t.Errorf("%s: Arg %q and Subject %q, want one line each", tool, a.Arg, a.Subject)
+			if strings.Contains(a.Arg+a.Subject+strings.Join(a.Outline(), ""), "\n") {
+				t.Errorf("%s: Arg %q, Subject %q and steps %q, want one line each", tool, a.Arg, a.Subject, a.Outline())
 			}
 		}
 	})

@@ -50,6 +50,9 @@ func (a *Action) readScript(script string) {
 	for i := range min(len(steps), len(statuses)) {
 		steps[i].Status = statuses[i]
 	}
+	if len(commands) == 0 {
+		commands = listedCommands(script)
+	}
 	switch {
 	case len(commands) > 0:
 		a.readCommand(strings.Join(commands, "\n"))
@@ -69,6 +72,18 @@ func (a *Action) readScript(script string) {
 	if len(steps) > 0 {
 		a.setSteps(steps)
 	}
+}
+
+// listedCommands gives the commands of a script that lists them first, and then
+// runs them in a loop.
+func listedCommands(script string) (commands []string) {
+	list, _, runs := strings.Cut(script, "tools.exec_command")
+	for name, value := range literals(list) {
+		if runs && name == "" && contains(value, " ") && (isLetter(value[0]) || value[0] == '.') {
+			commands = append(commands, value)
+		}
+	}
+	return commands
 }
 
 // literals yields the strings and whole numbers of JavaScript source, each with

@@ -23,6 +23,21 @@ type lexer struct {
 	pos      int
 	stages   []*stage
 	heredocs []heredoc // opened on this line, to be read after it
+	gaps     []gap     // in order
+}
+
+// A gap parts two steps of the outermost command. It is empty after a
+// separator, or else a comment or the text of here-documents.
+type gap struct {
+	start, end int
+	heredoc    bool
+}
+
+// noteGap notes one from start to the present position.
+func (l *lexer) noteGap(depth, start int, heredoc bool) {
+	if depth == 0 {
+		l.gaps = append(l.gaps, gap{start, l.pos, heredoc})
+	}
 }
 
 type heredoc struct {
@@ -49,7 +64,7 @@ func (l *lexer) list(depth int) {
 	}
 	defer finish()
 	for l.pos < len(l.src) {
-		rest := l.src[l.pos:]
+		start, rest := l.pos, l.src[l.pos:]
 		switch c := rest[0]; {
 		case c == ' ' || c == '\t' || c == '\r':
 			l.pos++
@@ -61,6 +76,7 @@ func (l *lexer) list(depth int) {
 			s.words = append(s.words, "(("+l.through(2, "))"))
 		case c == '#':
 			l.pos += len(firstLine(rest))
+			l.noteGap(depth, start, false)
 		case c == '<' || c == '>' || isDigit(c) && hasPrefix(rest[1:], ">"):
 			l.redirect(s, depth)
 		case strings.IndexByte("\n;|&()", c) >= 0:
@@ -72,6 +88,9 @@ func (l *lexer) list(depth int) {
 			switch {
 			case c == '\n':
 				l.readHeredocs()
+				l.noteGap(depth, start, l.pos > start+1)
+			case hasPrefix(rest, ";", "&&", "||"):
+				l.noteGap(depth, l.pos, false)
 			case c == '(':
 				groups++
 			case c == ')' && groups == 0 && depth > 0:

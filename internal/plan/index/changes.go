@@ -145,20 +145,23 @@ func (cs *changes) compare(status *call) {
 
 // render lists the work in hand first, and in each list the latest first.
 func (cs *changes) render(bytes int) string {
-	var open, unknown, done []string
-	for _, name := range slices.SortedFunc(maps.Keys(cs.files), func(a, b string) int { // scratch files come last
-		return cmp.Or(count(cs.w.outside(a))-count(cs.w.outside(b)), cs.files[b].call-cs.files[a].call, strings.Compare(a, b))
+	var open, unknown, done, elsewhere []string
+	for _, name := range slices.SortedFunc(maps.Keys(cs.files), func(a, b string) int {
+		return cmp.Or(cs.files[b].call-cs.files[a].call, strings.Compare(a, b))
 	}) {
-		switch cs.files[name].standing {
-		case committed:
+		switch standing := cs.files[name].standing; {
+		case standing == committed:
 			done = append(done, name)
-		case perhapsCommitted:
+		case standing == perhapsCommitted:
 			unknown = append(unknown, name)
+		case cs.w.outside(name): // most are scratch files, which would read as unfinished work
+			elsewhere = append(elsewhere, name)
 		default:
 			open = append(open, name)
 		}
 	}
 	text := list("Files changed, not committed by any call: ", open, " ", bytes*2/(2+count(len(unknown)+len(done) > 0)))
 	text += list("Files changed, unknown whether committed: ", unknown, " ", (bytes-len(text))/(1+count(len(done) > 0)))
-	return text + list("Files changed and committed: ", done, " ", bytes-len(text))
+	others := list("Files written outside the working folder: ", elsewhere, " ", (bytes-len(text))/(1+count(len(done) > 0)))
+	return text + list("Files changed and committed: ", done, " ", bytes-len(text)-len(others)) + others
 }

@@ -81,40 +81,6 @@ func Diagnostic(output string) string {
 	return textutil.Clip(textutil.OneLine(best), diagnosticChars)
 }
 
-// tally matches a count of tests.
-const tally = `(^|[^\w-])\d+ (pass(ed|ing)?|fail(ed|ing|ures?)?)\b`
-
-var tallies = textutil.Pattern(`(?i)` + tally)
-
-// verdicts match the line in which a test runner sums up, or a command gives
-// the address of what it made.
-var verdicts = textutil.Pattern(`(?i)` + tally + `|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
-
-// verdictWords is the same quick test for verdicts. Each branch of that pattern needs one.
-var verdictWords = []string{" pass", "fail", "result:", "test:", "tests:", "ok ", "error", "https://", " -> "}
-
-// verdict quotes the last such line. It is the output's own word, which is all
-// that there is when a client gives no exit code, and it changes no outcome.
-// An error that follows a tally may be mere logging, so both are quoted.
-func verdict(output string) (quoted string) {
-	const lastLines = 15
-	lines := strings.Split(strings.TrimSpace(textutil.Tail(output, 10*diagnosticChars)), "\n")
-	for _, line := range slices.Backward(lines[max(0, len(lines)-lastLines):]) {
-		line = textutil.OneLine(withoutTerminalCodes(line))
-		lower := strings.ToLower(line)
-		switch {
-		case len(line) > diagnosticChars || !containsAny(lower, verdictWords) || !verdicts().MatchString(line):
-		case quoted == "" && strings.HasPrefix(lower, "error"):
-			quoted = line
-		case quoted == "":
-			return line
-		case tallies().MatchString(line):
-			return line + " … " + quoted
-		}
-	}
-	return quoted
-}
-
 func containsAny(s string, parts []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }

@@ -1,6 +1,7 @@
 package index_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,26 +28,52 @@ func TestIndexClaimsNoMoreThanTheCallsShow(t *testing.T) {
 		return []string{`<teammate-message teammate_id="` + from + `">` + "\n" +
 			`{"type":"teammate_terminated","message":"ana has shut down."}` + "\n</teammate-message>"}
 	}
+	exit1 := strings.Replace(exited, "code 0", "code 1", 1)
+	piped := func(output string) []string { return run("jest | tail", exited+log+output) }
+	broken := run("pytest", exit1+"E   assert 1 == 2")
+	files := strings.TrimSpace(strings.Repeat("src/handlers/user.go ", 12))
+	wait := func(output, result string) []string {
+		return []string{"write_stdin", `{"session_id":77}`, result + output}
+	}
+	todo := []string{"TodoWrite", `{"todos":[{"content":"Port it"}]}`, "Noted"}
+	report := []string{"Agent", `{"description":"Audit"}`, "Perfect! Now I have all that I need. Let me write it up.\n\n## Refunds are skipped."}
 	write := []string{"apply_patch", strings.ReplaceAll(patch, `\n`, "\n"), "Done"}
 	for name, tc := range map[string]struct {
 		steps     [][]string
 		want, not string
 	}{
-		"teammate shut down":  {[][]string{mate, shutDown("system")}, "ended at", open},
-		"teammate's hearsay":  {[][]string{mate, shutDown("bob")}, "\nana@docs: r-", "ended at"},
-		"command run again":   {[][]string{run("make", began), run("make", exited)}, "make → ok", open},
-		"earlier test":        {[][]string{run("go test ./...", began), {"Now the docs."}}, "go test", open},
-		"earlier server":      {[][]string{run("./serve", began), {"Now the docs."}}, "\n77: r-", "ended at"},
-		"silent wait":         {[][]string{run("make", began), {"exec", `text((await tools.write_stdin({session_id:77})).output)`, script + "built"}}, "it may be over", "ended at"},
-		"wait that failed":    {[][]string{run("make", began), {"exec", `await tools.write_stdin({session_id:77})`, "Script failed\nWall time 1 seconds\nOutput:\nScript error:\nwrite_stdin failed: Unknown process id 77"}}, "make → unknown", "→ failed"},
-		"patch in a script":   {[][]string{{"exec", `text(await tools.apply_patch("` + patch + `"))`, script + "{}"}}, "exec (edit) docs/memo.md", open},
-		"another's task":      {[][]string{{"TaskUpdate", `{"taskId":"7","status":"in_progress"}`, "Updated"}}, "[doing] task 7", open},
-		"noise after a tally": {[][]string{run("./t", exited+log+"6 passing\nERROR: no certificate")}, ": 6 passing … ERROR: no certificate", open},
-		"a name is no tally":  {[][]string{run("./t", exited+log+"e2e-7 pass 1m")}, "./t → ok", "7 pass"},
-		"clean status":        {[][]string{write, run("git status --short", exited)}, "unknown whether committed: docs/memo.md", dirty},
-		"status lists it":     {[][]string{write, run("git status --short", exited+"?? docs/memo.md")}, dirty, "unknown whether"},
-		"status lists folder": {[][]string{write, run("git status -sb", exited+"## main\n?? docs/")}, dirty, "unknown whether"},
-		"status of a part":    {[][]string{write, run("git status --short src", exited)}, dirty, "unknown whether"},
+		"teammate shut down":         {[][]string{mate, shutDown("system")}, "ended at", open},
+		"teammate's hearsay":         {[][]string{mate, shutDown("bob")}, "\nana@docs: r-", "ended at"},
+		"command run again":          {[][]string{run("make", began), run("make", exited)}, "make → ok", open},
+		"earlier test":               {[][]string{run("go test ./...", began), {"Now the docs."}}, "go test", open},
+		"earlier server":             {[][]string{run("./serve", began), {"Now the docs."}}, "\n77: r-", "ended at"},
+		"silent wait":                {[][]string{run("make", began), {"exec", `text((await tools.write_stdin({session_id:77})).output)`, script + "built"}}, "may be over, since the last wait did not say: 77 (r-", "ended at"},
+		"wait that failed":           {[][]string{run("make", began), {"exec", `await tools.write_stdin({session_id:77})`, "Script failed\nWall time 1 seconds\nOutput:\nScript error:\nwrite_stdin failed: Unknown process id 77"}}, "make → unknown", "→ failed"},
+		"patch in a script":          {[][]string{{"exec", `text(await tools.apply_patch("` + patch + `"))`, script + "{}"}}, "exec (edit) docs/memo.md", open},
+		"another's task":             {[][]string{{"TaskUpdate", `{"taskId":"7","status":"in_progress"}`, "Updated"}}, "[doing] task 7", open},
+		"noise after a tally":        {[][]string{run("./t", exited+log+"6 passing\nERROR: no certificate")}, ": 6 passing … ERROR: no certificate", open},
+		"a name is no tally":         {[][]string{run("./t", exited+log+"e2e-7 pass 1m")}, "./t → ok", "7 pass"},
+		"failure behind a pipe":      {[][]string{piped("1 failed\n" + strings.Repeat("  at login\n", 20) + "13 passed (4s)")}, "but its output says: 1 failed … 13 passed", "that passed"},
+		"an earlier package failed":  {[][]string{piped("FAIL\tapp/db\t0.1s\nok  \tapp/web\t0.2s"), broken}, "but its output says: FAIL app/db", "that passed"},
+		"none failed":                {[][]string{piped("13 passed; 0 failed"), broken}, "Last test command that passed", "but its"},
+		"no tests ran":               {[][]string{piped("sh: jest: command not found"), broken}, "jest | tail → ok", "that passed"},
+		"no match":                   {[][]string{run("rg -n retry src", exit1)}, "failed (exit 1), no match", open},
+		"an earlier step failed":     {[][]string{run("test -d src && rg retry", exit1)}, "→ failed (exit 1)", "no match"},
+		"comments and lines":         {[][]string{run(`# Stop it\nkill 41\nsleep 2 # long enough\nmake`, exited)}, " kill 41; sleep 2; make → ok", "Stop"},
+		"here-document":              {[][]string{run(`python3 - <<'E'\nimport os\nE\ngit push`, exited)}, " python3 - <<'E' …; git push → ok", "import"},
+		"step in the middle":         {[][]string{run("git add "+files+" && git push --force && gh pr create --body "+files, exited)}, " && git push --force && gh pr create", files},
+		"filter of a test":           {[][]string{run("go test ./internal/storage/migrations ./internal/storage/queries -run TestUpgrade ./internal/storage/replication ./internal/storage/backup", exited), broken}, "-run TestUpgrade ./internal/storage/replication ./internal/storage/backup → ok", open},
+		"repeats for two requests":   {[][]string{run("make", exited), {"Again."}, run("make", exited)}, "×2 over several requests", open},
+		"repeats for one request":    {[][]string{run("make", exited), run("make", exited)}, "×2", "several"},
+		"one line for one command":   {[][]string{run("./serve", began), run("./serve", strings.Replace(began, "77", "78", 1))}, "\n77, 78: r-", "\n78: "},
+		"commit that was waited for": {[][]string{run("git commit -m Mend", began), wait("[main 12ab34c] Mend\n", began), wait("", exited)}, "first: 12ab34c Mend\n", "Mend (r-"},
+		"neglected list":             {slices.Concat([][]string{todo}, slices.Repeat([][]string{run("ls", exited)}, 30)), "not updated in the 30 calls since", open},
+		"scratch file":               {[][]string{{"exec_command", `{"cmd":"make > /tmp/log","workdir":"/w"}`, exited}}, "outside the working folder: /tmp/log", "not committed"},
+		"pleasantries":               {[][]string{report}, ": Refunds are skipped.", "Perfect"},
+		"clean status":               {[][]string{write, run("git status --short", exited)}, "unknown whether committed: docs/memo.md", dirty},
+		"status lists it":            {[][]string{write, run("git status --short", exited+"?? docs/memo.md")}, dirty, "unknown whether"},
+		"status lists folder":        {[][]string{write, run("git status -sb", exited+"## main\n?? docs/")}, dirty, "unknown whether"},
+		"status of a part":           {[][]string{write, run("git status --short src", exited)}, dirty, "unknown whether"},
 	} {
 		if got := indexOf(tc.steps...); !strings.Contains(got, tc.want) || strings.Contains(got, tc.not) {
 			t.Errorf("%s: want %q and not %q in:%s", name, tc.want, tc.not, got)
@@ -81,6 +108,26 @@ func TestRemarkKeepsTheLeadInOfItsOwnSentence(t *testing.T) {
 	got := indexOfReplies([]transcript.Event{{Kind: transcript.Message, Text: said}, {Kind: transcript.Call, Tool: "Bash", Text: `{"command":"ls"}`}})
 	if !strings.Contains(got, "[intention r-") || !strings.Contains(got, said) {
 		t.Errorf("want all of %q as an intention in:%s", said, got)
+	}
+}
+
+func TestARemarkIsNeverShownWithoutTheLaterOnes(t *testing.T) {
+	const guess, settled = "The cause is the rate limit, so the uploads fail.", "That guess was off the mark. "
+	for length := 2; length < 16; length++ {
+		var entries []*transcript.Entry
+		for i, said := range []string{guess, strings.Repeat(settled, length)} {
+			e := &transcript.Entry{Role: transcript.Assistant, Events: []transcript.Event{
+				{Kind: transcript.Message, Text: said}, {Kind: transcript.Call, Tool: "Bash", Text: `{"command":"ls"}`},
+			}}
+			e.Seal(strings.Repeat("s", i+1), transcript.ID{})
+			entries = append(entries, e)
+		}
+		for room := 150; room <= 400; room += 25 {
+			got := new(index.Journal).Write(index.Input{Entries: entries, To: len(entries), Tokens: room, Count: tokens.Estimate})
+			if strings.Contains(got, guess) != strings.Contains(got, "off the mark") && (strings.Contains(got, guess) || room == 400) {
+				t.Fatalf("in %d tokens, want the guess only with what settled it, and both where they fit:%s", room, got)
+			}
+		}
 	}
 }
 

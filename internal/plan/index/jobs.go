@@ -53,14 +53,13 @@ func (j *Journal) followJobs(entries []*transcript.Entry, c *call, result *trans
 // endJobs settles the jobs that the event at ref says are over. An agent can be
 // woken again, so a later report replaces an earlier one.
 func (j *Journal) endJobs(ref transcript.Ref, notified bool, endings ...clients.Ending) {
-	const gistChars = 240
 	for _, ending := range endings {
 		b := j.jobs[ending.ID]
 		if b == nil || b.end != "" && ending.Outcome.State() == transcript.Unknown {
 			continue
 		}
 		b.end, b.outcome, b.notified = ref, ending.Outcome, notified
-		b.report = textutil.Clip(textutil.OneLine(textutil.Head(redact.Text(ending.Report), 2*gistChars)), gistChars)
+		b.report = reportGist(redact.Text(ending.Report))
 	}
 }
 
@@ -92,7 +91,9 @@ type jobs []string
 
 func newJobs(w *writer) renderer {
 	var agents, commands jobs
+	var doubtful []string
 	finished := map[string]bool{} // the commands that have run to their end since
+	lineOf := map[string]int{}    // the others, in commands
 	for i := range slices.Backward(w.calls) {
 		c := &w.calls[i]
 		if i >= w.firstRecentCall() && c.Class == clients.Shell && !c.poll && c.settled().HasExit {
@@ -101,20 +102,25 @@ func newJobs(w *writer) renderer {
 		if c.job == nil || c.job.end != "" || !w.folded(c.at) {
 			continue
 		}
-		// Nobody waits for these any more, so their end would never be reported.
-		if finished[w.key(c)] || c.Test && c.request != w.request {
-			continue
-		}
 		line := fmt.Sprintf("%s: %s %s %s", c.job.id, c.ref,
 			textutil.Clip(textutil.OneLine(c.tool), 64), textutil.Clip(w.relative(c.Arg), argChars/2))
-		if c.job.silent {
-			line += " (it may be over: the last wait did not say)"
-		}
-		if c.Class == clients.Shell {
-			commands = append(commands, line)
-		} else {
+		later, repeated := lineOf[w.key(c)]
+		switch {
+		case finished[w.key(c)] || c.Test && c.request != w.request:
+			// Nobody waits for these any more, so their end would never be reported.
+		case c.Class != clients.Shell:
 			agents = append(agents, line)
+		case c.job.silent:
+			doubtful = append(doubtful, c.job.id+" ("+string(c.ref)+")")
+		case repeated:
+			commands[later] = c.job.id + ", " + commands[later]
+		default:
+			lineOf[w.key(c)], commands = len(commands), append(commands, line)
 		}
+	}
+	if len(doubtful) > 0 {
+		const doubtfulBytes = 300
+		commands = append(commands, strings.TrimSpace(list("Commands that may be over, since the last wait did not say: ", doubtful, ", ", doubtfulBytes)))
 	}
 	return append(agents, commands...)
 }

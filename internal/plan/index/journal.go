@@ -59,6 +59,7 @@ type call struct {
 	clients.Action
 	at, step   int    // its entry and its reply
 	request    int    // Journal.request when it was made
+	origin     int    // the position in calls of the one that it polls, or its own
 	poll       bool   // it waits on an earlier call's process
 	waitsOn    string // the id of the process or agent that it asks about
 	job        *job   // the one that it started
@@ -73,6 +74,7 @@ type call struct {
 	hostHandle string   // the one among handles that the host gave
 	output     string   // without the client's envelope
 	quoted     *string  // its gist, found on first use
+	summed     *verdict // found on first use
 	why        string   // its diagnostic, found on first use
 	file       string   // the one that it reads or writes, if that is plain
 	git        []clients.GitStep
@@ -179,10 +181,11 @@ func (j *Journal) readCall(ev *transcript.Event, clientFolder string) {
 	clean := *ev
 	clean.Text = string(redact.JSON([]byte(ev.Text)))
 	c := call{Action: clients.Describe(&clean), at: j.read, step: j.step, request: j.request, tool: ev.Tool, ref: ev.Ref, callRef: ev.Ref}
-	c.waitsOn = c.Session
+	c.waitsOn, c.origin = c.Session, len(j.calls)
 	if first, ok := j.running[c.Session]; ok && c.Session != "" {
 		// Waiting on a process tells how the command that started it ended.
 		c.Action, c.tool, c.poll = j.calls[first].Action, j.calls[first].tool, true
+		c.origin = j.calls[first].origin
 	}
 	if absolute(c.Folder) {
 		j.folders[c.Folder]++
@@ -203,7 +206,7 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 	i, ok := j.callByID[ev.Call]
 	if !ok {
 		i = len(j.calls)
-		j.calls = append(j.calls, call{at: j.read, step: j.step, tool: "(no call)"})
+		j.calls = append(j.calls, call{at: j.read, step: j.step, origin: i, tool: "(no call)"})
 	}
 	c := &j.calls[i]
 	c.ref, c.outcome, c.answered, c.media = ev.Ref, ev.Outcome, true, Media(ev)

@@ -27,13 +27,14 @@ type rows struct {
 // the latest.
 type row struct {
 	*call
-	count   int                 // polls are calls, but not runs
-	runs    []transcript.Status // how each ended
-	fullest *call               // of the reads of a file, the one that showed most
-	failure *call               // the latest
-	handle  *call               // the latest that gave a cursor or spill path
-	score   float64
-	text    string
+	firstRequest int                 // the one that its first call served
+	count        int                 // polls are calls, but not runs
+	runs         []transcript.Status // how each ended
+	fullest      *call               // of the reads of a file, the one that showed most
+	failure      *call               // the latest
+	handle       *call               // the latest that gave a cursor or spill path
+	score        float64
+	text         string
 }
 
 // key is what repeats of a call have in common.
@@ -48,7 +49,7 @@ func newRows(w *writer) renderer {
 	var folded []*row          // the row of each folded call
 	for _, c := range rs.candidates() {
 		key := w.key(c)
-		if c.outcome.Status == transcript.OK {
+		if c.passed() {
 			passed[key], passed[c.family()] = c.at, c.at
 		}
 		if !w.folded(c.at) {
@@ -56,7 +57,7 @@ func newRows(w *writer) renderer {
 		}
 		key += "\x00" + c.hostHandle // each handle from the host keeps a row of its own
 		if byKey[key] == nil {
-			byKey[key] = &row{}
+			byKey[key] = &row{firstRequest: c.request}
 		}
 		byKey[key].add(c)
 		folded = append(folded, byKey[key])
@@ -130,7 +131,7 @@ var dependencyFolders = []string{"node_modules", "site-packages", "/vendor/", ".
 // weight says how much it would hurt to forget the row.
 func (r *row) weight(passedSince, familyPassedSince bool) float64 {
 	const least = 0.1
-	failed := r.outcome.Status == transcript.Failed
+	failed := r.outcome.Status == transcript.Failed && !r.foundNothing() || r.hidesFailure()
 	weight := 1.0
 	switch {
 	case r.outcome.Status == transcript.Denied:

@@ -3,7 +3,6 @@ package index
 import (
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,8 +11,6 @@ import (
 	"github.com/unelide/unelide/internal/text/textutil"
 	"github.com/unelide/unelide/internal/transcript"
 )
-
-const argChars = 110
 
 func (w *writer) describe(r *row) string {
 	shown := r.call
@@ -25,23 +22,28 @@ func (w *writer) describe(r *row) string {
 		tool += " (edit)" // a script's row would show only the file's name
 	}
 	text := fmt.Sprintf("%s %s %s → %s", shown.ref, tool, w.argument(shown), shown.settled())
+	if r.answered && r.quoted == nil {
+		r.quoted = new(r.gist())
+	}
 	switch {
 	case !r.answered:
 		text += ", no result"
 	case r.media != "":
 		text += ", " + r.media
-	default:
+	case r.foundNothing():
+		text += ", no match"
+	case r.Class != clients.Edit: // the size of a receipt says nothing
 		text += ", " + shortSize(shown.chars)
 	}
 	earlier, alike := r.earlierRuns()
 	if alike && len(r.runs) > 1 {
 		text += " ×" + strconv.Itoa(len(r.runs))
-	}
-	if r.answered && r.quoted == nil {
-		r.quoted = new(r.gist())
+		if r.firstRequest != r.request {
+			text += " over several requests"
+		}
 	}
 	if r.answered {
-		text += afterColon(w.relative(*r.quoted))
+		text += r.but() + afterColon(w.relative(*r.quoted))
 	}
 	text += r.jobNote()
 	if !alike {
@@ -55,6 +57,14 @@ func (w *writer) describe(r *row) string {
 		text += "; more at " + strings.Join(r.handle.handles, " , ")
 	}
 	return quote(text) + "\n"
+}
+
+// but warns that the output which is quoted next belies the outcome.
+func (c *call) but() string {
+	if c.hidesFailure() {
+		return ", but its output says"
+	}
+	return ""
 }
 
 func afterColon(quoted string) string {
@@ -81,7 +91,6 @@ func (r *row) earlierRuns() (counts string, alike bool) {
 func (c *call) gist() string {
 	const (
 		refusalChars = 80
-		reportChars  = 240
 		briefChars   = 80
 	)
 	switch {
@@ -92,14 +101,19 @@ func (c *call) gist() string {
 	case c.outcome.Status == transcript.Denied:
 		sentence, _, _ := strings.Cut(c.diagnostic(), ". ")
 		return textutil.Clip(sentence, refusalChars)
-	case c.Class == clients.Agent && c.outcome.Status == transcript.OK:
-		return textutil.Clip(textutil.OneLine(textutil.Head(c.output, 2*reportChars)), reportChars)
+	case c.Class == clients.Agent && !strings.HasPrefix(c.output, "{"): // JSON is a receipt
+		return reportGist(c.output)
 	case (c.Class == clients.Shell || c.Class == clients.Other) && len(c.output) <= briefChars:
 		return textutil.OneLine(c.output)
-	case c.Class == clients.Shell && c.voice() == inOutput:
-		return verdict(c.output)
 	}
-	return ""
+	return c.verdict().quoted
+}
+
+// reportGist gives the start of an agent's report, after any pleasantries.
+func reportGist(report string) string {
+	const chars = 240
+	line := substance(textutil.OneLine(textutil.Head(report, 4*chars)))
+	return textutil.Clip(strings.TrimLeft(line, "-# "), chars)
 }
 
 // diagnostic says why the call failed. Handles go first, or clipping the line
@@ -109,34 +123,6 @@ func (c *call) diagnostic() string {
 		c.why = Diagnostic(WithoutHandles(c.output, c.handles))
 	}
 	return c.why
-}
-
-func (w *writer) argument(c *call) string {
-	text := withoutMiddle(w.relative(c.Arg))
-	if folder := strings.TrimRight(c.Folder, "/"); folder != "" && folder != "." && folder != w.folder {
-		text += " (in " + textutil.Clip(path.Base(textutil.OneLine(folder)), 40) + ")"
-	}
-	return text
-}
-
-// withoutMiddle shortens a long argument. A command's end says as much as its
-// start. The end is made of whole words, since part of a path would mislead.
-func withoutMiddle(arg string) string {
-	const headChars, tailChars, longestWord = 60, 50, 160
-	tail := textutil.Tail(arg, tailChars)
-	if _, words, ok := strings.Cut(tail, " "); ok {
-		tail = words
-	} else {
-		tail = arg[strings.LastIndexByte(arg, ' ')+1:]
-	}
-	head := strings.TrimSuffix(textutil.Clip(arg, headChars), "…")
-	switch {
-	case len(tail) > longestWord:
-		return textutil.Clip(arg, argChars)
-	case textutil.Chars(arg) <= argChars || len(head)+len(" … ")+len(tail) >= len(arg):
-		return arg
-	}
-	return head + " … " + tail
 }
 
 func shortSize(chars int) string {

@@ -66,20 +66,29 @@ func list(label string, items []string, separator string, bytes int) string {
 }
 
 func (w *writer) commits(bytes int) string {
+	recent := w.calls[w.firstRecentCall():]
+	// A hash in the output shows a commit even if a later command failed. It may
+	// come with any wait on the command.
+	hashes := map[int]string{}
+	for i := range recent {
+		if c := &recent[i]; c.Commit {
+			hashes[c.origin] = cmp.Or(hashes[c.origin], clients.CommitHash(c.output))
+		}
+	}
 	var commits []string
 	amended := false
 	seen := map[string]bool{}
-	for _, c := range slices.Backward(w.calls[w.firstRecentCall():]) {
-		if !c.Commit || !c.answered {
+	for i := range slices.Backward(recent) {
+		c := &recent[i]
+		if !c.Commit || !c.answered || c.poll {
 			continue
 		}
-		// A hash in the output shows a commit even if a later command failed.
-		hash := clients.CommitHash(c.output)
+		hash := hashes[c.origin]
 		subject := textutil.Clip(textutil.OneLine(c.Subject), 72)
-		if amended && !c.poll && c.mayHaveCommitted() {
-			subject += " (since amended)"
-		}
-		if !c.poll && c.mayHaveCommitted() {
+		if c.mayHaveCommitted() {
+			if amended {
+				subject += " (since amended)"
+			}
 			amended = strings.Contains(c.Command, "--amend")
 		}
 		switch {
@@ -103,7 +112,7 @@ func (w *writer) lastTest(bytes int) string {
 		if c.Test && c.outcome.Status != transcript.Denied {
 			last = cmp.Or(last, c)
 			// Where a client gives no exit code, the last run is taken to have worked.
-			if c.outcome.Status == transcript.OK || c == last && c.mayHaveRun() {
+			if c.passed() || c == last && c.mayHaveRun() {
 				working = c
 			}
 		}
@@ -120,7 +129,7 @@ func (w *writer) lastTest(bytes int) string {
 	if last.outcome.Status == transcript.Failed {
 		ending += afterColon(w.relative(last.diagnostic()))
 	} else {
-		ending += afterColon(verdict(last.output))
+		ending += last.but() + afterColon(last.verdict().quoted)
 	}
 	if len(edited) == 0 {
 		ending += "; no edits since\n"
@@ -199,7 +208,12 @@ func (w *writer) plan(bytes int) string {
 		size += len(items[len(items)-1]) + 2
 	}
 	label := "To-do list (" + string(listed.callRef) + "): "
-	if listed.request != w.request {
+	// Agents often stop ticking off a list, which then shows finished work as open.
+	const staleCalls = 25
+	switch since := len(w.calls) - 1 - listed.origin; {
+	case since >= staleCalls:
+		label = fmt.Sprintf("To-do list (%s, not updated in the %d calls since): ", listed.callRef, since)
+	case listed.request != w.request:
 		label = "To-do list (" + string(listed.callRef) + ", older than the user's last message): "
 	}
 	if size+len(label)+len(text) > bytes { // what is left to do matters more

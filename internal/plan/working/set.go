@@ -40,6 +40,7 @@ type moment struct {
 	tick  int // counts the things that happened to files
 	reply int // counts the agent's replies
 	ref   transcript.Ref
+	by    string // what disturbed a file then, if that is known
 }
 
 // Successor gives a copy of what s knows, for a path that starts where s's ended.
@@ -113,7 +114,10 @@ func (s *Set) follow(call, result *transcript.Event) {
 	}
 	for _, op := range ops {
 		s.now.tick++
+		s.now.by = op.By
 		switch {
+		case op.Ending != "":
+			s.disturbKind(op.Ending)
 		case op.Path == "":
 			s.disturbed = s.now
 		case op.Verb == clients.Saw:
@@ -174,6 +178,16 @@ func (s *Set) alter(op clients.FileOp, confirmed bool) {
 		f.noteEdit(s.now, confirmed)
 	default:
 		f.disturbed = s.now
+	}
+}
+
+// disturbKind notes that the files whose names end so may have changed.
+func (s *Set) disturbKind(ending string) {
+	matches := func(name string) bool { return strings.HasSuffix(name, ending) }
+	for _, f := range s.files {
+		if matches(f.key) || slices.ContainsFunc(f.among, matches) {
+			f.disturbed = s.now
+		}
 	}
 }
 

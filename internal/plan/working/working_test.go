@@ -92,8 +92,9 @@ func TestLabelsSayWhatIsInDoubt(t *testing.T) {
 	h.edit("a.go", "somewhere()", "else()\nwhere()").Outcome.Status = transcript.Unknown
 	format := h.call("Bash", args{"command": "gofmt -w ."}, "")
 	want(t, h.write(2000), true, "@@ about lines 11-20", "@@ line numbers unknown\nelse()\nwhere()",
-		"outcome is unknown; may have changed since, at "+string(format.Ref))
+		"outcome is unknown; may have changed since, at "+string(format.Ref)+" by a formatter")
 	h.read("a.go", source("b", 5), 0, 99)
+	h.call("Bash", args{"command": "cargo fmt; gofmt -w b.go"}, "")
 	want(t, h.write(2000), true, "File: a.go (whole, lines 1-5)\n")
 }
 

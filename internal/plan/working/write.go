@@ -157,6 +157,7 @@ func (w *writer) copyOf(f *file, runs []block) string {
 	name, notes := f.path, []string{"partial"}
 	if f.among != nil {
 		name = "output " + string(f.lastRead.ref) + ", which lists " + strings.Join(f.among, ", ")
+		notes[0] = "partial, and nothing marks where a listing starts or ends"
 	} else if whole {
 		notes[0] = "whole, " + runs[0].place()
 	}
@@ -167,9 +168,18 @@ func (w *writer) copyOf(f *file, runs []block) string {
 		notes = append(notes, "with an edit whose outcome is unknown")
 	}
 	if stale {
-		notes = append(notes, "may have changed since, at "+string(disturbed.ref))
+		notes = append(notes, disturbed.warning())
 	}
 	return fmt.Sprintf("File: %s (%s)%s", label(name), strings.Join(notes, "; "), body.String())
+}
+
+// warning names the cause, so that the reader can judge how much may have changed.
+func (m moment) warning() string {
+	text := "may have changed since, at " + string(m.ref)
+	if m.by != "" {
+		text += " by " + m.by
+	}
+	return text
 }
 
 func label(name string) string { return textutil.OneLine(redact.Text(name)) }

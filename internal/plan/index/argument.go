@@ -1,0 +1,89 @@
+package index
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/text/textutil"
+)
+
+// Sizes of a row's argument, in characters.
+const (
+	argChars     = 110
+	commandChars = 180 // for tests, whose filters matter, and for several steps
+)
+
+const mostSteps = 5
+
+// argument gives the call's telling argument, short enough for a row.
+func (w *writer) argument(c *call) string {
+	steps := c.Outline()
+	for i := range steps {
+		steps[i] = w.relative(steps[i])
+	}
+	chars := argChars
+	if c.Test || len(steps) > 1 {
+		chars = commandChars
+	}
+	text := shorten(steps, chars)
+	folder := strings.TrimRight(c.Folder, "/")
+	if folder != "" && folder != "." && folder != w.folder {
+		text += " (in " + textutil.Clip(path.Base(textutil.OneLine(folder)), 40) + ")"
+	}
+	return text
+}
+
+var withoutRedirects = strings.NewReplacer(" 2>&1", "", " 2>/dev/null", "")
+
+// shorten joins a command's steps in about that many characters. Each step is
+// cut on its own, so that a commit or a test in the middle still shows.
+func shorten(steps []string, chars int) string {
+	if whole := strings.Join(steps, " "); textutil.Chars(whole) <= chars {
+		return whole
+	}
+	if telling := slices.DeleteFunc(slices.Clone(steps), isCaption); len(telling) > 0 {
+		steps = telling
+	}
+	if len(steps) > mostSteps {
+		steps = slices.Concat(steps[:2], []string{"…"}, steps[len(steps)-mostSteps+2:])
+	}
+	// The shortest go first, and leave what they don't need to the others.
+	order := make([]int, len(steps))
+	for i := range steps {
+		order[i], steps[i] = i, withoutRedirects.Replace(steps[i])
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return len(steps[a]) - len(steps[b]) })
+	for done, i := range order {
+		steps[i] = withoutMiddle(steps[i], chars/(len(order)-done))
+		chars -= textutil.Chars(steps[i]) + 1
+	}
+	return strings.TrimRight(strings.Join(steps, " "), " &;")
+}
+
+// isCaption reports whether a step only prints a heading for the others' output.
+func isCaption(step string) bool {
+	return (strings.HasPrefix(step, "echo ") || strings.HasPrefix(step, "printf ")) && !strings.ContainsAny(step, ">|$")
+}
+
+// withoutMiddle shortens a text whose end says as much as its start. The end is
+// made of whole words, since part of a path would mislead.
+func withoutMiddle(text string, chars int) string {
+	const leastChars = 24
+	chars = max(chars, leastChars)
+	if textutil.Chars(text) <= chars {
+		return text
+	}
+	_, tail, _ := strings.Cut(textutil.Tail(text, chars*45/100), " ")
+	if last := text[strings.LastIndexByte(text, ' ')+1:]; tail == "" && len(last) <= chars*3/2 {
+		tail = last
+	}
+	if tail == "" {
+		return textutil.Clip(text, chars)
+	}
+	head := strings.TrimSuffix(textutil.Clip(text, max(chars*55/100, chars-len(tail))), "…")
+	if len(head)+len(" … ")+len(tail) >= len(text) {
+		return text
+	}
+	return head + " … " + tail
+}

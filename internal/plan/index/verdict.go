@@ -1,0 +1,88 @@
+package index
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/unelide/unelide/internal/clients"
+	"github.com/unelide/unelide/internal/text/textutil"
+	"github.com/unelide/unelide/internal/transcript"
+)
+
+// A verdict is how a command's output sums itself up. It changes no outcome,
+// but it is all that there is when a client gives no exit code, or when a pipe
+// into tail has hidden it.
+type verdict struct {
+	quoted string
+	failed bool // it says that tests failed
+}
+
+// tally matches a count of tests.
+const tally = `(^|[^\w-])\d+ (pass(ed|ing)?|fail(ed|ing|ures?)?)\b`
+
+var (
+	tallies = textutil.Pattern(`(?i)` + tally)
+	// summaries match the line in which a test runner sums up, or a command gives
+	// the address of what it made.
+	summaries = textutil.Pattern(`(?i)` + tally + `|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
+	// failures match the summaries that say that tests failed.
+	failures = textutil.Pattern(`(^|[^\w-])[1-9]\d* fail(ed|ing|ures?)?\b|^FAIL\s|^test result: FAILED`)
+)
+
+// summaryWords is a quick test. Each branch of summaries needs one of them.
+var summaryWords = []string{" pass", "fail", "result:", "test:", "tests:", "ok ", "error", "https://", " -> "}
+
+// How many of an output's last lines may hold its summary. Runners count failures
+// before they list them, and before the passes, so those are sought further back.
+const summaryLines, failureLines = 15, 60
+
+// verdictOf quotes the last summary. It adds an earlier one that tells of a
+// failure, or that counts tests before an error, which may be mere logging.
+func verdictOf(output string) (v verdict) {
+	lines := strings.Split(strings.TrimSpace(textutil.Tail(output, failureLines*diagnosticChars/2)), "\n")
+	lines = lines[max(0, len(lines)-failureLines):]
+	for i, line := range slices.Backward(lines) {
+		line = textutil.OneLine(withoutTerminalCodes(line))
+		if len(line) > diagnosticChars || !containsAny(strings.ToLower(line), summaryWords) || !summaries().MatchString(line) {
+			continue
+		}
+		v.failed = failures().MatchString(line)
+		near := len(lines)-i <= summaryLines
+		switch {
+		case v.quoted == "" && (near || v.failed):
+			v.quoted = line
+		case v.failed, near && strings.HasPrefix(strings.ToLower(v.quoted), "error") && tallies().MatchString(line):
+			v.quoted = line + " … " + v.quoted
+		}
+		if v.failed {
+			break
+		}
+	}
+	return v
+}
+
+// verdict gives that of the call's output, unless that is the text of a file.
+func (c *call) verdict() verdict {
+	if c.summed == nil {
+		c.summed = &verdict{}
+		if c.Class == clients.Shell && (c.Test || c.voice() == inOutput) {
+			*c.summed = verdictOf(c.output)
+		}
+	}
+	return *c.summed
+}
+
+// hidesFailure reports whether tests failed by their own word, though the call did not.
+func (c *call) hidesFailure() bool { return c.Test && c.mayHaveRun() && c.verdict().failed }
+
+// passed reports whether the call succeeded. Where the exit code may be another
+// program's, as after a pipe, tests must also say so themselves.
+func (c *call) passed() bool {
+	unproven := c.Test && strings.ContainsAny(c.Command, "|;\n") && c.verdict().quoted == ""
+	return c.outcome.Status == transcript.OK && !c.hidesFailure() && !unproven
+}
+
+// foundNothing reports whether the call's failure is only a search without a match.
+func (c *call) foundNothing() bool {
+	return c.outcome.HasExit && c.outcome.Exit == 1 && strings.TrimSpace(c.output) == "" && c.EndsInSearch()
+}
