@@ -184,6 +184,26 @@ func (s *tiring) Append(ctx context.Context, session transcript.Session, entries
 	return s.Store.Append(ctx, session, entries)
 }
 
+// The race detector sees a fault here: the write fails while Body weighs the request.
+func TestAHugeViewIsSentThoughItsWriteFails(t *testing.T) {
+	db, err := sqlite.Memory(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := engine.New(&tiring{Store: db, left: 1})
+	defer e.Close()
+	o := roomy
+	o.Settings = plan.Defaults(2_000_000)
+	for _, calls := range []int{1, 900} {
+		x := begin(t, e, "s", calls, o)
+		body := x.Body(t.Context())
+		x.Settle()
+		if calls > 1 && len(body) < 3_000_000 {
+			t.Errorf("got a body of %d bytes, want the whole history", len(body))
+		}
+	}
+}
+
 func TestRetriesOfALongFirstRequestMakeProgress(t *testing.T) {
 	db, err := sqlite.Memory(t.Context())
 	if err != nil {

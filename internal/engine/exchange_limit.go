@@ -15,7 +15,11 @@ var ErrUnfoldable = errors.New("this history is too long for any model, and cann
 // isHopeless reports whether a fallback is so large that sending it could only waste time or money.
 func (x *Exchange) isHopeless(body []byte) bool {
 	limit := max(mostTokens, x.options.Settings.Budget)
-	if len(body) < limit || x.attempt.stage == planned || x.watching() || x.hidden.rounds > 0 {
+	if len(body) < limit {
+		return false
+	}
+	x.Settle() // a write that fails changes the stage
+	if x.attempt.stage == planned || x.watching() || x.hidden.rounds > 0 {
 		return false
 	}
 	r, err := wire.Split(x.frame.request.API, body)

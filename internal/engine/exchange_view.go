@@ -36,6 +36,7 @@ func (x *Exchange) build(ctx context.Context) []byte {
 	case !errors.Is(err, context.Canceled):
 		x.options.Log.Warn("sending the request as it came", "cause", err)
 	}
+	x.Settle() // a write that fails changes the stage too
 	x.attempt.stage = ownRequest
 	return x.ownBody()
 }
