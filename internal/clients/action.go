@@ -15,10 +15,11 @@ import (
 // Action is what a call asks for. It says nothing of whether that happened.
 type Action struct {
 	Class   Class
-	Arg     string   // the telling argument, on one line and unclipped
-	Command string   // the whole shell command
-	Folder  string   // where the command runs, if the call says
-	Changed []string // the files that it writes, as the call spells them
+	Arg     string          // the telling argument, on one line and unclipped
+	Command string          // the whole shell command
+	Folder  string          // where the command runs, if the call says
+	Changed []string        // the files that it writes, as the call spells them
+	Deleted map[string]bool // those of them that a patch deletes
 
 	Steps   []Step // a whole to-do list, unless Partial
 	Partial bool   // Steps holds one step to add (it has no ID) or to update
@@ -120,8 +121,8 @@ func (a *Action) readEdit(text string, args gjson.Result) {
 	path := field(args, pathFields...).Str
 	switch {
 	case path == "":
-		a.Changed = patchFiles(cmp.Or(field(args, "input", "patch", "patchText").Str, text))
-		a.Arg, a.Effect = strings.Join(a.Changed, ", "), true
+		a.readPatch(cmp.Or(field(args, "input", "patch", "patchText").Str, text))
+		a.Arg, a.Effect = strings.Join(distinct(a.Changed), ", "), true
 	case args.Get("command").Str == "view":
 		a.Class, a.Arg = Read, path
 	default:
@@ -129,15 +130,23 @@ func (a *Action) readEdit(text string, args gjson.Result) {
 	}
 }
 
-// patchFiles lists the files that a patch in apply_patch's format names.
-func patchFiles(patch string) []string {
-	var files []string
+// readPatch notes the files that a patch in apply_patch's format names.
+func (a *Action) readPatch(patch string) {
 	for line := range strings.Lines(patch) {
-		if file, ok := cutPrefix(line, "*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "); ok {
-			files = append(files, strings.TrimSpace(file))
+		file, ok := cutPrefix(line, "*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: ")
+		if !ok {
+			continue
+		}
+		file = strings.TrimSpace(file)
+		a.Changed = append(a.Changed, file)
+		delete(a.Deleted, file) // a rewrite deletes a file and adds it
+		if hasPrefix(line, "*** Delete") {
+			if a.Deleted == nil {
+				a.Deleted = map[string]bool{}
+			}
+			a.Deleted[file] = true
 		}
 	}
-	return distinct(files)
 }
 
 func (a *Action) readPlan(tool string, args gjson.Result) {

@@ -47,7 +47,7 @@ func (a *Action) readStages(stages []*stage, depth int) {
 				a.Commit, a.Subject = true, cmp.Or(commitSubject(rest, s.input), a.Subject)
 			}
 		case "apply_patch", "applypatch":
-			a.Changed = append(a.Changed, patchFiles(s.input+strings.Join(args, "\n"))...)
+			a.readPatch(s.input + strings.Join(args, "\n"))
 		case "tee":
 			a.write(operands(args))
 		case "sed", "gsed", "perl":

@@ -18,6 +18,8 @@ var (
 		"go": ".go", "gofmt": ".go", "gofumpt": ".go", "goimports": ".go", "golangci-lint": ".go",
 		"cargo": ".rs", "rustfmt": ".rs", "black": ".py", "isort": ".py", "ruff": ".py",
 	}
+	// fileFormatters take any language, and change only what they are given.
+	fileFormatters = setOf(`prettier biome eslint stylelint dprint`)
 	// readingAgents are the kinds of sub-agent that clients offer for looking only.
 	readingAgents = setOf(`explore explorer plan`)
 )
@@ -46,10 +48,10 @@ func (s *stage) rewrites(name string, args []string) []FileOp {
 		return []FileOp{{Verb: Disturbed, By: "a patch"}}
 	case formats(name, args):
 		op := FileOp{Verb: Disturbed, By: "a formatter", Ending: languages[name]}
-		if op.Ending == "" || name == "cargo" { // cargo fmt takes the whole package, whatever it is given
+		if op.Ending == "" && !fileFormatters[name] || name == "cargo" { // cargo fmt takes the whole package, whatever it is given
 			return []FileOp{op}
 		}
-		return op.limitedTo(slices.DeleteFunc(operands(args), func(arg string) bool { return formatters[arg] }))
+		return op.limitedTo(slices.DeleteFunc(operands(args), func(arg string) bool { return formatters[arg] || arg == "check" }))
 	}
 	return nil
 }

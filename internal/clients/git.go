@@ -10,6 +10,8 @@ import (
 type GitStep struct {
 	Verb    string   // "add", "commit" or "reset"
 	Paths   []string // that it takes, relative to the call's folder; "." for all
+	All     bool     // it takes every file of the repository, whatever the folder
+	Rewinds bool     // it is a reset that names an earlier commit
 	Tracked bool     // it takes every file that git already knows
 	Unclear bool     // it takes files that the command does not name
 }
@@ -67,8 +69,9 @@ func gitStep(verb string, args []string) GitStep {
 		}
 	}
 	if all && len(step.Paths) == 0 {
-		step.Paths = []string{"."}
+		step.Paths, step.All = []string{"."}, true
 	}
+	step.Rewinds = verb == "reset" && contains(strings.Join(args, " "), "HEAD~", "HEAD^", "origin/")
 	step.Unclear = verb == "add" && !step.Tracked && len(step.Paths) == 0 // as under xargs
 	return step
 }

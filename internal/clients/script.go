@@ -32,7 +32,7 @@ func (a *Action) readScript(script string) {
 	for name, value := range literals(script) {
 		switch {
 		case hasPrefix(strings.TrimSpace(value), "*** Begin Patch"):
-			a.Changed = append(a.Changed, patchFiles(value)...)
+			a.readPatch(value)
 		case name == "cmd", name == "command":
 			commands = append(commands, value)
 		case name == "workdir" && a.Folder == "":

@@ -26,7 +26,7 @@ type Policy interface {
 type Deep struct{}
 
 // keptShare is the part of the free room that recent iterations keep.
-const keptShare = 0.05
+const keptShare = 0.04
 
 // FoldAt lets the messages fill their room, unless the moment suits a fold.
 func (Deep) FoldAt(room int, when Moment) int {

@@ -107,7 +107,7 @@ func (d *draft) marker(s shape, cause string, window int) string {
 
 // IndexSection is the fenced record of the folded turns, which package index writes.
 func IndexSection() Section {
-	return Section{Name: "index", Share: 0.15, MostTokens: 6_000, Growth: 2.6, Render: (*Folding).index}
+	return Section{Name: "index", Share: 0.12, MostTokens: 5_000, Growth: 2.6, Render: (*Folding).index}
 }
 
 func (f *Folding) index(tokens int) string {
@@ -136,7 +136,7 @@ func MarkerOf(text string) string {
 // WorkingSection is the text of the files that the agent is likely to work on
 // next, and the names of the others, which package working writes.
 func WorkingSection() Section {
-	return Section{Name: "working set", Share: 0.55, MostTokens: 32_000, Render: (*Folding).workingSet}
+	return Section{Name: "working set", Share: 0.55, MostTokens: 26_000, Render: (*Folding).workingSet}
 }
 
 func (f *Folding) workingSet(tokens int) string {

@@ -11,13 +11,14 @@ import (
 // Sizes of a row's argument, in characters.
 const (
 	argChars     = 110
+	jobChars     = 80
 	commandChars = 180 // for tests, whose filters matter, and for several steps
 )
 
 const mostSteps = 5
 
-// argument gives the call's telling argument, short enough for a row.
-func (w *writer) argument(c *call) string {
+// argument gives the call's telling argument, in at most about that many characters.
+func (w *writer) argument(c *call, most int) string {
 	steps := c.Outline()
 	for i := range steps {
 		steps[i] = w.relative(steps[i])
@@ -26,7 +27,7 @@ func (w *writer) argument(c *call) string {
 	if c.Test || len(steps) > 1 {
 		chars = commandChars
 	}
-	text := shorten(steps, chars)
+	text := shorten(steps, min(chars, most))
 	folder := strings.TrimRight(c.Folder, "/")
 	if folder != "" && folder != "." && folder != w.folder {
 		text += " (in " + textutil.Clip(path.Base(textutil.OneLine(folder)), 40) + ")"
@@ -35,6 +36,9 @@ func (w *writer) argument(c *call) string {
 }
 
 var withoutRedirects = strings.NewReplacer(" 2>&1", "", " 2>/dev/null", "")
+
+// longPath matches a deep absolute path. Its last two names are enough to know it by.
+var longPath = textutil.Pattern(`([ ='"])(?:/[\w.@-]+){3,}((?:/[\w.@-]+){2})`)
 
 // shorten joins a command's steps in about that many characters. Each step is
 // cut on its own, so that a commit or a test in the middle still shows.
@@ -52,6 +56,9 @@ func shorten(steps []string, chars int) string {
 	order := make([]int, len(steps))
 	for i := range steps {
 		order[i], steps[i] = i, withoutRedirects.Replace(steps[i])
+		if len(steps[i]) > chars/len(steps) {
+			steps[i] = longPath().ReplaceAllString(steps[i], "$1…$2")
+		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return len(steps[a]) - len(steps[b]) })
 	for done, i := range order {

@@ -26,7 +26,8 @@ const (
 // change is the latest to one file.
 type change struct {
 	standing
-	call int
+	call    int
+	deleted bool
 }
 
 // changes follows the changed files through the session's git commands. A commit
@@ -44,7 +45,7 @@ func (w *writer) newChanges() *changes {
 		c := &w.calls[i]
 		if c.mayHaveRun() && !c.poll {
 			for _, file := range c.Changed {
-				cs.files[cs.name(c, file)] = &change{call: i}
+				cs.files[cs.name(c, file)] = &change{call: i, deleted: c.Deleted[file]}
 			}
 			if c.file != "" && cs.files[cs.name(c, c.file)] == nil {
 				cs.tracked[cs.name(c, c.file)] = true
@@ -55,8 +56,12 @@ func (w *writer) newChanges() *changes {
 				cs.follow(c, step)
 			}
 		}
-		if c.outcome.Status == transcript.OK && !c.poll && strings.HasPrefix(c.Arg, "git status") && wholeStatus().MatchString(c.Arg) {
-			cs.compare(c)
+		switch {
+		case !c.mayHaveRun() || c.poll || !strings.Contains(c.Arg, "git status"):
+		case strings.Contains(c.output, "nothing to commit, working tree clean"):
+			cs.compare(c, "")
+		case c.outcome.Status == transcript.OK && wholeStatus().MatchString(c.Arg):
+			cs.compare(c, c.output)
 		}
 	}
 	return cs
@@ -84,6 +89,9 @@ func (cs *changes) follow(c *call, step clients.GitStep) {
 	var paths []string
 	for _, name := range step.Paths {
 		paths = append(paths, cs.name(c, name))
+	}
+	if step.All && !cs.w.outside(paths[0]) {
+		paths[0] = "."
 	}
 	for name, f := range cs.files {
 		if step.Verb == "reset" { // it may unstage a file, or undo a commit
@@ -121,16 +129,16 @@ var wholeStatus = textutil.Pattern(`^git status( (-s|-b|-sb|--short|--branch|--p
 
 // compare takes in a git status of the whole tree. A changed file that it does
 // not list was committed or restored outside the conversation, or is ignored.
-func (cs *changes) compare(status *call) {
+func (cs *changes) compare(status *call, listing string) {
 	if cs.name(status, ".") != "." {
 		return // it may be another repository's
 	}
 	listed := map[string]bool{}
-	for word := range strings.FieldsSeq(status.output) {
+	for word := range strings.FieldsSeq(listing) {
 		listed[path.Clean(word)] = true
 	}
 	for name, f := range cs.files {
-		if f.standing >= perhapsCommitted || cs.w.outside(name) || strings.Contains(status.output, path.Base(name)) {
+		if f.standing >= perhapsCommitted || cs.w.outside(name) || strings.Contains(listing, path.Base(name)) {
 			continue
 		}
 		folder := path.Dir(name)
@@ -143,25 +151,31 @@ func (cs *changes) compare(status *call) {
 	}
 }
 
+var temporary = textutil.Pattern(`(?i)^(/private)?/(tmp|var/tmp|var/folders)/|[\\/]AppData[\\/]Local[\\/]Temp[\\/]`)
+
 // render lists the work in hand first, and in each list the latest first.
 func (cs *changes) render(bytes int) string {
-	var open, unknown, done, elsewhere []string
+	var open, unknown, done, scratch []string
 	for _, name := range slices.SortedFunc(maps.Keys(cs.files), func(a, b string) int {
 		return cmp.Or(cs.files[b].call-cs.files[a].call, strings.Compare(a, b))
 	}) {
-		switch standing := cs.files[name].standing; {
-		case standing == committed:
+		f := cs.files[name]
+		if f.deleted {
+			name += " (deleted)"
+		}
+		switch {
+		case f.standing == committed:
 			done = append(done, name)
-		case standing == perhapsCommitted:
+		case f.standing == perhapsCommitted:
 			unknown = append(unknown, name)
-		case cs.w.outside(name): // most are scratch files, which would read as unfinished work
-			elsewhere = append(elsewhere, name)
+		case cs.w.outside(name) && temporary().MatchString(name): // it would read as unfinished work
+			scratch = append(scratch, name)
 		default:
 			open = append(open, name)
 		}
 	}
 	text := list("Files changed, not committed by any call: ", open, " ", bytes*2/(2+count(len(unknown)+len(done) > 0)))
 	text += list("Files changed, unknown whether committed: ", unknown, " ", (bytes-len(text))/(1+count(len(done) > 0)))
-	others := list("Files written outside the working folder: ", elsewhere, " ", (bytes-len(text))/(1+count(len(done) > 0)))
+	others := list("Files written in a temporary folder: ", scratch, " ", (bytes-len(text))/(1+count(len(done) > 0)))
 	return text + list("Files changed and committed: ", done, " ", bytes-len(text)-len(others)) + others
 }

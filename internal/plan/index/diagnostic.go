@@ -81,6 +81,30 @@ func Diagnostic(output string) string {
 	return textutil.Clip(textutil.OneLine(best), diagnosticChars)
 }
 
+// fatal matches a line that says that a run gave up.
+var fatal = textutil.Pattern(`(?i)\b(failed to|fatal|aborted|killed|timed out)\b|\bSIG[A-Z]{3,4}\b`)
+
+// closingWords gives the end of a failure's output, where that adds to its
+// diagnostic: a run may get over the first error and die of another, and a long
+// message gives its cause last.
+func closingWords(output, diagnostic string) string {
+	const lastLines, chars = 4, 90
+	lines := strings.Split(strings.TrimSpace(withoutTerminalCodes(textutil.Tail(output, 10*diagnosticChars))), "\n")
+	opening, cut := strings.CutSuffix(diagnostic, "…")
+	for _, line := range slices.Backward(lines[max(0, len(lines)-lastLines):]) {
+		line = textutil.OneLine(line)
+		switch {
+		case cut && strings.HasPrefix(line, opening):
+			return " " + strings.TrimPrefix(excerpt(line[len(opening):], extent{tail: chars}), "[…] ")
+		case line != "" && strings.Contains(diagnostic, line):
+			return ""
+		case fatal().MatchString(line):
+			return " … " + textutil.Clip(line, chars)
+		}
+	}
+	return ""
+}
+
 func containsAny(s string, parts []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }

@@ -100,6 +100,7 @@ type writer struct {
 	bodies  []renderer // one for each of sections
 
 	recentThreadBytes int // what the thread needs for the gist of its recent lines
+	recentThreadStart int // the entry of the first of those
 }
 
 // compose writes the index in about that many bytes. The working folder, the

@@ -68,7 +68,18 @@ func TestIndexClaimsNoMoreThanTheCallsShow(t *testing.T) {
 		"one line for one command":   {[][]string{run("./serve", began), run("./serve", strings.Replace(began, "77", "78", 1))}, "\n77, 78: r-", "\n78: "},
 		"commit that was waited for": {[][]string{run("git commit -m Mend", began), wait("[main 12ab34c] Mend\n", began), wait("", exited)}, "first: 12ab34c Mend\n", "Mend (r-"},
 		"neglected list":             {slices.Concat([][]string{todo}, slices.Repeat([][]string{run("ls", exited)}, 30)), "not updated in the 30 calls since", open},
-		"scratch file":               {[][]string{{"exec_command", `{"cmd":"make > /tmp/log","workdir":"/w"}`, exited}}, "outside the working folder: /tmp/log", "not committed"},
+		"scratch file":               {[][]string{{"exec_command", `{"cmd":"make > /tmp/log","workdir":"/w"}`, exited}}, "in a temporary folder: /tmp/log", "not committed"},
+		"another worktree":           {[][]string{{"exec_command", `{"cmd":"date > /w2/a.go","workdir":"/w"}`, exited}}, "not committed by any call: /w2/a.go", "temporary"},
+		"clean status in a chain":    {[][]string{write, run("git fetch && git status", exited+"nothing to commit, working tree clean")}, "unknown whether committed", dirty},
+		"all added from a subfolder": {[][]string{write, run("cd web && git add -A && git commit -m Memo", exited)}, "changed and committed: docs/memo.md", dirty},
+		"deleted":                    {[][]string{{"apply_patch", "*** Begin Patch\n*** Delete File: a.go\n*** Delete File: b.go\n*** Add File: b.go\n+b\n*** End Patch", "Done"}}, "a.go (deleted) b.go\n", "b.go (deleted)"},
+		"commit undone":              {[][]string{run("git commit -m One", exited), run("git commit -m Two", exited), run("git reset --hard HEAD~1", exited)}, "Two (perhaps undone", "One (perhaps"},
+		"died of another error":      {[][]string{run("./t", exit1+"Missing MAIL_KEY, so mail is off\n"+log+"Server failed to start")}, " … Server failed to start", open},
+		"cause at the end":           {[][]string{run("./t", exit1+"Error: copying "+files+": disk is full")}, "disk is full\n", open},
+		"id of what was made":        {[][]string{{"mcp__tracker__create_issue", `{"title":"Retry"}`, `{"id":"APP-241","text":"` + files + `"}`}}, `: {"id":"APP-241"`, open},
+		"empty search":               {[][]string{{"Grep", `{"pattern":"retry"}`, "No matches found"}}, ": No matches found", ", 16"},
+		"verb after a long path":     {[][]string{run("bun /home/build/projects/tools/packages/runner/source/commands/main/cli.ts validate --strict /home/build/projects/tools/config/targets.yaml", exited)}, "bun …/main/cli.ts validate --strict …/config/targets.yaml", open},
+		"old request":                {slices.Concat([][]string{{"Find what starts the collector."}, run("make", exited)}, slices.Repeat([][]string{{"And then?"}}, 20)), ", “Find what starts the collector.”:\n", open},
 		"pleasantries":               {[][]string{report}, ": Refunds are skipped.", "Perfect"},
 		"clean status":               {[][]string{write, run("git status --short", exited)}, "unknown whether committed: docs/memo.md", dirty},
 		"status lists it":            {[][]string{write, run("git status --short", exited+"?? docs/memo.md")}, dirty, "unknown whether"},
@@ -128,6 +139,24 @@ func TestARemarkIsNeverShownWithoutTheLaterOnes(t *testing.T) {
 				t.Fatalf("in %d tokens, want the guess only with what settled it, and both where they fit:%s", room, got)
 			}
 		}
+	}
+}
+
+func TestAReplyKeepsItsQuestion(t *testing.T) {
+	const question, reply = "Shall I set gc.auto to 0?", "no don't set it, let's see first whether it keeps happening"
+	texts := slices.Concat([]string{strings.Repeat("Some findings. ", 60) + question, reply}, slices.Repeat([]string{strings.Repeat("More findings. ", 60)}, 60))
+	var entries []*transcript.Entry
+	for i, text := range texts {
+		e := &transcript.Entry{Role: transcript.Assistant, Events: []transcript.Event{{Kind: transcript.Message, Text: text}}}
+		if text == reply {
+			e.Role, e.Events[0].Origin = transcript.User, transcript.Typed
+		}
+		e.Seal(strings.Repeat("s", i+1), transcript.ID{})
+		entries = append(entries, e)
+	}
+	got := new(index.Journal).Write(index.Input{Entries: entries, To: len(entries), Tokens: 3000, Count: tokens.Estimate})
+	if !strings.Contains(got, question) || !strings.Contains(got, reply) {
+		t.Errorf("want the reply and its question in:%s", got)
 	}
 }
 

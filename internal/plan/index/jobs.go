@@ -103,7 +103,7 @@ func newJobs(w *writer) renderer {
 			continue
 		}
 		line := fmt.Sprintf("%s: %s %s %s", c.job.id, c.ref,
-			textutil.Clip(textutil.OneLine(c.tool), 64), textutil.Clip(w.relative(c.Arg), argChars/2))
+			textutil.Clip(textutil.OneLine(c.tool), 64), w.argument(c, jobChars))
 		later, repeated := lineOf[w.key(c)]
 		switch {
 		case finished[w.key(c)] || c.Test && c.request != w.request:

@@ -73,6 +73,7 @@ type call struct {
 	handles    []string // cursors and spill paths, which must be shown whole
 	hostHandle string   // the one among handles that the host gave
 	output     string   // without the client's envelope
+	answer     string   // what the user said in its result
 	quoted     *string  // its gist, found on first use
 	summed     *verdict // found on first use
 	why        string   // its diagnostic, found on first use
@@ -233,7 +234,8 @@ func (j *Journal) readResult(entries []*transcript.Entry, ev *transcript.Event) 
 	}
 	for k := range entries[c.at].Events {
 		if asked := &entries[c.at].Events[k]; asked.ID == ev.Call {
-			j.say(user, ev.Ref, redact.Text(clients.Answers(asked, ev)))
+			c.answer = redact.Text(clients.Answers(asked, ev))
+			j.say(user, ev.Ref, c.answer)
 		}
 	}
 	j.noteNames(c.voice(), WithoutHandles(c.output, c.handles))

@@ -204,12 +204,18 @@ func (rs *rows) render(bytes int) string {
 	return b.String()
 }
 
-// divider names the request that the rows below it served.
+// divider names the request that the rows below it served. It quotes an old
+// one, for which the thread may have no room.
 func (w *writer) divider(request int) string {
 	if request == 0 {
 		return ""
 	}
-	return "after " + string(w.speech[request-1].ref) + ":\n"
+	const quotedChars = 70
+	s := &w.speech[request-1]
+	if s.at < w.From || s.at >= w.recentThreadStart {
+		return "after " + string(s.ref) + ":\n"
+	}
+	return fmt.Sprintf("after %s, “%s”:\n", s.ref, textutil.Clip(textutil.OneLine(textutil.Head(s.text, 2*quotedChars)), quotedChars))
 }
 
 func refRange(first, last transcript.Ref) string {

@@ -12,6 +12,9 @@ import (
 	"github.com/unelide/unelide/internal/transcript"
 )
 
+// An output of up to briefChars is quoted whole.
+const briefChars = 80
+
 func (w *writer) describe(r *row) string {
 	shown := r.call
 	if r.fullest != nil && r.mayHaveRun() {
@@ -21,7 +24,7 @@ func (w *writer) describe(r *row) string {
 	if r.Class == clients.Edit && clients.ClassOf(r.tool) != clients.Edit {
 		tool += " (edit)" // a script's row would show only the file's name
 	}
-	text := fmt.Sprintf("%s %s %s → %s", shown.ref, tool, w.argument(shown), shown.settled())
+	text := fmt.Sprintf("%s %s %s → %s", shown.ref, tool, w.argument(shown, commandChars), shown.settled())
 	if r.answered && r.quoted == nil {
 		r.quoted = new(r.gist())
 	}
@@ -32,7 +35,8 @@ func (w *writer) describe(r *row) string {
 		text += ", " + r.media
 	case r.foundNothing():
 		text += ", no match"
-	case r.Class != clients.Edit: // the size of a receipt says nothing
+	case r.Class == clients.Edit: // the size of a receipt says nothing
+	case *r.quoted == "" || len(r.output) > briefChars:
 		text += ", " + shortSize(shown.chars)
 	}
 	earlier, alike := r.earlierRuns()
@@ -89,22 +93,23 @@ func (r *row) earlierRuns() (counts string, alike bool) {
 
 // gist quotes the result where that tells more than its outcome does.
 func (c *call) gist() string {
-	const (
-		refusalChars = 80
-		briefChars   = 80
-	)
 	switch {
 	case c.job != nil && c.Class != clients.Shell, len(c.handles) > 0 && c.outcome.Status != transcript.Failed:
 		return ""
 	case c.outcome.Status == transcript.Failed:
 		return c.diagnostic()
+	case c.outcome.Status == transcript.Denied && c.answer != "":
+		return "the user said: " + textutil.Clip(textutil.OneLine(c.answer), briefChars)
 	case c.outcome.Status == transcript.Denied:
 		sentence, _, _ := strings.Cut(c.diagnostic(), ". ")
-		return textutil.Clip(sentence, refusalChars)
+		return textutil.Clip(sentence, briefChars)
 	case c.Class == clients.Agent && !strings.HasPrefix(c.output, "{"): // JSON is a receipt
 		return reportGist(c.output)
-	case (c.Class == clients.Shell || c.Class == clients.Other) && len(c.output) <= briefChars:
+	case (c.Class == clients.Shell || c.Class == clients.Other) && len(c.output) <= briefChars,
+		c.Class == clients.Search && len(c.output) <= briefChars/4: // such as "No matches found"
 		return textutil.OneLine(c.output)
+	case c.Class == clients.Other && c.Effect: // it opens with the id of what was made
+		return textutil.Clip(textutil.OneLine(textutil.Head(c.output, 2*argChars)), argChars)
 	}
 	return c.verdict().quoted
 }
@@ -120,7 +125,9 @@ func reportGist(report string) string {
 // could leave part of one.
 func (c *call) diagnostic() string {
 	if c.why == "" {
-		c.why = Diagnostic(WithoutHandles(c.output, c.handles))
+		output := WithoutHandles(c.output, c.handles)
+		c.why = Diagnostic(output)
+		c.why += closingWords(output, c.why)
 	}
 	return c.why
 }

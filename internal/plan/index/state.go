@@ -76,20 +76,23 @@ func (w *writer) commits(bytes int) string {
 		}
 	}
 	var commits []string
-	amended := false
+	fate := "" // of the next commit, going back
 	seen := map[string]bool{}
 	for i := range slices.Backward(recent) {
 		c := &recent[i]
+		if !c.Commit && c.mayHaveRun() && slices.ContainsFunc(c.git, func(s clients.GitStep) bool { return s.Rewinds }) {
+			fate = " (perhaps undone by the git reset at " + string(c.ref) + ")"
+		}
 		if !c.Commit || !c.answered || c.poll {
 			continue
 		}
 		hash := hashes[c.origin]
 		subject := textutil.Clip(textutil.OneLine(c.Subject), 72)
 		if c.mayHaveCommitted() {
-			if amended {
-				subject += " (since amended)"
+			subject, fate = subject+fate, ""
+			if strings.Contains(c.Command, "--amend") {
+				fate = " (since amended)"
 			}
-			amended = strings.Contains(c.Command, "--amend")
 		}
 		switch {
 		case hash != "" && !seen[hash]:
@@ -137,7 +140,7 @@ func (w *writer) lastTest(bytes int) string {
 		ending += "; " + textutil.Count(len(edited), "file") + " edited since\n"
 	}
 	opening := "Last test run: " + string(last.ref) + " "
-	short := opening + w.argument(last) + ending
+	short := opening + w.argument(last, commandChars) + ending
 	full := short
 	switch {
 	case working == nil:

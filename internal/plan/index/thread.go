@@ -51,6 +51,13 @@ type wish struct {
 // rule finds requests that are likely to hold for the rest of the session.
 var rule = textutil.Pattern(`(?i)\b(always|never|don'?t|do not|must|avoid|only|from now on|remember|make sure|no more|stop|prefer)\b`)
 
+var replyOpening = textutil.Pattern(`(?i)^(y(es|eah?|ep|up)|no(pe)?|nah|ok(ay)?|sure|agreed|(don'?t )?do (it|that))\b`)
+
+// isReply reports whether the user's words need the agent's before them, as "no, leave it" does.
+func (l threadLine) isReply() bool {
+	return l.speaker == user && (len(l.text) <= bareChars || len(l.text) <= gistChars && replyOpening().MatchString(l.text))
+}
+
 func newThread(w *writer) renderer {
 	t := &thread{written: map[wish]string{}}
 	for i := range w.speech {
@@ -66,7 +73,7 @@ func newThread(w *writer) renderer {
 				continue
 			}
 			t.wishes = append(t.wishes, wish{i, e})
-			if l := t.lines[i]; l.speaker == user && len(l.text) <= bareChars && i > 0 && t.lines[i-1].speaker == agent {
+			if t.lines[i].isReply() && i > 0 && t.lines[i-1].speaker == agent {
 				t.wishes = append(t.wishes, wish{i - 1, extent{tail: questionChars}})
 			}
 		}
@@ -79,6 +86,7 @@ func newThread(w *writer) renderer {
 
 	for i := len(t.lines) - 1; i >= max(0, len(t.lines)-recentLines); i-- {
 		t.wishes = append(t.wishes, wish{i, extent{head: gistChars}})
+		w.recentThreadStart = t.lines[i].at
 		w.recentThreadBytes += len(t.show(wish{i, extent{head: gistChars}}))
 	}
 	w.recentThreadBytes += headingBytes(threadHeading) + gapBytes

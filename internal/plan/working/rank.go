@@ -61,21 +61,21 @@ const (
 	requestBonus = 0.5 // it was read or written for the current request
 	namedBonus   = 0.6 // a message or plan has named the file since that request
 	stalePenalty = 0.6 // it may have changed, so the agent would read it again anyway
-
 )
 
 // Unlikely blocks are left out even when there is room, which puts off the next fold.
 const (
-	leastScore  = -3.3
+	leastScore  = -3.8
 	ampleTokens = 30_000
-	crowdWeight = 0.7
+	scantTokens = 10_000 // the bar rises no further, or a small budget would keep no files
+	crowdWeight = 1.5
 )
 
 // bar gives the score that a block needs while that many tokens of the view are
 // free. The fewer they are, the sooner the next fold comes and writes every
 // copy to the cache again, so the more a block costs.
 func bar(free int) float64 {
-	return leastScore + crowdWeight*math.Log(max(1, ampleTokens/float64(max(1, free))))
+	return leastScore + crowdWeight*math.Log(max(1, ampleTokens/float64(max(scantTokens, free))))
 }
 
 // score rates a block of a file after which that many others were used.

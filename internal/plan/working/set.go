@@ -33,6 +33,7 @@ type Set struct {
 	files     []*file // the most lately used last
 	forgotten int     // how many were dropped from files
 	disturbed moment  // the latest call that may have changed any file
+	switched  moment  // the latest of those by git, which may have changed much more than a formatter
 }
 
 // moment is a place in the history.
@@ -120,6 +121,9 @@ func (s *Set) follow(call, result *transcript.Event) {
 			s.disturbKind(op.Ending)
 		case op.Path == "":
 			s.disturbed = s.now
+			if strings.HasPrefix(op.By, "git ") {
+				s.switched = s.now
+			}
 		case op.Verb == clients.Saw:
 			s.see(op, call.Tool)
 		case op.Verb == clients.Wrote || op.Verb == clients.Replaced:
@@ -148,7 +152,13 @@ func (s *Set) edit(op clients.FileOp, confirmed bool) {
 	s.edited = s.now.reply
 	for _, output := range s.outputsWith(f.key) {
 		output.noteEdit(s.now, confirmed)
-		if op.Verb == clients.Wrote || !output.replace(op, s.now) && output.holdsAny(op.Old) {
+		switch {
+		case op.Verb == clients.Wrote && len(output.among) == 1:
+			s.drop(output)
+		case op.Verb == clients.Wrote:
+			output.disturbed = s.now
+		case !output.replace(op, s.now) && output.holdsAny(op.Old):
+			output.cutOutRemoved(op)
 			output.disturbed = s.now
 		}
 	}

@@ -98,6 +98,28 @@ func TestLabelsSayWhatIsInDoubt(t *testing.T) {
 	want(t, h.write(2000), true, "File: a.go (whole, lines 1-5)\n")
 }
 
+func TestAFormatterDoesNotHideAnEarlierReset(t *testing.T) {
+	var h history
+	h.read("a.go", source("a", 5), 0, 99)
+	reset := h.call("Bash", args{"command": "git reset --hard"}, "")
+	h.call("Bash", args{"command": "make fmt"}, "")
+	want(t, h.write(2000), true, string(reset.Ref)+" by git reset")
+}
+
+func TestAnOutputKeepsNoLineThatAnEditRemoved(t *testing.T) {
+	var h history
+	lines := source("a", 12)
+	h.call("Bash", args{"command": "head -20 a.go; head -20 b.go"}, strings.Join(lines[:8], "\n"))
+	h.edit("a.go", strings.Join(lines[6:], "\n"), "rewritten := entirely()")
+	got := h.write(2000)
+	want(t, got, true, lines[5], "rewritten := entirely()")
+	want(t, got, false, lines[6], lines[7])
+
+	h.call("Bash", args{"command": "cat c.go; ls"}, strings.Join(source("c", 5), "\n"))
+	h.call("Write", args{"file_path": "c.go", "content": "package replacement"}, "done")
+	want(t, h.write(2000), false, "c1 := ")
+}
+
 func TestSecretsAndPurgedTextStayOut(t *testing.T) {
 	var h history
 	h.read("conf", []string{`password = "changeme"`, "```", "end"}, 0, 99)
@@ -168,6 +190,10 @@ func TestCopiesAreTrueToTheFile(t *testing.T) {
 func TestACrowdedViewKeepsOnlyTheLikeliestBlocks(t *testing.T) {
 	var h history
 	h.read("/w/a.go", source("a", 300), 0, 999)
+	h.add(transcript.User, transcript.Event{Kind: transcript.Message, Origin: transcript.Typed, Text: "Now the next part."})
+	for range 40 {
+		h.call("Bash", args{"command": "ls"}, "")
+	}
 	h.edit("/w/a.go", "compute(150)", "guess(150)")
 	want(t, h.write(5_000), true, "guess(150)", "compute(60)")
 	crowded := h.set.Write(working.Input{Entries: h.entries, Tokens: 5_000, Free: 1_000, Count: tokens.Estimate})
