@@ -17,11 +17,15 @@ const (
 
 const mostSteps = 5
 
+// quotedDocument matches a long message that is passed through cat, such as a
+// commit's, and takes its first words.
+var quotedDocument = textutil.Pattern(`"\$\(cat <<'?EOF'? (.{1,60}) .*?EOF \)"`)
+
 // argument gives the call's telling argument, in at most about that many characters.
 func (w *writer) argument(c *call, most int) string {
 	steps := c.Outline()
 	for i := range steps {
-		steps[i] = w.relative(steps[i])
+		steps[i] = quotedDocument().ReplaceAllString(w.relative(steps[i]), `"$1…"`)
 	}
 	chars := argChars
 	if c.Test || len(steps) > 1 {
@@ -88,7 +92,7 @@ func withoutMiddle(text string, chars int) string {
 	if tail == "" {
 		return textutil.Clip(text, chars)
 	}
-	head := strings.TrimSuffix(textutil.Clip(text, max(chars*55/100, chars-len(tail))), "…")
+	head := strings.TrimRight(textutil.Clip(text, max(chars*55/100, chars-len(tail))), " …")
 	if len(head)+len(" … ")+len(tail) >= len(text) {
 		return text
 	}

@@ -72,6 +72,7 @@ func TestIndexClaimsNoMoreThanTheCallsShow(t *testing.T) {
 		"another worktree":           {[][]string{{"exec_command", `{"cmd":"date > /w2/a.go","workdir":"/w"}`, exited}}, "not committed by any call: /w2/a.go", "temporary"},
 		"clean status in a chain":    {[][]string{write, run("git fetch && git status", exited+"nothing to commit, working tree clean")}, "unknown whether committed", dirty},
 		"all added from a subfolder": {[][]string{write, run("cd web && git add -A && git commit -m Memo", exited)}, "changed and committed: docs/memo.md", dirty},
+		"message through cat":        {[][]string{run(`git commit -m \"$(cat <<'EOF'\nMend the lexer\n\n`+files+`\nEOF\n)\" && git push`, exited)}, `git commit -m "Mend the lexer src/handlers/user.go src/handlers/user.go…" && git push →`, "EOF"},
 		"deleted":                    {[][]string{{"apply_patch", "*** Begin Patch\n*** Delete File: a.go\n*** Delete File: b.go\n*** Add File: b.go\n+b\n*** End Patch", "Done"}}, "a.go (deleted) b.go\n", "b.go (deleted)"},
 		"commit undone":              {[][]string{run("git commit -m One", exited), run("git commit -m Two", exited), run("git reset --hard HEAD~1", exited)}, "Two (perhaps undone", "One (perhaps"},
 		"died of another error":      {[][]string{run("./t", exit1+"Missing MAIL_KEY, so mail is off\n"+log+"Server failed to start")}, " … Server failed to start", open},

@@ -22,15 +22,15 @@ const tally = `(^|[^\w-])\d+ (pass(ed|ing)?|fail(ed|ing|ures?)?)\b`
 
 var (
 	tallies = textutil.Pattern(`(?i)` + tally)
-	// summaries match the line in which a test runner sums up, or a command gives
-	// the address of what it made.
-	summaries = textutil.Pattern(`(?i)` + tally + `|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
+	// summaries match the line in which a test runner or git sums up, or a
+	// command gives the address of what it made.
+	summaries = textutil.Pattern(`(?i)` + tally + `|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^nothing to commit|^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
 	// failures match the summaries that say that tests failed.
 	failures = textutil.Pattern(`(^|[^\w-])[1-9]\d* fail(ed|ing|ures?)?\b|^FAIL\s|^test result: FAILED`)
 )
 
 // summaryWords is a quick test. Each branch of summaries needs one of them.
-var summaryWords = []string{" pass", "fail", "result:", "test:", "tests:", "ok ", "error", "https://", " -> "}
+var summaryWords = []string{" pass", "fail", "result:", "test:", "tests:", "ok ", "error", "nothing to", "https://", " -> "}
 
 // How many of an output's last lines may hold its summary. Runners count failures
 // before they list them, and before the passes, so those are sought further back.

@@ -191,7 +191,7 @@ func TestACrowdedViewKeepsOnlyTheLikeliestBlocks(t *testing.T) {
 	var h history
 	h.read("/w/a.go", source("a", 300), 0, 999)
 	h.add(transcript.User, transcript.Event{Kind: transcript.Message, Origin: transcript.Typed, Text: "Now the next part."})
-	for range 40 {
+	for range 300 {
 		h.call("Bash", args{"command": "ls"}, "")
 	}
 	h.edit("/w/a.go", "compute(150)", "guess(150)")
