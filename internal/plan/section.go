@@ -107,7 +107,7 @@ func (d *draft) marker(s shape, cause string, window int) string {
 
 // IndexSection is the fenced record of the folded turns, which package index writes.
 func IndexSection() Section {
-	return Section{Name: "index", Share: 0.12, MostTokens: 5_000, Growth: 2.6, Render: (*Folding).index}
+	return Section{Name: "index", Share: 0.12, MostTokens: 5_000, Growth: 3.2, Render: (*Folding).index}
 }
 
 func (f *Folding) index(tokens int) string {
