@@ -53,6 +53,11 @@ var codex = Client{
 
 var codexTools = setOf(`shell shell_command exec_command write_stdin local_shell container.exec unified_exec apply_patch exec wait`)
 
+// BeginsFork reports whether a result tells a sub-agent that the history so far is its parent's.
+func BeginsFork(result *transcript.Event) bool {
+	return result.Tool == "spawn_agent" && hasPrefix(result.Text, "You are the newly spawned agent.")
+}
+
 func identifyCodex(header func(string) string, _ bool) (Identity, bool) {
 	id := Identity{Session: header("Thread-Id"), Parent: header("X-Codex-Parent-Thread-Id")}
 	turn := gjson.Parse(header("X-Codex-Turn-Metadata"))

@@ -42,7 +42,7 @@ type FileOp struct {
 
 	// Of Disturbed.
 	By     string // what may have changed it, in our own words, or ""
-	Ending string // if set, only files whose names end so
+	Ending string // if set, only files whose extension starts so
 
 	fromRoot bool // Path starts at the repository's root, not at the call's folder
 }

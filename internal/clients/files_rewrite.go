@@ -20,6 +20,8 @@ var (
 	}
 	// fileFormatters take any language, and change only what they are given.
 	fileFormatters = setOf(`prettier biome eslint stylelint dprint`)
+	// plainWords are the arguments that are known to be no file, and to take no value.
+	plainWords = setOf(`check -w -s -l -q -f --quiet --force --worktree --ours --theirs`)
 	// readingAgents are the kinds of sub-agent that clients offer for looking only.
 	readingAgents = setOf(`explore explorer plan`)
 )
@@ -47,13 +49,22 @@ func (s *stage) rewrites(name string, args []string) []FileOp {
 	case name == "patch" && !mereChecks.hasAny(args):
 		return []FileOp{{Verb: Disturbed, By: "a patch"}}
 	case formats(name, args):
-		op := FileOp{Verb: Disturbed, By: "a formatter", Ending: languages[name]}
-		if op.Ending == "" && !fileFormatters[name] || name == "cargo" { // cargo fmt takes the whole package, whatever it is given
-			return []FileOp{op}
-		}
-		return op.limitedTo(slices.DeleteFunc(operands(args), func(arg string) bool { return formatters[arg] || arg == "check" }))
+		return formatterOps(name, args)
 	}
 	return nil
+}
+
+func formatterOps(name string, args []string) []FileOp {
+	op := FileOp{Verb: Disturbed, By: "a formatter", Ending: languages[name]}
+	task, _ := subcommand(args)
+	switch {
+	case (name == "go" || name == "cargo") && !formatters[task] && task != "clippy":
+		op.Ending = "" // it runs a program of the project's own
+	case name == "cargo" || name == "rustfmt": // they follow a file's modules
+	case op.Ending != "" || fileFormatters[name]:
+		return op.limitedTo(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return formatters[arg] || plainWords[arg] }))
+	}
+	return []FileOp{op}
 }
 
 func formats(name string, args []string) bool {
@@ -77,21 +88,24 @@ func gitRewrites(args []string) []FileOp {
 	dashes := slices.Index(rest, "--")
 	switch {
 	case args[0] != verb: // an option such as -C may name another folder
-	case dashes >= 0:
+	case verb == "checkout" && dashes >= 0:
 		return op.limitedTo(rest[dashes+1:])
 	case verb == "restore" || verb == "rm" || verb == "mv":
-		return op.limitedTo(operands(rest))
+		return op.limitedTo(slices.DeleteFunc(slices.Clone(rest), func(arg string) bool { return arg == "--" || plainWords[arg] }))
 	}
 	return []FileOp{op}
 }
 
-// limitedTo gives op for each of names, unless one may be a folder or a pattern.
-func (op FileOp) limitedTo(names []string) (ops []FileOp) {
-	mayBeFolder := func(name string) bool { return path.Ext(strings.TrimLeft(path.Base(name), ".")) == "" }
-	if !plainFiles(names) || slices.ContainsFunc(names, mayBeFolder) {
+// limitedTo gives op for each of args, if all are plainly names of files. An
+// option among them may have one as its value.
+func (op FileOp) limitedTo(args []string) (ops []FileOp) {
+	isUnclear := func(arg string) bool {
+		return hasPrefix(arg, "-", ":", "..") || strings.HasSuffix(arg, "/") || path.Ext(strings.TrimLeft(path.Base(arg), ".")) == ""
+	}
+	if !plainFiles(args) || slices.ContainsFunc(args, isUnclear) {
 		return []FileOp{op}
 	}
-	for _, name := range names {
+	for _, name := range args {
 		ops = append(ops, FileOp{Verb: Disturbed, Path: name, By: op.By})
 	}
 	return ops

@@ -10,8 +10,8 @@ import (
 type GitStep struct {
 	Verb    string   // "add", "commit" or "reset"
 	Paths   []string // that it takes, relative to the call's folder; "." for all
-	All     bool     // it takes every file of the repository, whatever the folder
-	Rewinds bool     // it is a reset that names an earlier commit
+	All     bool     // it may also take files above the call's folder
+	Target  string   // of a reset, the commit that it moves the branch to, if it names one
 	Tracked bool     // it takes every file that git already knows
 	Unclear bool     // it takes files that the command does not name
 }
@@ -71,7 +71,10 @@ func gitStep(verb string, args []string) GitStep {
 	if all && len(step.Paths) == 0 {
 		step.Paths, step.All = []string{"."}, true
 	}
-	step.Rewinds = verb == "reset" && contains(strings.Join(args, " "), "HEAD~", "HEAD^", "origin/")
+	if verb == "reset" && len(step.Paths) == 1 && step.Paths[0] != "HEAD" &&
+		contains(strings.Join(args, " "), "--hard", "--soft", "--mixed", "--keep", "HEAD~", "HEAD^") {
+		step.Target = step.Paths[0]
+	}
 	step.Unclear = verb == "add" && !step.Tracked && len(step.Paths) == 0 // as under xargs
 	return step
 }

@@ -10,7 +10,7 @@ func TestGitStepsSayWhatACommitTakes(t *testing.T) {
 	for command, want := range map[string][]GitStep{
 		`git add ./a.go lexer/ && git commit -m "b.go"`: {{Verb: "add", Paths: []string{"a.go", "lexer"}}, commit},
 		`git add -A; git commit --message all`:          {{Verb: "add", Paths: []string{"."}, All: true}, commit},
-		`git reset --hard HEAD~1`:                       {{Verb: "reset", Paths: []string{"HEAD~1"}, Rewinds: true}},
+		`git reset --hard HEAD~1`:                       {{Verb: "reset", Paths: []string{"HEAD~1"}, Target: "HEAD~1"}},
 		`git commit -am fix`:                            {{Verb: "commit", Tracked: true}},
 		`git commit -mparse a.go`:                       {{Verb: "commit", Paths: []string{"a.go"}}},
 		`git add *.go`:                                  {{Verb: "add", Unclear: true}},

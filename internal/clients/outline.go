@@ -28,7 +28,7 @@ func (a *Action) Outline() (steps []string) {
 	if len(steps) == 0 {
 		return []string{a.Arg}
 	}
-	if len(steps) > 1 && a.Arg != textutil.OneLine(a.Command) { // Arg is without the cd
+	if len(steps) > 1 && a.Arg != textutil.OneLine(a.Command) && !contains(steps[0], " & ") { // Arg is without the cd
 		steps = steps[1:]
 	}
 	// On one line, a step that a line break ended would run into the next.
@@ -39,6 +39,13 @@ func (a *Action) Outline() (steps []string) {
 		}
 	}
 	return steps
+}
+
+// OnlyLooks reports whether a step of a command is not known to change anything or run tests.
+func OnlyLooks(step string) bool {
+	var a Action
+	a.readStages(split(step), 0)
+	return !a.Effect && !a.Test
 }
 
 var searchers = setOf(`rg grep egrep fgrep ugrep ag pgrep`)

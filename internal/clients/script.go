@@ -78,6 +78,7 @@ func (a *Action) readScript(script string) {
 // runs them in a loop.
 func listedCommands(script string) (commands []string) {
 	list, _, runs := strings.Cut(script, "tools.exec_command")
+	runs = runs && contains(list, ".map(", ".forEach(", "for (", "for(")
 	for name, value := range literals(list) {
 		if runs && name == "" && contains(value, " ") && (isLetter(value[0]) || value[0] == '.') {
 			commands = append(commands, value)

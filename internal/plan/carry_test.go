@@ -81,6 +81,22 @@ func TestFoldCarries(t *testing.T) {
 				}
 			}, []string{newTask, "heron", "stork"}, []string{"egret", "crane"},
 		},
+		"the latest answer that calls itself a plan, whatever the reply": {
+			func(c *chat) {
+				c.user(newTask)
+				for i, said := range [][2]string{{"heron", "No, smaller."}, {"egret", "Use a feature branch."}} {
+					c.agent("## Release plan\n" + prose(i, 800) + " " + said[0] + " " + prose(i+5, 800))
+					c.user(said[1])
+				}
+			}, []string{newTask, "egret"}, []string{"heron"},
+		},
+		"a forked sub-agent's brief, and not its parent's task": {
+			func(c *chat) {
+				c.user(spec)
+				c.run(tool("spawn_agent", `{"fork_context":true}`, "You are the newly spawned agent. Use the history as background."))
+				c.user("Review it. Change nothing.")
+			}, []string{"as background", "Change nothing."}, []string{"Gift receipts"},
+		},
 		"not the proposal of a task that is over": {
 			func(c *chat) { c.agent(spec); c.user("yes"); c.agent("Done."); c.user(newTask) }, []string{newTask}, []string{"Gift receipts"},
 		},

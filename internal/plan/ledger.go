@@ -134,6 +134,10 @@ func (l *ledger) readResult(p *Path, e *transcript.Entry, j int) {
 	if name := clients.LaunchedSkill(ev); name != "" {
 		l.skill, l.launched = name, true
 	}
+	if clients.BeginsFork(ev) { // the next message is a task of its own, whatever the parent was doing
+		l.add(e, j, context, clients.Notice{To: len(ev.Text), Label: "notice", Imitable: true})
+		l.asked = nil
+	}
 	for _, n := range clients.ResultNotices(call, ev) {
 		l.note(e, j, n)
 		// Some clients repeat a plan in their approval, and the others leave it in the call.

@@ -17,6 +17,7 @@ const (
 	substantialChars = 160
 	surelyNewChars   = 1_200 // however it opens
 	proposalChars    = 1_200 // the index shows no more of an answer unless it has room to spare
+	titleChars       = 300   // the opening of an answer, which says what it is
 	mostFiles        = 4
 	mostFollowUps    = 6 // of the short ones, which the index also has whole
 )
@@ -26,8 +27,10 @@ var (
 		`still|again|continue|go|proceed|do not|don'?t|that|it|its|one more|almost|wrong|correction|why|i (meant|said|mean)|you)\b`)
 	// A go-ahead agrees to the agent's last answer, or chooses from it.
 	goesAhead = textutil.Pattern(`(?i)^\W*(yes|yeah|yep|sure|agreed?|approved?|lgtm|(sounds|looks) good|(ok|okay|y|go|\d)\W*$)|` +
-		`\b(go (ahead|for it|with)|proceed|(do|implement|apply) (it|that|this|them|those|all|both|the plan|#?\d)|(option|approach) #?\w)\b`)
-	document = textutil.Pattern(`(?i)[\w./~\\-]*\w\.(md|markdown|mdx|txt|rst|adoc|org)\b`)
+		`\b(go (ahead|for it|with)|proceed|(do|implement|apply|build|execute) (it|that|this|them|those|all|both|the plan|#?\d)|(option|approach) #?\w)\b`)
+	// An answer that calls itself a plan is what any follow-up builds on.
+	titledPlan = textutil.Pattern(`(?im)^(#+ |\*\*).*\bplan\b|\b(here['’]s|here is) (the|my|a) (\w+ )?plan\b`)
+	document   = textutil.Pattern(`(?i)[\w./~\\-]*\w\.(md|markdown|mdx|txt|rst|adoc|org)\b`)
 	// A document is the thing to do if the words before it, or its own path, say so.
 	assigns = textutil.Pattern(`(?i)\b(implement\w*|follow\w*|execute|carry out|work (through|on|from)|do|build|complete|continue|resume|` +
 		`per|according to|described|specified|steps|instructions)\b|plan|spec|task|todo|issue|ticket|prd|handoff|brief`)
@@ -41,12 +44,13 @@ type task struct {
 	files            []string
 	edited           map[string]int // where each of files was last changed
 
-	afterReply int      // the entry after the latest reply
-	midWork    bool     // that reply made calls, so what the user says next steers it
-	proposal   standing // a plan in that reply, which the user has yet to answer
-	answer     standing // its text, if that is long enough to be a plan in plain words
-	agreed     bool     // the task in hand has had a go-ahead for such an answer
-	command    standing // the latest that the user ran
+	afterReply   int      // the entry after the latest reply
+	midWork      bool     // that reply made calls, so what the user says next steers it
+	proposal     standing // a plan in that reply, which the user has yet to answer
+	answer       standing // its text, if that is long enough to be a plan in plain words
+	answerIsPlan bool     // it says so itself
+	agreed       bool     // the task in hand has had a go-ahead for such an answer
+	command      standing // the latest that the user ran
 }
 
 func (l *ledger) readReply(p *Path, e *transcript.Entry) {
@@ -62,7 +66,8 @@ func (l *ledger) readReply(p *Path, e *transcript.Entry) {
 		case ev.Kind == transcript.Message && clients.ProposesPlan(ev.Text):
 			l.proposal = standing{at: l.read, event: j, to: len(ev.Text), class: material, authority: ofUser, key: "proposed plan", label: "proposed plan"}
 		case ev.Kind == transcript.Message && textutil.Chars(ev.Text) > proposalChars:
-			l.answer = standing{at: l.read, event: j, to: len(ev.Text), class: material, authority: ofUser, label: "the agreed proposal"}
+			l.answer = standing{at: l.read, event: j, to: len(ev.Text), class: material, authority: ofUser, label: "the agent's proposal"}
+			l.answerIsPlan = titledPlan().MatchString(textutil.Head(ev.Text, titleChars))
 		}
 	}
 }
@@ -109,8 +114,12 @@ func (l *ledger) ask(words string, midWork, attached bool) {
 		l.begin()
 	case l.proposal.key != "":
 		l.items, l.proposal = append(l.items, l.proposal), standing{}
-	case l.answer.to > 0 && !l.midWork && goesAhead().MatchString(words):
-		l.agree()
+	case l.answer.to == 0 || l.midWork:
+	case goesAhead().MatchString(words):
+		l.keepAnswer()
+		l.agreed = true
+	case l.answerIsPlan:
+		l.keepAnswer()
 	}
 	if !slices.Contains(l.asked[max(0, len(l.asked)-1):], l.read) {
 		l.asked = append(l.asked, l.read)
@@ -122,14 +131,14 @@ func (l *ledger) ask(words string, midWork, attached bool) {
 	l.files = l.files[max(0, len(l.files)-mostFiles):]
 }
 
-// agree lists the answer that the user has just agreed to. The first of a task is
-// likely its plan and stays. Each later one replaces the one before.
-func (l *ledger) agree() {
+// keepAnswer lists the answer that the user has just taken up. The first of a task
+// to get a go-ahead is likely its plan and stays. Any other gives way to the next.
+func (l *ledger) keepAnswer() {
 	l.answer.key = "first proposal"
 	if l.agreed {
 		l.answer.key = "latest proposal"
 	}
-	l.items, l.answer, l.agreed = append(l.items, l.answer), standing{}, true
+	l.items, l.answer = append(l.items, l.answer), standing{}
 }
 
 // begin starts a task with all that has come since the latest reply.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/unelide/unelide/internal/clients"
 	"github.com/unelide/unelide/internal/text/textutil"
 )
 
@@ -53,9 +54,7 @@ func shorten(steps []string, chars int) string {
 	if telling := slices.DeleteFunc(slices.Clone(steps), isCaption); len(telling) > 0 {
 		steps = telling
 	}
-	if len(steps) > mostSteps {
-		steps = slices.Concat(steps[:2], []string{"…"}, steps[len(steps)-mostSteps+2:])
-	}
+	steps = fewer(steps)
 	// The shortest go first, and leave what they don't need to the others.
 	order := make([]int, len(steps))
 	for i := range steps {
@@ -70,6 +69,27 @@ func shorten(steps []string, chars int) string {
 		chars -= textutil.Chars(steps[i]) + 1
 	}
 	return strings.TrimRight(strings.Join(steps, " "), " &;")
+}
+
+// fewer keeps mostSteps steps, and marks where it left some out. Those that
+// only look go first, and then the earliest.
+func fewer(steps []string) (kept []string) {
+	dropped, over := make([]bool, len(steps)), len(steps)-mostSteps
+	for _, goes := range []func(string) bool{clients.OnlyLooks, func(string) bool { return true }} {
+		for i := 1; i < len(steps) && over > 0; i++ {
+			if !dropped[i] && goes(steps[i]) {
+				dropped[i], over = true, over-1
+			}
+		}
+	}
+	for i, step := range steps {
+		if !dropped[i] {
+			kept = append(kept, step)
+		} else if !dropped[i-1] {
+			kept = append(kept, "…")
+		}
+	}
+	return kept
 }
 
 // isCaption reports whether a step only prints a heading for the others' output.

@@ -90,9 +90,6 @@ func (cs *changes) follow(c *call, step clients.GitStep) {
 	for _, name := range step.Paths {
 		paths = append(paths, cs.name(c, name))
 	}
-	if step.All && !cs.w.outside(paths[0]) {
-		paths[0] = "."
-	}
 	for name, f := range cs.files {
 		if step.Verb == "reset" { // it may unstage a file, or undo a commit
 			f.standing = [...]standing{uncommitted, perhapsStaged, perhapsStaged, perhapsCommitted, perhapsCommitted}[f.standing]
@@ -111,7 +108,7 @@ func (cs *changes) follow(c *call, step clients.GitStep) {
 		case step.Verb == "commit" && named:
 			continue // such a commit takes only its own paths
 		case f.standing != uncommitted:
-		case step.Unclear, step.Tracked && inside, step.Verb == "commit" && !cs.added && inside:
+		case step.Unclear, (step.Tracked || step.All) && inside, step.Verb == "commit" && !cs.added && inside:
 			f.standing = perhapsStaged
 		}
 		switch {
@@ -129,6 +126,7 @@ var wholeStatus = textutil.Pattern(`^git status( (-s|-b|-sb|--short|--branch|--p
 
 // compare takes in a git status of the whole tree. A changed file that it does
 // not list was committed or restored outside the conversation, or is ignored.
+// One that it lists has changes, whatever was committed before.
 func (cs *changes) compare(status *call, listing string) {
 	if cs.name(status, ".") != "." {
 		return // it may be another repository's
@@ -138,6 +136,9 @@ func (cs *changes) compare(status *call, listing string) {
 		listed[path.Clean(word)] = true
 	}
 	for name, f := range cs.files {
+		if f.standing >= perhapsCommitted && listed[name] {
+			f.standing = perhapsStaged
+		}
 		if f.standing >= perhapsCommitted || cs.w.outside(name) || strings.Contains(listing, path.Base(name)) {
 			continue
 		}

@@ -188,4 +188,4 @@ func quote(text string) string {
 	return b.String()
 }
 
-var ownPrefixes = []string{headingMark, "[" + string(user), "[" + string(agent), "[" + string(command), "[" + remarkLabel, "[" + intentionLabel, "[note ", "[earlier "}
+var ownPrefixes = []string{headingMark, "[" + string(user), "[" + string(agent), "[" + string(command), "[" + string(client), "[" + remarkLabel, "[" + intentionLabel, "[note ", "[earlier "}

@@ -39,6 +39,7 @@ const (
 	user    speaker = "user"
 	command speaker = "command"
 	agent   speaker = "agent"
+	client  speaker = "client"
 )
 
 // speech is something that the user or the agent said.
@@ -162,6 +163,8 @@ func (j *Journal) readMessage(role transcript.Role, ev *transcript.Event) {
 		by = byUser
 	case ev.Origin == transcript.Relayed:
 		j.say(user, ev.Ref, clients.RelayedWords(role, &transcript.Event{Text: text}))
+	case ev.Origin == transcript.Summary: // it may be all that is left of the turns before it
+		j.say(client, ev.Ref, "(its summary of the conversation so far)")
 	case ev.Origin == transcript.Command:
 		text = clients.Words(text)
 		j.ask(command, ev.Ref, text)

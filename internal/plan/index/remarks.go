@@ -38,11 +38,12 @@ type remark struct {
 var (
 	finding = textutil.Pattern(`(?i)\b(found|because|cause|instead|turns out|the (issue|problem|bug|fix)|fail(s|ed|ing|ure)|pass(es|ed)?|confirm(s|ed)|decid\w+|actually|but|so` +
 		`|fixed|resolved|works|green|already|never|wrong|mistake|false (alarm|positive)|unrelated|not)\b|n['’]t\b`)
-	reason = textutil.Pattern(`(?i)\b(because|instead|rather than)\b`)
-	intent = textutil.Pattern(`(?i)\b(let me|let['’]s|(i|we)['’]ll|i will|i['’]m (now |going to |\w+ing\b)|i (need|want|should|plan) )`)
-	leadIn = textutil.Pattern(`(?i)^((now|next|first|then|ok|okay|good|also|so),? )*(let me|let['’]s|i['’]ll|i will|i['’]m (now |going to |\w+ing\b)|i (need|want) to)|^(now|next),? \w.*:$`)
+	// reports matches a sentence that tells something, though it opens like a lead-in.
+	reports = textutil.Pattern(`(?i)\b(because|instead|rather than|i['’]m (seeing|getting|hitting|finding|noticing))\b`)
+	intent  = textutil.Pattern(`(?i)\b(let me|let['’]s|(i|we)['’]ll|i will|i['’]m (now |going to |\w+ing\b)|i (need|want|should|plan) )`)
+	leadIn  = textutil.Pattern(`(?i)^((now|next|first|then|ok|okay|good|also|so),? )*(let me|let['’]s|i['’]ll|i will|i['’]m (now |going to |\w+ing\b)|i (need|want) to)|^(now|next),? \w.*:$`)
 	// filler matches a sentence that says only that the agent is content.
-	filler   = textutil.Pattern(`(?i)^(perfect|great|good|excellent|ok|okay)[.!]$|^(now )?i (now )?(have (all|enough|everything|(a|the) (full|complete|clear|comprehensive|good|thorough))|understand)\b[^:]*$`)
+	filler   = textutil.Pattern(`(?i)^(perfect|great|good|excellent|ok|okay)[.!]$|^(now )?i (now )?(have|understand) [\w ]*\b(i need|information|context|picture|understanding|flow)[.!]$`)
 	sentence = textutil.Pattern(`.+?(?:[.!?:](?: |$)|$)`)
 )
 
@@ -53,7 +54,7 @@ func substance(line string) string {
 	for _, text := range sentence().FindAllString(line, -1) {
 		bare := strings.TrimSpace(text)
 		// Without its lead-in, what follows a colon would read as a fact.
-		if filler().MatchString(bare) || !strings.HasSuffix(text, ": ") && leadIn().MatchString(bare) && !reason().MatchString(text) {
+		if filler().MatchString(bare) || !strings.HasSuffix(text, ": ") && leadIn().MatchString(bare) && !reports().MatchString(text) {
 			cut = kept.Len() > 0
 			continue
 		}

@@ -212,7 +212,7 @@ func (w *writer) divider(request int) string {
 	}
 	const quotedChars = 70
 	s := &w.speech[request-1]
-	if s.at < w.From || s.at >= w.recentThreadStart {
+	if s.speaker == agent || s.at < w.From || s.at >= w.recentThreadStart {
 		return "after " + string(s.ref) + ":\n"
 	}
 	return fmt.Sprintf("after %s, “%s”:\n", s.ref, textutil.Clip(textutil.OneLine(textutil.Head(s.text, 2*quotedChars)), quotedChars))

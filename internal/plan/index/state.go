@@ -76,23 +76,20 @@ func (w *writer) commits(bytes int) string {
 		}
 	}
 	var commits []string
-	fate := "" // of the next commit, going back
+	amended := false
 	seen := map[string]bool{}
 	for i := range slices.Backward(recent) {
 		c := &recent[i]
-		if !c.Commit && c.mayHaveRun() && slices.ContainsFunc(c.git, func(s clients.GitStep) bool { return s.Rewinds }) {
-			fate = " (perhaps undone by the git reset at " + string(c.ref) + ")"
-		}
-		if !c.Commit || !c.answered || c.poll {
+		if !c.answered || c.poll {
 			continue
 		}
 		hash := hashes[c.origin]
 		subject := textutil.Clip(textutil.OneLine(c.Subject), 72)
 		if c.mayHaveCommitted() {
-			subject, fate = subject+fate, ""
-			if strings.Contains(c.Command, "--amend") {
-				fate = " (since amended)"
+			if amended {
+				subject += " (since amended)"
 			}
+			amended = strings.Contains(c.Command, "--amend")
 		}
 		switch {
 		case hash != "" && !seen[hash]:
@@ -100,7 +97,12 @@ func (w *writer) commits(bytes int) string {
 		case hash == "" && c.mayHaveCommitted() && !seen[subject]:
 			commits = append(commits, fmt.Sprintf("%s (%s, %s)", subject, c.ref, c.settled()))
 		}
-		seen[hash], seen[subject] = true, true
+		seen[hash], seen[subject] = true, seen[subject] || c.Commit
+		reset := slices.IndexFunc(c.git, func(s clients.GitStep) bool { return s.Target != "" })
+		if reset >= 0 && c.mayHaveRun() {
+			target := textutil.Clip(textutil.OneLine(c.git[reset].Target), 40)
+			commits = append(commits, fmt.Sprintf("git reset to %s (%s), which may have undone earlier ones", target, c.ref))
+		}
 	}
 	return list("Commits, latest first: ", commits, "; ", bytes)
 }

@@ -15,6 +15,7 @@ import (
 type verdict struct {
 	quoted string
 	failed bool // it says that tests failed
+	passed bool // it says that some passed, and none failed
 }
 
 // tally matches a count of tests.
@@ -26,7 +27,10 @@ var (
 	// command gives the address of what it made.
 	summaries = textutil.Pattern(`(?i)` + tally + `|^(test result|result|tests?):|^(ok|FAIL)\s|^error(\[\w+\])?: |\berror TS\d+: |^nothing to commit|^https://\S+$|^\S+\.\.\S+ +\S+ -> \S+$`)
 	// failures match the summaries that say that tests failed.
-	failures = textutil.Pattern(`(^|[^\w-])[1-9]\d* fail(ed|ing|ures?)?\b|^FAIL\s|^test result: FAILED`)
+	failures = textutil.Pattern(`(^|[^\w-])[1-9]\d* fail(ed|ing|ures?)?( *[,;|(.]| in \d|$)|\d passed, [1-9]\d* errors?\b|^FAIL\s|^test result: FAILED`)
+	passes   = textutil.Pattern(`(^|[^\w-])([1-9]\d* pass(ed|ing)?|0 fail(ed|ures?)?)\b|^ok\s`)
+	// testName matches a line about one test, whose name may say anything.
+	testName = textutil.Pattern(`^([✓✔√]|\(pass\)|ok \d+ )`)
 )
 
 // summaryWords is a quick test. Each branch of summaries needs one of them.
@@ -43,7 +47,7 @@ func verdictOf(output string) (v verdict) {
 	lines = lines[max(0, len(lines)-failureLines):]
 	for i, line := range slices.Backward(lines) {
 		line = textutil.OneLine(withoutTerminalCodes(line))
-		if len(line) > diagnosticChars || !containsAny(strings.ToLower(line), summaryWords) || !summaries().MatchString(line) {
+		if len(line) > diagnosticChars || !containsAny(strings.ToLower(line), summaryWords) || !summaries().MatchString(line) || testName().MatchString(line) {
 			continue
 		}
 		v.failed = failures().MatchString(line)
@@ -58,6 +62,7 @@ func verdictOf(output string) (v verdict) {
 			break
 		}
 	}
+	v.passed = !v.failed && passes().MatchString(v.quoted)
 	return v
 }
 
@@ -72,14 +77,18 @@ func (c *call) verdict() verdict {
 	return *c.summed
 }
 
-// hidesFailure reports whether tests failed by their own word, though the call did not.
-func (c *call) hidesFailure() bool { return c.Test && c.mayHaveRun() && c.verdict().failed }
+// mayHideFailure reports whether tests may have failed though the call did not:
+// there is no exit code, or it may be another program's, as after a pipe.
+func (c *call) mayHideFailure() bool {
+	return c.Test && c.mayHaveRun() && (c.outcome.Status != transcript.OK || strings.ContainsAny(c.Command, "|;\n"))
+}
 
-// passed reports whether the call succeeded. Where the exit code may be another
-// program's, as after a pipe, tests must also say so themselves.
+// hidesFailure reports whether they did fail, by their own word.
+func (c *call) hidesFailure() bool { return c.mayHideFailure() && c.verdict().failed }
+
+// passed reports whether the call succeeded, and so did its tests.
 func (c *call) passed() bool {
-	unproven := c.Test && strings.ContainsAny(c.Command, "|;\n") && c.verdict().quoted == ""
-	return c.outcome.Status == transcript.OK && !c.hidesFailure() && !unproven
+	return c.outcome.Status == transcript.OK && (!c.mayHideFailure() || c.verdict().passed)
 }
 
 // foundNothing reports whether the call's failure is only a search without a match.

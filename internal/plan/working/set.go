@@ -118,13 +118,20 @@ func (s *Set) follow(call, result *transcript.Event) {
 		s.now.by = op.By
 		switch {
 		case op.Ending != "":
-			s.disturbKind(op.Ending)
+			s.disturb(func(key string) bool { return strings.HasPrefix(path.Ext(key), op.Ending) })
 		case op.Path == "":
 			s.disturbed = s.now
 			if strings.HasPrefix(op.By, "git ") {
 				s.switched = s.now
 			}
+		case op.Verb == clients.Disturbed:
+			// A relative name may fit several files, and may be a folder's.
+			name := keyOf(op.Path)
+			s.disturb(func(key string) bool {
+				return sameFile(key, name) || strings.Contains("/"+key, path.Join("/", name)+"/")
+			})
 		case op.Verb == clients.Saw:
+			s.now.by = "someone, as that read shows"
 			s.see(op, call.Tool)
 		case op.Verb == clients.Wrote || op.Verb == clients.Replaced:
 			s.edit(op, result.Outcome.Status == transcript.OK)
@@ -170,7 +177,7 @@ func (s *Set) edit(op clients.FileOp, confirmed bool) {
 	}
 }
 
-// alter follows a change that brings no text.
+// alter follows a removal or a move.
 func (s *Set) alter(op clients.FileOp, confirmed bool) {
 	for _, output := range s.outputsWith(keyOf(op.Path)) {
 		output.disturbed = s.now
@@ -191,11 +198,11 @@ func (s *Set) alter(op clients.FileOp, confirmed bool) {
 	}
 }
 
-// disturbKind notes that the files whose names end so may have changed.
-func (s *Set) disturbKind(ending string) {
-	matches := func(name string) bool { return strings.HasSuffix(name, ending) }
+// disturb notes that the matching files may have changed.
+func (s *Set) disturb(matches func(key string) bool) {
+	listed := func(name string) bool { return matches(keyOf(name)) }
 	for _, f := range s.files {
-		if matches(f.key) || slices.ContainsFunc(f.among, matches) {
+		if matches(f.key) || slices.ContainsFunc(f.among, listed) {
 			f.disturbed = s.now
 		}
 	}

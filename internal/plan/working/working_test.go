@@ -98,6 +98,24 @@ func TestLabelsSayWhatIsInDoubt(t *testing.T) {
 	want(t, h.write(2000), true, "File: a.go (whole, lines 1-5)\n")
 }
 
+func TestANamedChangeWarnsEveryFileThatItMayMean(t *testing.T) {
+	var h history
+	for _, name := range []string{"/w/a.md", "/w/docs/a.md", "/w/conf.d/b", "/w/c.md"} {
+		h.read(name, source(name, 5), 0, 99)
+	}
+	h.call("Bash", args{"command": "git restore a.md conf.d"}, "")
+	got := h.write(2000)
+	want(t, got, true, "/w/a.md (whole, lines 1-5; may", "/w/docs/a.md (whole, lines 1-5; may", "/w/conf.d/b (whole, lines 1-5; may", "/w/c.md (whole, lines 1-5)")
+}
+
+func TestARunSaysWhenItIsNewerThanTheDoubt(t *testing.T) {
+	var h history
+	h.read("a.go", source("a", 50), 0, 5)
+	h.call("Bash", args{"command": "make fmt"}, "")
+	h.read("a.go", source("a", 50), 20, 25)
+	want(t, h.write(2000), true, "@@ lines 1-5\n", "@@ lines 21-25, as seen or written after that\n")
+}
+
 func TestAFormatterDoesNotHideAnEarlierReset(t *testing.T) {
 	var h history
 	h.read("a.go", source("a", 5), 0, 99)

@@ -136,8 +136,9 @@ func keptRuns(blocks []*block) (runs []block) {
 // copyOf writes a file's label and its runs.
 func (w *writer) copyOf(f *file, runs []block) string {
 	whole := len(f.pieces) == 1 && runs[0].piece.whole() && len(runs[0].lines()) == len(runs[0].piece.lines)
+	doubt, stale := w.doubtOf(f, runs)
 	var body strings.Builder
-	redacted, oldest := false, w.now.tick
+	redacted := false
 	safe := map[*piece][]string{}
 	for _, run := range runs {
 		if safe[run.piece] == nil {
@@ -146,9 +147,13 @@ func (w *writer) copyOf(f *file, runs []block) string {
 		if !whole {
 			body.WriteString("\n@@ " + run.place())
 		}
+		// Where two runs disagree, the reader must know which is the later.
+		if stale && !run.predates(doubt) {
+			body.WriteString(", as seen or written after that")
+		}
 		for i, l := range run.lines() {
 			text := safe[run.piece][run.from+i]
-			redacted, oldest = redacted || text != l.text, min(oldest, int(l.tick))
+			redacted = redacted || text != l.text
 			body.WriteString("\n" + text)
 		}
 	}
@@ -166,13 +171,27 @@ func (w *writer) copyOf(f *file, runs []block) string {
 	if f.unconfirmed {
 		notes = append(notes, "with an edit whose outcome is unknown")
 	}
-	for _, doubt := range []moment{w.switched, w.lastDisturbance(f)} {
-		if oldest < doubt.tick {
-			notes = append(notes, doubt.warning())
-			break
-		}
+	if stale {
+		notes = append(notes, doubt.warning())
 	}
 	return fmt.Sprintf("File: %s (%s)%s", label(name), strings.Join(notes, "; "), body.String())
+}
+
+// doubtOf gives the call that may have changed the runs, if any may have.
+func (w *writer) doubtOf(f *file, runs []block) (doubt moment, stale bool) {
+	latest := w.lastDisturbance(f)
+	doubt = latest
+	for _, run := range runs {
+		stale = stale || run.predates(latest)
+		if run.predates(w.switched) {
+			doubt = w.switched
+		}
+	}
+	return doubt, stale
+}
+
+func (b *block) predates(m moment) bool {
+	return slices.ContainsFunc(b.lines(), func(l line) bool { return int(l.tick) < m.tick })
 }
 
 // warning names the cause, so that the reader can judge how much may have changed.
