@@ -20,7 +20,7 @@ const (
 
 const (
 	lapsedShare    = 0.5  // of the room, from which a view folds after a lapse
-	taskShare      = 0.7  // and after a task, which is more since that fold breaks the cache
+	taskShare      = 0.55 // and after a task, which is more since that fold breaks the cache
 	leastEarlyGain = 0.15 // of the room, which an early fold must free to be worth what it omits
 )
 

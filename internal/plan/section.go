@@ -136,7 +136,7 @@ func MarkerOf(text string) string {
 // WorkingSection is the text of the files that the agent is likely to work on
 // next, and the names of the others, which package working writes.
 func WorkingSection() Section {
-	return Section{Name: "working set", Share: 0.55, MostTokens: 22_000, Render: (*Folding).workingSet}
+	return Section{Name: "working set", Share: 0.55, MostTokens: 32_000, Render: (*Folding).workingSet}
 }
 
 func (f *Folding) workingSet(tokens int) string {

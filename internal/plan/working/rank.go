@@ -68,7 +68,7 @@ const (
 	leastScore  = -3.8
 	ampleTokens = 30_000
 	scantTokens = 10_000 // the bar rises no further, or a small budget would keep no files
-	crowdWeight = 1.5
+	crowdWeight = 1.65
 )
 
 // bar gives the score that a block needs while that many tokens of the view are
