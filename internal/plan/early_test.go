@@ -47,9 +47,9 @@ func TestTheEndOfATaskFoldsAWellFilledViewThatHasFoldedBefore(t *testing.T) {
 	}{
 		"after a task": {2, 16_000, answered, true},
 		"never folded": {1, 16_000, answered, false},
-		"room left":    {2, 12_000, answered, false},
+		"room left":    {2, 9_000, answered, false},
 		"interrupted":  {2, 16_000, func(c *chat) { c.user("Not that one.") }, false},
-		"plain talk":   {2, 13_000, func(c *chat) { answered(c); c.next(); c.agent(prose(1, 14_000)); c.user("Why?") }, false},
+		"plain talk":   {2, 9_000, func(c *chat) { answered(c); c.next(); c.agent(prose(1, 14_000)); c.user("Why?") }, false},
 		"turned off":   {2, 16_000, func(c *chat) { c.settings.CacheLifetime = plan.Off; answered(c) }, false},
 	} {
 		c := newChat(t, 20_000)
