@@ -24,9 +24,14 @@ var quotedDocument = textutil.Pattern(`"\$\(cat <<'?EOF'? (.{1,60}) .*?EOF \)"`)
 
 // argument gives the call's telling argument, in at most about that many characters.
 func (w *writer) argument(c *call, most int) string {
-	steps := c.Outline()
-	for i := range steps {
-		steps[i] = quotedDocument().ReplaceAllString(w.relative(steps[i]), `"$1…"`)
+	if c.outline == nil {
+		for _, step := range c.Outline() {
+			c.outline = append(c.outline, quotedDocument().ReplaceAllString(step, `"$1…"`))
+		}
+	}
+	steps := make([]string, len(c.outline))
+	for i, step := range c.outline {
+		steps[i] = w.relative(step)
 	}
 	chars := argChars
 	if c.Test || len(steps) > 1 {

@@ -50,9 +50,25 @@ func (w *writer) newGlossary() *glossary {
 }
 
 func bestFirst(scores map[string]float64) []string {
-	return slices.SortedFunc(maps.Keys(scores), func(a, b string) int {
-		return cmp.Or(cmp.Compare(scores[b], scores[a]), strings.Compare(a, b))
+	type scored struct {
+		name  string
+		score float64
+	}
+	all := make([]scored, 0, len(scores))
+	for name, score := range scores {
+		all = append(all, scored{name, score})
+	}
+	slices.SortFunc(all, func(a, b scored) int {
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return strings.Compare(a.name, b.name)
 	})
+	names := make([]string, len(all))
+	for i := range all {
+		names[i] = all[i].name
+	}
+	return names
 }
 
 // readable is a set of names that the model can already read.

@@ -76,6 +76,7 @@ type call struct {
 	output     string   // without the client's envelope
 	answer     string   // what the user said in its result
 	quoted     *string  // its gist, found on first use
+	outline    []string // its command's steps, found on first use
 	summed     *verdict // found on first use
 	why        string   // its diagnostic, found on first use
 	file       string   // the one that it reads or writes, if that is plain

@@ -17,9 +17,10 @@ import (
 type state struct {
 	*writer
 	changes *changes
+	commits []string
 }
 
-func newState(w *writer) renderer { return state{w, w.newChanges()} }
+func newState(w *writer) renderer { return state{w, w.newChanges(), w.listCommits()} }
 
 func (w state) render(left int) string {
 	take := func(share float64, write func(bytes int) string) string {
@@ -32,7 +33,7 @@ func (w state) render(left int) string {
 	}
 	test := take(1, w.lastTest)
 	plan := take(0.5, w.plan)
-	commits := take(0.45, w.commits)
+	commits := take(0.45, func(bytes int) string { return list("Commits, latest first: ", w.commits, "; ", bytes) })
 	changed := take(1, w.changes.render)
 	return plan + changed + commits + test
 }
@@ -44,9 +45,12 @@ func (c *call) mayHaveRun() bool {
 
 // mayHaveCommitted reports whether nothing says that the call's commit failed.
 func (c *call) mayHaveCommitted() bool {
+	if !c.Commit {
+		return false
+	}
 	// A quiet commit that succeeded may be followed by any output.
 	refused := (c.outcome.Status != transcript.OK || !strings.Contains(c.Command, " -q")) && clients.CommitRefused(c.output)
-	return c.Commit && c.mayHaveRun() && c.settled().Status != transcript.Failed && (!refused || clients.CommitHash(c.output) != "")
+	return c.mayHaveRun() && c.settled().Status != transcript.Failed && (!refused || clients.CommitHash(c.output) != "")
 }
 
 // list joins as many of items as fit, and counts the rest.
@@ -65,7 +69,8 @@ func list(label string, items []string, separator string, bytes int) string {
 	return text + "\n"
 }
 
-func (w *writer) commits(bytes int) string {
+// listCommits gives the commits, and the resets among them, the latest first.
+func (w *writer) listCommits() (commits []string) {
 	recent := w.calls[w.firstRecentCall():]
 	// A hash in the output shows a commit even if a later command failed. It may
 	// come with any wait on the command.
@@ -75,12 +80,11 @@ func (w *writer) commits(bytes int) string {
 			hashes[c.origin] = cmp.Or(hashes[c.origin], clients.CommitHash(c.output))
 		}
 	}
-	var commits []string
 	amended := false
 	seen := map[string]bool{}
 	for i := range slices.Backward(recent) {
 		c := &recent[i]
-		if !c.answered || c.poll {
+		if !c.Commit && c.git == nil || !c.answered || c.poll {
 			continue
 		}
 		hash := hashes[c.origin]
@@ -104,7 +108,7 @@ func (w *writer) commits(bytes int) string {
 			commits = append(commits, fmt.Sprintf("git reset to %s (%s), which may have undone earlier ones", target, c.ref))
 		}
 	}
-	return list("Commits, latest first: ", commits, "; ", bytes)
+	return commits
 }
 
 // lastTest describes the last test run. If there is room, the last command that
