@@ -29,7 +29,7 @@ func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcrip
 		terms.Summary = meter.TakeUsage()
 	}
 	row := x.frame.row(x.round.leaf, x.round.view)
-	row.Usage, row.Settings = usage, terms.Encode()
+	row.Usage = usage
 	ours := x.round.hiddenTokens // the client alone would have sent neither these nor our tools
 	for _, tool := range x.frame.added {
 		ours += x.options.Counter.Text(tool.Name + tool.Description + string(tool.Schema))
@@ -41,6 +41,8 @@ func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcrip
 	if x.hidden.rounds > 0 {
 		row.FullTokens = 0 // without us there would have been no such request
 	}
+	weighHistory(&row, &terms, now.last)
+	row.Settings = terms.Encode()
 	if row.Leaf.IsZero() { // nothing of it is stored
 		spent.Add(row, transcript.Request{})
 		return spent

@@ -15,6 +15,9 @@ type Terms struct {
 	News        News     `json:"news,omitzero"`
 	Summary     Usage    `json:"summary,omitzero"` // spent on the summary of this request's fold
 	Sent        Sent     `json:"sent,omitzero"`
+
+	// HistoryRatio is the provider's count over our estimate, when it last got the history unfolded.
+	HistoryRatio float64 `json:"history_ratio,omitempty"`
 	Calibration
 }
 
