@@ -78,9 +78,11 @@ func (a *Action) readScript(script string) {
 // runs them in a loop.
 func listedCommands(script string) (commands []string) {
 	list, _, runs := strings.Cut(script, "tools.exec_command")
-	runs = runs && contains(list, ".map(", ".forEach(", "for (", "for(")
+	if !runs || !contains(list, ".map(", ".forEach(", "for (", "for(") {
+		return nil
+	}
 	for name, value := range literals(list) {
-		if runs && name == "" && contains(value, " ") && (isLetter(value[0]) || value[0] == '.') {
+		if name == "" && contains(value, " ") && (isLetter(value[0]) || value[0] == '.') {
 			commands = append(commands, value)
 		}
 	}

@@ -41,7 +41,7 @@ func (x *Exchange) account(ctx context.Context, c *Conversation, usage transcrip
 	if x.hidden.rounds > 0 {
 		row.FullTokens = 0 // without us there would have been no such request
 	}
-	weighHistory(&row, &terms, now.last)
+	weighHistory(&row, &terms, &now)
 	row.Settings = terms.Encode()
 	if row.Leaf.IsZero() { // nothing of it is stored
 		spent.Add(row, transcript.Request{})

@@ -10,9 +10,9 @@ import (
 // scale by the provider's count of the view. After a fold the view is largely
 // our own text, whose estimate errs differently from the conversation's. So the
 // history keeps the ratio at which the provider last counted it whole.
-func weighHistory(row *transcript.Request, terms *transcript.Terms, before transcript.Request) {
-	if before.Model == row.Model {
-		terms.HistoryRatio = before.Terms().HistoryRatio
+func weighHistory(row *transcript.Request, terms *transcript.Terms, before *past) {
+	if before.last.Model == row.Model {
+		terms.HistoryRatio = before.lastTerms.HistoryRatio
 	}
 	if terms.Shadow || row.Usage.Prompt() == 0 || row.ViewTokens == 0 {
 		return

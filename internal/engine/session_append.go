@@ -51,7 +51,7 @@ func (s *Session) Append(ctx context.Context, a Addition) (refs []transcript.Ref
 		s.extend(fresh)
 		if v := s.viewed; v != nil {
 			v.row.Usage, s.viewed = usage, nil
-			weighHistory(&v.row, &v.terms, c.known().last)
+			weighHistory(&v.row, &v.terms, new(c.known()))
 			c.account(ctx, v.row, v.terms, s.options.Log)
 		}
 		return nil

@@ -102,20 +102,19 @@ func newJobs(w *writer) renderer {
 		if c.job == nil || c.job.end != "" || !w.folded(c.at) {
 			continue
 		}
-		line := fmt.Sprintf("%s: %s %s %s", c.job.id, c.ref,
-			textutil.Clip(textutil.OneLine(c.tool), 64), w.argument(c, jobChars))
-		later, repeated := lineOf[w.key(c)]
+		key := w.key(c)
+		later, repeated := lineOf[key]
 		switch {
-		case finished[w.key(c)] || c.Test && c.request != w.request:
+		case finished[key] || c.Test && c.request != w.request:
 			// Nobody waits for these any more, so their end would never be reported.
 		case c.Class != clients.Shell:
-			agents = append(agents, line)
+			agents = append(agents, w.jobLine(c))
 		case c.job.silent:
 			doubtful = append(doubtful, c.job.id+" ("+string(c.ref)+")")
 		case repeated:
 			commands[later] = c.job.id + ", " + commands[later]
 		default:
-			lineOf[w.key(c)], commands = len(commands), append(commands, line)
+			lineOf[key], commands = len(commands), append(commands, w.jobLine(c))
 		}
 	}
 	if len(doubtful) > 0 {
@@ -123,6 +122,10 @@ func newJobs(w *writer) renderer {
 		commands = append(commands, strings.TrimSpace(list("Commands that may be over, since the last wait did not say: ", doubtful, ", ", doubtfulBytes)))
 	}
 	return append(agents, commands...)
+}
+
+func (w *writer) jobLine(c *call) string {
+	return fmt.Sprintf("%s: %s %s %s", c.job.id, c.ref, textutil.Clip(textutil.OneLine(c.tool), 64), w.argument(c, jobChars))
 }
 
 // render may pass its share, because an id cannot be found again by looking.

@@ -215,7 +215,7 @@ func (w *writer) divider(request int) string {
 	if s.speaker == agent || s.at < w.From || s.at >= w.recentThreadStart {
 		return "after " + string(s.ref) + ":\n"
 	}
-	return fmt.Sprintf("after %s, “%s”:\n", s.ref, textutil.Clip(textutil.OneLine(textutil.Head(s.text, 2*quotedChars)), quotedChars))
+	return fmt.Sprintf("after %s, “%s”:\n", s.ref, firstWords(s.text, quotedChars))
 }
 
 func refRange(first, last transcript.Ref) string {

@@ -109,9 +109,14 @@ func (c *call) gist() string {
 		c.Class == clients.Search && len(c.output) <= briefChars/4: // such as "No matches found"
 		return textutil.OneLine(c.output)
 	case c.Class == clients.Other && c.Effect: // it opens with the id of what was made
-		return textutil.Clip(textutil.OneLine(textutil.Head(c.output, 2*argChars)), argChars)
+		return firstWords(c.output, argChars)
 	}
 	return c.verdict().quoted
+}
+
+// firstWords gives the start of a text on one line, without reading all of a long one.
+func firstWords(text string, chars int) string {
+	return textutil.Clip(textutil.OneLine(textutil.Head(text, 2*chars)), chars)
 }
 
 // reportGist gives the start of an agent's report, after any pleasantries.

@@ -127,9 +127,8 @@ func (s *Set) follow(call, result *transcript.Event) {
 		case op.Verb == clients.Disturbed:
 			// A relative name may fit several files, and may be a folder's.
 			name := keyOf(op.Path)
-			s.disturb(func(key string) bool {
-				return sameFile(key, name) || strings.Contains("/"+key, path.Join("/", name)+"/")
-			})
+			asFolder := path.Join("/", name) + "/"
+			s.disturb(func(key string) bool { return sameFile(key, name) || strings.Contains("/"+key, asFolder) })
 		case op.Verb == clients.Saw:
 			s.now.by = "someone, as that read shows"
 			s.see(op, call.Tool)
